@@ -1,0 +1,1 @@
+"""What all of Keyclip's services share. `keyclip.client` is the public Python interface."""

@@ -1,0 +1,36 @@
+"""Failures that a user can act on."""
+
+from pydantic import BaseModel, ValidationError
+
+
+class Failure(BaseModel):
+    """Why a job failed: a stable code for programs, and a sentence for people."""
+
+    code: str
+    detail: str
+
+
+class KeyclipError(Exception):
+    """Its message is shown to users as it is, so it names the cause and holds no server path."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+
+    @property
+    def failure(self) -> Failure:
+        return Failure(code=self.code, detail=self.detail)
+
+
+DISK_FULL = KeyclipError("disk_full", "The disk is full. Free some space, then try again.")
+
+
+def describe_invalid(error: ValidationError, prefix: str = "") -> str:
+    """One line that names each wrong field. `prefix` turns field names into variable names."""
+    problems = []
+    for problem in error.errors():
+        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        name = "".join(str(part) for part in problem["loc"][:1])
+        problems.append(f"{prefix + name.upper() if prefix else name}: {message}" if name else message)
+    return "; ".join(problems) + "."

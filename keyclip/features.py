@@ -1,0 +1,57 @@
+"""All that is measured of a video, as the feature cache stores it."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import numpy as np
+
+from keyclip import columns
+from keyclip.arrays import Floats, Mask, load_arrays, save_arrays
+from keyclip.video.info import VideoInfo
+
+FEATURE_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Features:
+    """Arrays have one row per second, except the last two. A second's picture is the sharpest of its samples."""
+
+    video: VideoInfo
+    embedder: str
+    """The setting that named the embedding's model."""
+    matrix: Floats
+    """The paper's 224 columns."""
+    embedding: Floats
+    """Unit length."""
+    picture_s: Floats
+    """When the second's picture was taken."""
+    sharpness: Floats
+    """The picture's fine detail relative to its contrast."""
+    contrast: Floats
+    """Grey levels between the picture's darkest and brightest parts."""
+    change: Floats
+    """Mean change of grey levels per 0.2 s, cuts left out."""
+    fixed_camera: Mask
+    foreground: Floats
+    """Under a fixed camera, how many of the picture's 32 x 18 cells stand out from the background."""
+    damaged: Mask
+    cuts_s: Floats
+    """For each cut, the last sample before it and the first after it."""
+    pauses_s: Floats
+    """The start and end of each pause in the sound."""
+
+    def column(self, name: str) -> Floats:
+        return self.matrix[:, columns.INDEX[name]]
+
+    def save(self, file: BinaryIO) -> None:
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays |= {"video": np.array(self.video.model_dump_json()), "embedder": np.array(self.embedder)}
+        save_arrays(file, arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        arrays = load_arrays(path)
+        video = VideoInfo.model_validate_json(arrays.pop("video").item())
+        embedder = arrays.pop("embedder").item()
+        return cls(video=video, embedder=embedder, **arrays)

@@ -1,0 +1,1 @@
+"""Drives the flow in the service: records in Redis, and steps over Celery."""

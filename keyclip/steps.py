@@ -1,0 +1,79 @@
+"""What a service offers to a driver, and the one way in which a driver runs a step."""
+
+import errno
+import logging
+import os
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TypeVar
+
+from keyclip.errors import DISK_FULL, Failure, KeyclipError
+from keyclip.job import JobRecord, Outcome, Service, Step
+from keyclip.settings import Settings
+from keyclip.stores import FolderStore, Handoff
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings
+    blobs: FolderStore
+    feature_cache: FolderStore
+    handoff: Handoff
+
+    def discard_scratch(self, job: JobRecord) -> None:
+        self.blobs.delete_under(job.scratch_key)
+        self.handoff.delete_under(job.scratch_key)
+
+
+class Worker:
+    """A service's `steps` module, loaded. It has a function per phase, and `load`, which readies its models."""
+
+    def __init__(self, service: Service, context: Context) -> None:
+        self.service, self.context = service, context
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on cores that others need.
+        self._steps = import_module(f"keyclip_{service}.steps")
+        self._load_error: Exception | None = None
+        try:
+            self._steps.load(context.settings)
+        except Exception as error:  # Kept for the jobs to report. Raised here, it would only restart the process.
+            self._load_error = error
+
+    @property
+    def ready(self) -> bool:
+        return self._load_error is None
+
+    def run(self, job: JobRecord, step: Step) -> Outcome:
+        """Run a step. An error becomes the job's failure."""
+        try:
+            if self._load_error:
+                self._steps.load(self.context.settings)
+                self._load_error = None
+            outcome: Outcome = getattr(self._steps, step.phase)(self.context, job, step.index)
+        except KeyclipError as error:
+            return Outcome(failure=error.failure)
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+                return Outcome(failure=DISK_FULL.failure)
+            log.exception("Job %s failed in its %s step", job.id, step.phase)
+            detail = f"Keyclip failed in the {step.phase} step. Its log has the cause, under job {job.id}."
+            return Outcome(failure=Failure(code="internal", detail=detail))
+        return outcome
+
+
+def prepare(service: Service, settings: Settings) -> None:
+    """Download and check what a service needs. Quick once that is cached, as it imports no ML framework."""
+    import_module(f"keyclip_{service}.prepare").prepare(settings)
+
+
+def process_count(service: Service, settings: Settings) -> int:
+    return settings.feature_processes if service == "features" else 1
+
+
+def given(value: T | None) -> T:
+    """A part of the job record that an earlier phase has filled in."""
+    if value is None:
+        raise RuntimeError("A step ran before the phase that it depends on.")
+    return value

@@ -1,0 +1,65 @@
+"""The format of summary.json, which is also a job's `result`."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+SUMMARY_FILE = "summary.json"
+SUBTITLE_FILES = {"vtt": "summary.vtt", "srt": "summary.srt"}
+
+
+class SummarisedVideo(BaseModel):
+    name: str
+    duration_s: float
+    width: int
+    height: int
+    scores: list[float]
+
+
+class Keyframe(BaseModel):
+    time_s: float
+    path: str
+    blank: bool = False
+
+
+class Clip(BaseModel):
+    video: int = 0
+    start_s: float
+    end_s: float
+    score: float
+    reason: str
+    keyframe: Keyframe
+    caption: str | None = None
+    greedy_caption: str | None = Field(default=None, exclude_if=lambda caption: caption is None)
+
+
+class Summary(BaseModel):
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    version: Literal[1] = Field(default=1, alias="schema")
+    videos: list[SummarisedVideo]
+    clips: list[Clip]
+    text: str = ""
+    timings_s: dict[str, float] = {}
+    warnings: list[str] = []
+
+    def files(self) -> list[str]:
+        """Paths of all the result's files, summary.json last. No file is empty, so no clips means no subtitles."""
+        subtitles = SUBTITLE_FILES.values() if any(clip.caption for clip in self.clips) else ()
+        return [*(clip.keyframe.path for clip in self.clips), *subtitles, SUMMARY_FILE]
+
+
+def join_captions(captions: Iterable[str | None]) -> str:
+    return " ".join(caption for caption in captions if caption)
+
+
+def keyframe_path(clip_index: int) -> str:
+    return f"keyframes/{clip_index + 1:04d}.jpg"
+
+
+def clock(time_s: float) -> str:
+    """`1:05.0` or `2:01:05.0`, as a player would show it."""
+    minutes, tenths = divmod(round(time_s * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02d}" if hours else str(minutes)) + f":{tenths / 10:04.1f}"

@@ -1,0 +1,1 @@
+"""The one video reader, behind features and keyframes alike."""

@@ -1,0 +1,243 @@
+"""Decodes the frames that are asked for, and as few others as the codec allows."""
+
+import heapq
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from itertools import dropwhile, groupby
+from typing import NamedTuple, cast
+
+import av
+
+from keyclip.arrays import Pixels
+from keyclip.video.container import with_padding
+from keyclip.video.info import Span, VideoInfo
+from keyclip.video.packets import Demuxer, Packet, VideoFile, time_s
+from keyclip.video.picture import Display, Size
+
+SAMPLES_PER_S = 5
+# Matroska rounds timestamps to the millisecond.
+TIME_TOLERANCE_S = 0.0011
+_MAX_B_FRAMES = 16
+# Skipping the deblocking filter saves a sixth of the decoding. Shrinking such a picture averages its blocks away.
+_UNFILTERED_FROM_PIXELS = 1280 * 720
+# An error smears the picture until the next keyframe, but motion washes it out where none comes.
+_MAX_SMEAR_S = 10
+
+
+class Sample(NamedTuple):
+    time_s: float
+    pixels: Pixels
+
+
+def slot(at_s: float) -> int:
+    """Which of the video's 0.2 s stretches a time falls in."""
+    return math.floor((at_s + TIME_TOLERANCE_S) * SAMPLES_PER_S)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A keyframe to start decoding from, and the seek that lands before it. No seek means the start of the file."""
+
+    keyframe_s: float
+    seek_s: float | None
+
+
+class FrameReader:
+    def __init__(self, file: VideoFile, video: VideoInfo, threads: int = 1) -> None:
+        self._file, self._video, self._threads = file, video, threads
+        self.damaged_s: list[Span] = []
+        """Stretches that did not decode cleanly, among those read so far."""
+
+    def samples(self, start_s: float, end_s: float, size: Size) -> Iterator[Sample]:
+        """The first frame of each slot, small and of a quality fit for measuring only.
+
+        It begins with the last sample before `start_s`, if there is one, which motion is measured against.
+        """
+        earliest_s: dict[int, float] = {}
+
+        def may_be_sample(at_s: float) -> bool:
+            # Frames arrive out of order. One is surely no sample once an earlier one of its slot has been seen.
+            if at_s > earliest_s.get(slot(at_s), math.inf):
+                return False
+            earliest_s[slot(at_s)] = at_s
+            earliest_s.pop(slot(at_s) - 100, None)
+            return slot(at_s) >= slot(start_s) - 2 * SAMPLES_PER_S
+
+        unfiltered = self._video.width * self._video.height >= _UNFILTERED_FROM_PIXELS
+        (entry,) = self._entries([start_s - 1 / SAMPLES_PER_S])
+        with self._decoding(entry, may_be_sample, unfiltered=unfiltered) as (frames, display):
+            before, last_slot = None, -math.inf
+            for at_s, frame in frames:
+                if slot(at_s) <= last_slot:
+                    continue
+                last_slot = slot(at_s)
+                if last_slot < slot(start_s):
+                    before = (at_s, frame)
+                    continue
+                if before:
+                    yield Sample(before[0], display.rgb(before[1], size))
+                    before = None
+                if last_slot >= slot(end_s):
+                    return
+                yield Sample(at_s, display.rgb(frame, size))
+            if before:
+                yield Sample(before[0], display.rgb(before[1], size))
+
+    def pictures(self, times_s: Sequence[float]) -> Iterator[Pixels]:
+        """What a player shows at each of these ascending times, at full size and quality."""
+        entries = self._entries(times_s)
+        for _, group in groupby(zip(entries, times_s, strict=True), key=lambda pair: pair[0].keyframe_s):
+            shared_entries, group_times_s = zip(*group, strict=True)
+            yield from self._pictures_after(shared_entries[0], deque(group_times_s))
+
+    def _pictures_after(self, entry: _Entry, times_s: deque[float]) -> Iterator[Pixels]:
+        latest_s = dict.fromkeys(times_s, -math.inf)
+
+        def may_be_shown(at_s: float) -> bool:
+            target_s = next((target_s for target_s in times_s if at_s <= target_s + TIME_TOLERANCE_S), None)
+            if target_s is None or at_s < latest_s[target_s]:
+                return False
+            latest_s[target_s] = at_s
+            return True
+
+        with self._decoding(entry, may_be_shown, unfiltered=False) as (frames, display):
+            shown = None
+            for at_s, frame in frames:
+                while times_s and at_s > times_s[0] + TIME_TOLERANCE_S:
+                    times_s.popleft()
+                    yield display.rgb(shown or frame)
+                if not times_s:
+                    return
+                shown = frame
+            if shown is None:
+                raise EOFError("No frame decodes where an earlier reading found one.")
+            for _ in times_s:
+                yield display.rgb(shown)
+
+    def _entries(self, times_s: Sequence[float]) -> list[_Entry]:
+        """The last keyframe at or before each time, found without decoding."""
+        with ExitStack() as cleanup:
+            seeker = cache(lambda: cleanup.enter_context(self._file.open()))
+            return [self._entry(target_s, seeker) for target_s in times_s]
+
+    def _entry(self, target_s: float, seeker: Callable[[], Demuxer]) -> _Entry:
+        # A seek can land after its target (transport streams, wrong indexes), so back off until it does not.
+        for back_s in (0, 2, 8, 32, 128):
+            if not self._video.seekable or (seek_s := target_s - back_s) <= 0:
+                break
+            if (keyframe_s := self._last_keyframe_s(self._packets(seeker(), seek_s), target_s)) is not None:
+                return _Entry(keyframe_s, seek_s)
+        if target_s <= 0:
+            return _Entry(0, None)
+        with self._file.open() as demuxer:
+            return _Entry(self._last_keyframe_s(self._packets(demuxer, None), target_s) or 0, None)
+
+    def _last_keyframe_s(self, packets: Iterator[Packet], target_s: float) -> float | None:
+        found_s = None
+        for packet in packets:
+            if (packet.dts or 0) * float(packet.time_base) - self._video.origin_s > target_s + TIME_TOLERANCE_S:
+                break
+            if packet.is_keyframe and self._time_s(packet) <= target_s + TIME_TOLERANCE_S:
+                found_s = self._time_s(packet)
+        return found_s
+
+    def _packets(self, demuxer: Demuxer, seek_s: float | None) -> Iterator[Packet]:
+        stream = demuxer.container.streams[self._video.stream_index]
+        if seek_s is not None:
+            try:
+                ticks = (seek_s + self._video.origin_s + TIME_TOLERANCE_S) / float(stream.time_base or 1)
+                demuxer.container.seek(math.floor(ticks), stream=stream)
+            except av.FFmpegError:
+                return iter(())
+        return demuxer.packets(stream)
+
+    def _time_s(self, packet: Packet) -> float:
+        return time_s(packet) - self._video.origin_s
+
+    @contextmanager
+    def _decoding(
+        self, entry: _Entry, wanted: Callable[[float], bool], *, unfiltered: bool
+    ) -> Iterator[tuple[Iterator[tuple[float, av.VideoFrame]], Display]]:
+        with self._file.open() as demuxer:
+            stream = cast(av.VideoStream, demuxer.container.streams[self._video.stream_index])
+            codec = stream.codec_context
+            codec.options = {"max_pixels": str(with_padding(self._file.settings.max_pixels))}
+            if unfiltered and codec.name in ("h264", "hevc"):
+                codec.options["skip_loop_filter"] = "all"
+            codec.thread_count, codec.thread_type = self._threads, "AUTO"
+            packets = self._packets(demuxer, None)
+            if entry.keyframe_s > 0:
+                _read_headers(stream, packets)
+            if entry.keyframe_s > 0 and entry.seek_s is not None:
+                packets = self._packets(demuxer, entry.seek_s)
+            # The first keyframe can lie before time zero, where an edit list hides it.
+            first_s = entry.keyframe_s if entry.keyframe_s > 0 else -math.inf
+            packets = dropwhile(lambda packet: not packet.is_keyframe or self._time_s(packet) < first_s, packets)
+            frames = self._decode(stream, packets, wanted)
+            if self._video.decode_order_timestamps:
+                frames = _with_times_sorted(frames)
+            visible = ((at_s, frame) for at_s, frame in frames if at_s >= max(first_s, 0) - TIME_TOLERANCE_S)
+            yield visible, Display(stream)
+
+    def _decode(
+        self, stream: av.VideoStream, packets: Iterator[Packet], wanted: Callable[[float], bool]
+    ) -> Iterator[tuple[float, av.VideoFrame]]:
+        codec, tick_s = stream.codec_context, float(stream.time_base or 1)
+        # Skipping needs to know each packet's time, and must not part the two fields of a frame.
+        may_skip = not (self._video.decode_order_timestamps or self._video.interlaced)
+        at_s, smeared_until_s = 0.0, -math.inf
+        for packet in _then_none(packets):
+            if packet is not None:
+                at_s = self._time_s(packet)
+                if may_skip:
+                    codec.skip_frame = "DEFAULT" if not packet.is_discard and wanted(at_s) else "NONREF"
+                if packet.is_keyframe:
+                    smeared_until_s = -math.inf
+            try:
+                frames = codec.decode(packet)
+            except av.FFmpegError:
+                frames, smeared_until_s = [], at_s + _MAX_SMEAR_S
+            if any(frame.is_corrupt for frame in frames):
+                smeared_until_s = at_s + _MAX_SMEAR_S
+            if at_s < smeared_until_s:
+                self._note_damage(at_s)
+            for frame in frames:
+                yield (at_s if frame.pts is None else frame.pts * tick_s - self._video.origin_s), frame
+
+    def _note_damage(self, at_s: float) -> None:
+        if self.damaged_s and at_s - self.damaged_s[-1][0] >= 0 and at_s - self.damaged_s[-1][1] < 1:
+            self.damaged_s[-1] = (self.damaged_s[-1][0], max(self.damaged_s[-1][1], at_s + TIME_TOLERANCE_S))
+        else:
+            self.damaged_s.append((at_s, at_s + TIME_TOLERANCE_S))
+
+
+def _read_headers(stream: av.VideoStream, packets: Iterator[Packet]) -> None:
+    """Show the decoder the first keyframe. Some files state only there how the rest is to be decoded."""
+    codec = stream.codec_context
+    codec.skip_frame = "ALL"
+    with suppress(av.FFmpegError):
+        codec.decode(next((packet for packet in packets if packet.is_keyframe), None))
+    codec.flush_buffers()
+    codec.skip_frame = "DEFAULT"
+
+
+def _then_none(packets: Iterable[Packet]) -> Iterator[Packet | None]:
+    """A last None makes the decoder give up the frames that it still holds."""
+    yield from packets
+    yield None
+
+
+def _with_times_sorted(frames: Iterator[tuple[float, av.VideoFrame]]) -> Iterator[tuple[float, av.VideoFrame]]:
+    """The decoder returns frames in the right order, so their times in ascending order belong to them."""
+    waiting: deque[av.VideoFrame] = deque()
+    times_s: list[float] = []
+    for at_s, frame in frames:
+        waiting.append(frame)
+        heapq.heappush(times_s, at_s)
+        if len(waiting) > _MAX_B_FRAMES:
+            yield heapq.heappop(times_s), waiting.popleft()
+    yield from zip(sorted(times_s), waiting, strict=True)

@@ -1,0 +1,118 @@
+"""Packets with usable timestamps, read past any damage."""
+
+import signal
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import av
+from av.container import InputContainer
+from av.stream import Stream
+
+from keyclip.settings import Settings
+from keyclip.video.container import open_container
+
+if TYPE_CHECKING:
+    Packet = av.Packet[Any]
+else:
+    Packet = av.Packet  # Generic only in its stubs.
+
+# Files of these formats can be joined end to end, and their clocks then restart.
+BROADCAST_FORMATS = ("mpegts", "mpeg")
+_JUMP_BACK_S, _JUMP_AHEAD_S = 1, 600
+_FALLBACK_FRAME_S = 1 / 25
+# A transport stream gives up after each 64 KiB of garbage, so this passes over 6 GB of it.
+_MAX_READ_ERRORS_IN_A_ROW = 100_000
+
+
+@dataclass(frozen=True)
+class VideoFile:
+    path: Path
+    settings: Settings
+    on_packet: Callable[[], object] = lambda: None
+
+    @contextmanager
+    def open(self) -> Iterator["Demuxer"]:
+        with open_container(self.path, self.settings.max_pixels) as container:
+            yield Demuxer(container, self.on_packet)
+
+
+@contextmanager
+def watched(path: Path, settings: Settings) -> Iterator[VideoFile]:
+    """A video whose reading kills this process if it stalls. For worker processes, which their driver replaces.
+
+    A decoder that hangs in C cannot be interrupted from Python, so the alarm's default action does it.
+    """
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(settings.decoder_deadline_s)
+    try:
+        yield VideoFile(path, settings, lambda: signal.alarm(settings.decoder_deadline_s))
+    finally:
+        signal.alarm(0)
+
+
+def time_s(packet: Packet) -> float:
+    """When a packet from `Demuxer.packets` is shown, on the file's own clock."""
+    return (packet.pts or 0) * float(packet.time_base)
+
+
+class Demuxer:
+    def __init__(self, container: InputContainer, on_packet: Callable[[], object]) -> None:
+        self.container = container
+        self.read_errors = 0
+        self.retimed: set[int] = set()
+        """Streams whose timestamps had to be made up or shifted."""
+        self._on_packet = on_packet
+
+    def packets(self, *streams: Stream) -> Iterator[Packet]:
+        """From the present position on. Each has a `pts`, on a clock that does not restart."""
+        restarts = self.container.format.name in BROADCAST_FORMATS
+        clocks = {stream.index: _Clock(stream, restarts) for stream in streams}
+        for packet in self._read(streams):
+            if clocks[packet.stream_index].stamp(packet):
+                self.retimed.add(packet.stream_index)
+            yield packet
+
+    def _read(self, streams: tuple[Stream, ...]) -> Iterator[Packet]:
+        errors_in_a_row = 0
+        while errors_in_a_row < _MAX_READ_ERRORS_IN_A_ROW:
+            try:
+                for packet in self.container.demux(*streams):
+                    self._on_packet()
+                    if packet.size:
+                        errors_in_a_row = 0
+                        yield packet
+                return
+            except av.FFmpegError:
+                self._on_packet()
+                self.read_errors += 1
+                errors_in_a_row += 1
+            except IndexError:  # PyAV, at the end of a file in which garbage looked like a new stream.
+                return
+
+
+class _Clock:
+    def __init__(self, stream: Stream, restarts: bool) -> None:
+        self._ticks_per_s = 1 / float(stream.time_base or 1)
+        self._restarts = restarts
+        self._shift = 0
+        # Several, because a stale frame that comes out just after damage is no restart.
+        self._next_dts: deque[int] = deque(maxlen=4)
+
+    def stamp(self, packet: Packet) -> bool:
+        """Give a packet its place on the clock. True if that place depends on packets long before it."""
+        dts = packet.pts if packet.dts is None else packet.dts
+        made_up = dts is None and (not self._next_dts or not self._restarts)
+        if dts is None:
+            dts = self._next_dts[-1] - self._shift if self._next_dts else 0
+        elif self._restarts and self._next_dts:
+            jumps = [dts + self._shift - expected for expected in self._next_dts]
+            if not any(-_JUMP_BACK_S < jump / self._ticks_per_s < _JUMP_AHEAD_S for jump in jumps):
+                self._shift -= jumps[-1]
+        packet.pts = (dts if packet.pts is None else packet.pts) + self._shift
+        packet.dts = dts + self._shift
+        self._next_dts.append(packet.dts + (packet.duration or round(_FALLBACK_FRAME_S * self._ticks_per_s)))
+        return made_up or self._shift != 0

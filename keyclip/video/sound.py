@@ -1,0 +1,88 @@
+"""Writes a sound track as 16 kHz mono PCM on the picture's clock."""
+
+from typing import BinaryIO
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from keyclip.video.info import Sound
+from keyclip.video.packets import Packet
+
+SAMPLE_RATE_HZ = 16_000
+BYTES_PER_SAMPLE = 2
+# Less than this between a frame's timestamp and its place is the container's rounding, not a gap.
+_MAX_DRIFT_S = 0.05
+_BLOCK_SAMPLES = 10 * SAMPLE_RATE_HZ
+
+
+class SoundWriter:
+    """Feed it one track's packets. Sample zero is the first frame of the picture; gaps become silence."""
+
+    def __init__(self, file: BinaryIO, origin_s: float, limit_s: float) -> None:
+        self._file, self._origin_s, self._limit_s = file, origin_s, limit_s
+        self._resampler: av.AudioResampler | None = None
+        self._layout: object = None
+        self._fed_s = 0.0
+        self._samples_to_drop = 0
+        self._samples = self._total = 0
+        self._lowest, self._highest = 32_767, -32_768
+
+    def feed(self, packet: Packet) -> None:
+        try:
+            for frame in packet.decode():
+                if isinstance(frame, av.AudioFrame):
+                    self._feed_frame(frame)
+        except av.FFmpegError:
+            pass  # The next good frame's timestamp leaves silence here.
+
+    def close(self) -> Sound | None:
+        """None if nothing decoded."""
+        self._flush()
+        if not self._samples:
+            return None
+        mean = self._total / self._samples
+        return Sound(samples=self._samples, mean=mean, peak=max(self._highest - mean, mean - self._lowest))
+
+    def _feed_frame(self, frame: av.AudioFrame) -> None:
+        at_s = self._fed_s if frame.time is None else frame.time - self._origin_s
+        if at_s > self._limit_s:
+            return
+        if abs(at_s - self._fed_s) > _MAX_DRIFT_S:
+            self._flush()
+            self._move_to(at_s)
+        layout = (frame.format.name, frame.layout.name, frame.sample_rate)
+        if self._resampler is None or layout != self._layout:
+            self._flush()
+            self._resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE_HZ, frame_size=SAMPLE_RATE_HZ)
+            self._layout = layout
+        self._fed_s += frame.samples / frame.sample_rate
+        frame.pts = None
+        for block in self._resampler.resample(frame):
+            self._write(block.to_ndarray()[0])
+
+    def _move_to(self, at_s: float) -> None:
+        gap = round(at_s * SAMPLE_RATE_HZ) - self._samples
+        self._samples_to_drop = max(-gap, 0)
+        for done in range(0, gap, _BLOCK_SAMPLES):
+            self._write(np.zeros(min(_BLOCK_SAMPLES, gap - done), np.int16))
+        self._fed_s = at_s
+
+    def _flush(self) -> None:
+        resampler, self._resampler = self._resampler, None
+        try:
+            blocks = resampler.resample(None) if resampler else []
+        except av.FFmpegError:  # It never took a frame.
+            return
+        for block in blocks:
+            self._write(block.to_ndarray()[0])
+
+    def _write(self, samples: NDArray[np.int16]) -> None:
+        dropped = min(self._samples_to_drop, len(samples))
+        self._samples_to_drop -= dropped
+        if len(samples := samples[dropped:]):
+            self._file.write(samples.tobytes())
+            self._samples += len(samples)
+            self._total += int(samples.sum(dtype=np.int64))
+            self._lowest = min(self._lowest, int(samples.min()))
+            self._highest = max(self._highest, int(samples.max()))

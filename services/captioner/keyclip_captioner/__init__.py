@@ -1,0 +1,1 @@
+"""Writes one sentence about each keyframe."""

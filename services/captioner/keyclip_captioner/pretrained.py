@@ -1,0 +1,89 @@
+"""Captions from a pretrained vision-language model."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from PIL import Image
+
+from keyclip.settings import Settings, usable_cores
+from keyclip_captioner.hardware import choose_device, choose_dtype
+from keyclip_captioner.sentence import one_sentence
+
+_PROMPT = "Describe the image in one short sentence."
+# An answer that has to start so skips "The image depicts".
+_ANSWER_START = "A"
+_MAX_TOKENS = 26
+# From this token on, a full stop gains odds with each one, so the model ends at its next natural place.
+_WRAP_UP_FROM_TOKEN = 10
+_WRAP_UP_LOGITS_PER_TOKEN = 0.4
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+
+
+class _WrapUp(transformers.LogitsProcessor):
+    def __init__(self, full_stop: int) -> None:
+        self._full_stop = full_stop
+
+    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> Any:
+        scores = scores.clone()
+        scores[:, self._full_stop] += max(input_ids.shape[1] - _WRAP_UP_FROM_TOKEN, 0) * _WRAP_UP_LOGITS_PER_TOKEN
+        return scores.log_softmax(dim=-1)
+
+
+class PretrainedCaptioner:
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        torch.set_num_threads(min(usable_cores(), 16))
+        device = choose_device(settings)
+        self._processor = transformers.AutoProcessor.from_pretrained(folder)  # type: ignore[no-untyped-call]
+        pictures = self._processor.image_processor
+        if hasattr(pictures, "do_image_splitting"):
+            # One tile, scaled to once. By default it enlarges a picture and cuts it into up to 17.
+            pictures.do_image_splitting = False
+            pictures.size = type(pictures.size)(longest_edge=pictures.max_image_size["longest_edge"])
+        self._model: Any = transformers.AutoModelForImageTextToText.from_pretrained(
+            folder, dtype=choose_dtype(device, settings), use_safetensors=True
+        )
+        self._model.to(device)
+        question = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": _PROMPT}]}
+        self._prompt = f"{self._processor.apply_chat_template([question], add_generation_prompt=True)} {_ANSWER_START}"
+        tokenizer = self._processor.tokenizer
+        self._full_stop: int = tokenizer.convert_tokens_to_ids(".")
+        self._end_tokens = [self._full_stop, tokenizer.eos_token_id]
+
+    @torch.inference_mode()
+    def caption(self, pictures: Sequence[Image.Image], beam_widths: Iterable[int]) -> dict[int, list[str]]:
+        """A caption per picture for each width. Pictures are encoded once, whatever the widths."""
+        prompts = self._embed(pictures)
+        return {width: self._decode(prompts, width) for width in set(beam_widths)}
+
+    def _embed(self, pictures: Sequence[Image.Image]) -> torch.Tensor:
+        inputs = self._processor(
+            text=[self._prompt] * len(pictures), images=[[picture] for picture in pictures], return_tensors="pt"
+        ).to(self._model.device)
+        # On a processor, one picture at a time stays in its caches and is the faster way.
+        pixels = inputs["pixel_values"].to(self._model.dtype)
+        batches = pixels.split(1 if self._model.device.type == "cpu" else len(pixels))
+        encoded = [row for batch in batches for row in self._model.get_image_features(batch).pooler_output]
+        prompts: torch.Tensor = self._model.get_input_embeddings()(inputs["input_ids"])
+        prompts[inputs["input_ids"] == self._model.config.image_token_id] = torch.cat(encoded)
+        return prompts
+
+    def _decode(self, prompts: torch.Tensor, beam_width: int) -> list[str]:
+        tokens = self._model.generate(
+            inputs_embeds=prompts,
+            attention_mask=torch.ones(prompts.shape[:2], dtype=torch.long, device=prompts.device),
+            do_sample=False,
+            num_beams=beam_width,
+            min_new_tokens=2,
+            max_new_tokens=_MAX_TOKENS,
+            eos_token_id=self._end_tokens,
+            pad_token_id=self._processor.tokenizer.pad_token_id,
+            logits_processor=[_WrapUp(self._full_stop)],
+            **({"early_stopping": True} if beam_width > 1 else {}),
+        )
+        answers = self._processor.batch_decode(tokens, skip_special_tokens=True)
+        return [one_sentence(_ANSWER_START + answer) for answer in answers]

@@ -1,0 +1,119 @@
+"""Fills a length budget with the best moments, spread over different looks and events."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import label, median_filter
+
+from keyclip.arrays import Floats, Mask, unit_rows
+from keyclip_classifier.signals import ramp
+from keyclip_classifier.smoothing import MEDIAN_WINDOW_S
+
+# Cosines of embeddings, from which two moments begin to look alike, and at which they are the same.
+_ALIKE, _SAME = 0.5, 0.85
+_REPEAT_PENALTY = 0.6
+_SAME_EVENT_PENALTY = 0.3
+_CUT_PENALTY = 0.15
+# A shortfall is made up with empty or damaged seconds never, and across cuts only if it is larger than this.
+_TOLERATED_SHORTFALL = 0.05
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """One value for each whole second."""
+
+    scores: Floats
+    worth_keeping: Mask
+    is_event: Mask
+    unusable: Mask
+    embedding: Floats
+    opens_shot: Mask
+
+
+@dataclass(frozen=True)
+class Limits:
+    budget_s: int
+    shortest_s: int
+    longest_s: int
+    most_clips: int
+
+
+def choose_highlights(timeline: Timeline, limits: Limits) -> list[tuple[int, int]]:
+    """Place short clips on the best moments, then let them grow into their best neighbouring seconds."""
+    layout = _Layout(timeline, limits)
+    typical_s = (limits.shortest_s + limits.longest_s) / 2
+    while len(layout.clips) < math.ceil(limits.budget_s / typical_s) and layout.add_clip():
+        pass
+    layout.grow(across_cuts=False)
+    while layout.add_clip():
+        layout.grow(across_cuts=False)
+    if layout.spare_s > _TOLERATED_SHORTFALL * limits.budget_s:
+        layout.grow(across_cuts=True)
+    return sorted((start, end) for start, end in layout.clips)
+
+
+class _Layout:
+    def __init__(self, timeline: Timeline, limits: Limits) -> None:
+        self.clips: list[list[int]] = []
+        self.spare_s = limits.budget_s
+        self._timeline, self._limits = timeline, limits
+        # Cutting median-filtered scores at any level gives what the paper gets by filtering its decisions.
+        self._scores = median_filter(timeline.scores, size=MEDIAN_WINDOW_S, mode="nearest") + 1e-3 * timeline.scores
+        seconds, length = len(timeline.scores), limits.shortest_s
+        self._taken = np.zeros(seconds, bool)
+        self._events = label(timeline.is_event)[0]
+        self._looks = unit_rows(timeline.embedding)
+
+        # Candidates are the shortest clips around each second. The peak of the weights centres a brief moment.
+        self._starts = np.clip(np.arange(seconds) - length // 2, 0, seconds - length)
+        weights = 1 + np.bartlett(length + 2)[1:-1] / 2
+        value = np.convolve(self._scores * ~timeline.unusable, weights / weights.sum(), "valid")[self._starts]
+        cuts_inside = self._count_inside(timeline.opens_shot) - timeline.opens_shot[self._starts]
+        value *= (1 - _CUT_PENALTY * (cuts_inside > 0)) * np.where(self._count_inside(timeline.unusable), 0.1, 1)
+        self._value = np.where(timeline.worth_keeping, value + 1e-3 * timeline.scores + 1e-9, 0)
+        self._penalty = np.zeros(seconds)
+
+    def add_clip(self) -> bool:
+        length = self._limits.shortest_s
+        if self.spare_s < length or len(self.clips) >= self._limits.most_clips:
+            return False
+        value = self._value * (1 - self._penalty) * (self._count_inside(self._taken) == 0)
+        if value[centre := int(value.argmax())] <= 0:
+            return False
+        start = int(self._starts[centre])
+        self.clips.append([start, start + length])
+        self._taken[start : start + length] = True
+        self.spare_s -= length
+        repeat = _REPEAT_PENALTY * ramp(self._looks @ self._looks[centre], _ALIKE, _SAME)
+        if self._events[centre]:
+            repeat += _SAME_EVENT_PENALTY * (self._events == self._events[centre])
+        self._penalty = np.maximum(self._penalty, repeat)
+        return True
+
+    def grow(self, *, across_cuts: bool) -> None:
+        def openings(clip: list[int]) -> list[tuple[float, int, list[int]]]:
+            if clip[1] - clip[0] >= self._limits.longest_s:
+                return []
+            return [
+                (self._scores[second], second, clip)
+                for second, edge in ((clip[0] - 1, clip[0]), (clip[1], clip[1]))
+                if 0 <= second < len(self._taken)
+                and not self._taken[second]
+                and self._timeline.worth_keeping[second]
+                and (across_cuts or not self._timeline.opens_shot[edge])
+            ]
+
+        # Rounds of one second per clip, the best first, keep this linear for thousands of clips.
+        while self.spare_s and (best := [max(found) for clip in self.clips if (found := openings(clip))]):
+            for _, second, clip in sorted(best, reverse=True)[: min(self.spare_s, len(best) // 2 + 1)]:
+                if not self._taken[second]:
+                    clip[:] = min(clip[0], second), max(clip[1], second + 1)
+                    self._taken[second] = True
+                    self.spare_s -= 1
+
+    def _count_inside(self, mask: Mask) -> Floats:
+        """For each candidate, how many of its seconds are marked."""
+        before = np.concatenate([[0], np.cumsum(mask)])
+        counts: Floats = before[self._starts + self._limits.shortest_s] - before[self._starts]
+        return counts

@@ -1,0 +1,82 @@
+"""A trained model, and its file: plain arrays and a JSON description, in one .npz."""
+
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.special import expit
+
+from keyclip.arrays import Arrays, Floats, load_arrays, save_arrays
+from keyclip.errors import KeyclipError
+from keyclip.features import FEATURE_VERSION, Features
+from keyclip_classifier import inputs
+from keyclip_classifier.predictors import Predictor, predict
+
+MODEL_FORMAT = 1
+
+
+class Description(BaseModel):
+    format: int = MODEL_FORMAT
+    feature_version: int = FEATURE_VERSION
+    classifier: str
+    parameters: dict[str, Any]
+    predictor: Predictor
+    columns: list[str]
+    embedder: str
+    videos: int
+    smoothing_s: float
+    threshold: float
+    """The predictor's output that becomes a score of 0.5."""
+    spread: float
+    """The deviation of the predictor's output on unseen seconds."""
+    general_signals: bool
+    """Whether activity, sound and picture quality adjust the scores."""
+
+
+@dataclass(frozen=True)
+class Model:
+    description: Description
+    arrays: Arrays
+
+    def table(self, features: Features) -> dict[str, Floats]:
+        """Every column, by name."""
+        appeal = inputs.relative_embedding(features) @ self.arrays["appeal_weights"]
+        return inputs.measured_columns(features) | inputs.appeal_columns(appeal)
+
+    def scores(self, table: dict[str, Floats]) -> Floats:
+        rows = (inputs.as_matrix(table, self.description.columns) - self.arrays["mean"]) / self.arrays["scale"]
+        output = inputs.smooth(predict(self.description.predictor, self.arrays, rows), self.description.smoothing_s)
+        return calibrate(output, self.description.threshold, self.description.spread)
+
+    def save(self, file: BinaryIO) -> None:
+        save_arrays(file, {"description": np.array(self.description.model_dump_json()), **self.arrays}, compress=True)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            arrays = load_arrays(path)
+            stored = json.loads(arrays.pop("description").item())
+            if stored["format"] != MODEL_FORMAT or stored["feature_version"] != FEATURE_VERSION:
+                raise _refusal(path, "it comes from a newer Keyclip. Upgrade, or train it again")
+            model = cls(Description.model_validate(stored), arrays)
+            if unknown := sorted(set(model.description.columns) - set(inputs.KNOWN)):
+                raise _refusal(path, f"it needs the column `{unknown[0]}`, which this Keyclip does not measure")
+            model.scores({name: np.zeros(1) for name in model.description.columns})  # Fail here, not in a job.
+        except OSError as error:
+            raise _refusal(path, f"it cannot be read ({error.strerror})") from error
+        except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise _refusal(path, "it is damaged, or was not written by `keyclip train`") from error
+        return model
+
+
+def calibrate(output: Floats, threshold: float, spread: float) -> Floats:
+    scores: Floats = expit((output - threshold) / spread)
+    return scores
+
+
+def _refusal(path: Path, cause: str) -> KeyclipError:
+    return KeyclipError("model_unavailable", f"The model {path.name} cannot be used: {cause}.")

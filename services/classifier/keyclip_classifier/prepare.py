@@ -1,0 +1,10 @@
+"""Checks the scoring model before the classifier worker starts."""
+
+from keyclip.settings import Settings
+
+
+def prepare(settings: Settings) -> None:
+    if settings.model != "default" or settings.embedder != Settings.model_fields["embedder"].default:
+        from keyclip_classifier.scoring import load_scorer  # SciPy is slow to import.
+
+        load_scorer(settings)

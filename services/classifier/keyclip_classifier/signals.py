@@ -1,0 +1,94 @@
+"""What holds for any video, whatever a model has learnt: activity, sound and picture quality."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.ndimage import binary_opening, maximum_filter1d, percentile_filter
+
+from keyclip.arrays import Floats, Mask
+from keyclip.features import Features
+from keyclip_classifier.inputs import smooth
+
+_BLANK_CONTRAST_LEVELS = 12
+_EVENT_CELLS = 0.95
+_AUDIBLE_DBFS = -55
+
+
+def ramp(values: Floats, low: float, high: float) -> Floats:
+    return np.clip((values - low) / (high - low), 0, 1)
+
+
+@dataclass(frozen=True)
+class Signals:
+    """One value a second. Those that are not masks run from 0 to 1."""
+
+    fixed_camera: Mask
+    active: Mask
+    """Something stands out from a fixed camera's background."""
+    activity: Floats
+    occupied: Mask
+    """A person or an animal is in view for a while, and stirs."""
+    sounding: Floats
+    """Speech, music or other sound that is no steady hum."""
+    burst: Floats
+    """A bang or a cheer: much louder than the half minute around it."""
+    quality: Floats
+    blank: Mask
+
+    @classmethod
+    def of(cls, features: Features) -> Self:
+        active = features.foreground >= _EVENT_CELLS
+        alive = (features.column("person_num") + features.column("animal_num") > 0) & (features.change > 0.15)
+        sounding, burst = _sound(features)
+        return cls(
+            fixed_camera=features.fixed_camera,
+            active=active,
+            activity=np.log1p(features.foreground).clip(max=5) / 5,
+            occupied=binary_opening(alive, np.ones(11)),
+            sounding=sounding,
+            burst=burst,
+            quality=_quality(features, active),
+            blank=(features.contrast < _BLANK_CONTRAST_LEVELS) & ~active,
+        )
+
+    @property
+    def empty(self) -> Mask:
+        """Seconds in which nothing happens before a fixed camera."""
+        return self.fixed_camera & ~self.active & ~self.occupied & (self.sounding < 0.5) & (self.burst < 0.5)
+
+    def adjust(self, scores: Floats) -> Floats:
+        """A model's scores, corrected where its training videos say little: fixed cameras, sound and bad pictures."""
+        # Among the seconds in which something goes on, the model still has most of the say.
+        present = np.maximum(self.active, 0.9 * np.maximum(self.occupied, self.sounding))
+        busy = 0.45 + 0.3 * scores + 0.08 * self.activity + 0.15 * self.sounding
+        under_fixed_camera = present * busy + (1 - present) * 0.15 * scores
+        fixed = smooth(self.fixed_camera.astype(float), 2)
+        adjusted = fixed * under_fixed_camera + (1 - fixed) * scores
+        # Widened, because the median filter would erase one loud second.
+        adjusted += (1 - adjusted) * 0.8 * maximum_filter1d(self.burst, 3)
+        return smooth(adjusted * (0.05 + 0.95 * self.quality), 0.5)
+
+
+def _sound(features: Features) -> tuple[Floats, Floats]:
+    energy = features.column("energy_mean")
+    peak = features.video.sound.peak / 32_768 if features.video.sound else 0
+    # The features are scaled to the file's peak, which would make the hiss of a silent file loud.
+    level_dbfs = 10 * np.log10(energy * peak**2 + 1e-9)
+    audible = ramp(level_dbfs, _AUDIBLE_DBFS - 5, _AUDIBLE_DBFS + 5)
+    varying = ramp(features.column("energy_std") / (energy + 1e-12), 0.35, 0.6)
+    above_floor = ramp(level_dbfs - np.percentile(level_dbfs, 10), 6, 14)
+    near_top = ramp(level_dbfs - np.percentile(level_dbfs, 90), -30, -18)
+    # A brief sound in a quiet video is all its loud seconds, so the usual level is not allowed below the audible.
+    usual_dbfs = np.maximum(percentile_filter(level_dbfs, 70, size=31, mode="reflect"), _AUDIBLE_DBFS + 10)
+    loudest = ramp(level_dbfs - np.percentile(level_dbfs, 90), -3, 3)
+    return audible * near_top * np.maximum(varying, above_floor), ramp(level_dbfs - usual_dbfs, 6, 13) * loudest
+
+
+def _quality(features: Features, active: Mask) -> Floats:
+    """Low for black and covered-lens pictures, and for those far more blurred than the video's good ones."""
+    visible = np.where(active, 1, ramp(features.contrast, _BLANK_CONTRAST_LEVELS, 40))
+    relative_sharpness = features.sharpness / (np.percentile(features.sharpness, 75) + 1e-6)
+    sharp = np.maximum(ramp(relative_sharpness, 0.15, 0.45), ramp(features.sharpness, 0.12, 0.25))
+    quality: Floats = visible * sharp * ~features.damaged
+    return quality

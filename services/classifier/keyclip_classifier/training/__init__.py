@@ -1,0 +1,1 @@
+"""Fitting and measuring models. Workers never import this."""

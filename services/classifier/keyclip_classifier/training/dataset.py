@@ -1,0 +1,108 @@
+"""A dataset: a folder of videos, each with a label file of the same name."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from keyclip.arrays import Floats
+from keyclip.errors import KeyclipError
+from keyclip.features import Features
+from keyclip_classifier import inputs
+from keyclip_classifier.training.labels import Label, read_labels
+from keyclip_classifier.training.ratings import Ratings, rate_seconds
+
+_VIDEO_SUFFIXES = frozenset(
+    ".3gp .asf .avi .dv .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .vob .webm .wmv".split()  # noqa: SIM905
+)
+_DEFAULT_FOLDS = 4
+
+
+@dataclass(frozen=True)
+class LabelledVideo:
+    video: Path
+    label_file: Path
+    labels: list[Label]
+
+    def example(self, features: Features) -> "Example":
+        return Example(self.video.stem, features, rate_seconds(self.label_file, self.labels, features.video.seconds))
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    features: Features
+    ratings: Ratings
+
+    @cached_property
+    def measured(self) -> dict[str, Floats]:
+        return inputs.measured_columns(self.features)
+
+    @cached_property
+    def relative_embedding(self) -> Floats:
+        return inputs.relative_embedding(self.features)
+
+    @property
+    def target(self) -> Floats:
+        """Scores compare only within a video. Votes say outright whether a second is wanted."""
+        mean = self.ratings.mean
+        return inputs.standardise(mean) if self.ratings.scored else 2 * mean / max(mean.max(), 1e-9)
+
+    @property
+    def has_sound(self) -> bool:
+        return self.features.video.sound is not None and self.features.video.sound.peak > 0
+
+
+def find_videos(folder: Path) -> list[LabelledVideo]:
+    """Pair videos with labels, and read all labels, so that a mistake shows before any video is decoded."""
+    by_stem = defaultdict(list)
+    for path in sorted(folder.iterdir()):
+        if path.is_file() and not path.name.startswith((".", "~$")):
+            by_stem[path.stem.casefold()].append(path)
+    found = []
+    for stem, paths in by_stem.items():
+        videos = [path for path in paths if path.suffix.lower() in _VIDEO_SUFFIXES]
+        # Both `ride.csv` and `ride.mp4.csv` label `ride.mp4`.
+        nearby = [*paths, *(path for video in videos for path in by_stem.get(video.name.casefold(), []))]
+        label_files = [path for path in nearby if path.suffix.lower() == ".csv"]
+        if len(videos) > 1 or len(label_files) > 1:
+            raise _invalid(f"{folder} has several videos or label files named {paths[0].stem}. Keep one of each.")
+        if videos and not label_files:
+            raise _invalid(f"{videos[0]} has no labels. Add {videos[0].stem}.csv, or move the video away.")
+        if label_files and not videos and Path(stem).suffix not in _VIDEO_SUFFIXES:
+            raise _invalid(f"{label_files[0]} has no video of the same name. Add it, or move the file away.")
+        if videos:
+            found.append(LabelledVideo(videos[0], label_files[0], read_labels(label_files[0])))
+    if not found:
+        raise _invalid(f"{folder} holds no video with a CSV of the same name.")
+    return found
+
+
+def assign_folds(names: Sequence[str], folds_file: Path | None) -> list[str]:
+    """Each video's fold: from a tab-separated file with the columns `video` and `fold`, or dealt out in turn."""
+    if folds_file is None:
+        folds = [str(index % _DEFAULT_FOLDS) for index in range(len(names))]
+    else:
+        lines = folds_file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+        listed = {row.get("video"): row.get("fold") for row in csv.DictReader(lines, delimiter="\t")}
+        if missing := [name for name in names if not listed.get(name)]:
+            raise _invalid(f"{folds_file} gives no fold for {missing[0]}. It needs tab-separated `video` and `fold`.")
+        folds = [str(listed[name]).strip() for name in names]
+    if len(set(folds)) < 2:
+        raise _invalid("Measuring needs two folds or more, and so two videos: no model is scored on its own.")
+    return folds
+
+
+def check_learnable(examples: Sequence[Example]) -> None:
+    informative = np.concatenate([example.ratings.informative for example in examples])
+    if informative.all() or not informative.any():
+        names = ", ".join(example.name for example in examples[:5])
+        raise _invalid(f"The labels of {names} rate every second alike, so there is nothing to learn from them.")
+
+
+def _invalid(detail: str) -> KeyclipError:
+    return KeyclipError("invalid_dataset", detail)

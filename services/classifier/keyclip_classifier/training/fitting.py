@@ -1,0 +1,156 @@
+"""Fits a model. Every choice in it is made by cross-validation within the videos that it is given."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.metrics import roc_curve
+from sklearn.model_selection import ParameterGrid
+from sklearn.preprocessing import StandardScaler
+
+from keyclip import columns
+from keyclip.arrays import Arrays, Floats, Ints, Mask
+from keyclip_classifier import inputs
+from keyclip_classifier.model import Description, Model, calibrate
+from keyclip_classifier.predictors import predict
+from keyclip_classifier.signals import Signals
+from keyclip_classifier.training.classifiers import CLASSIFIERS, Classifier
+from keyclip_classifier.training.dataset import Example, check_learnable
+
+_INNER_FOLDS = 4
+_RIDGE_PENALTIES = (0.003, 0.006, 0.012)
+"""Per second of training video."""
+_SMOOTHING_S = 1.0
+# A smaller gain in rank correlation may be chance.
+_GAIN_TO_DROP_SIGNALS = 0.03
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    parameters: dict[str, Any]
+    held_out: Floats
+    agreement: float
+
+
+class TrainingSet:
+    """The seconds of some videos, end to end. Fitting several models to one set shares its embedding step."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        check_learnable(examples)
+        self.examples = examples
+        lengths = [len(example.ratings.mean) for example in examples]
+        self._borders = np.cumsum(lengths)[:-1]
+        self._target = np.concatenate([example.target for example in examples])
+        self.informative: Mask = np.concatenate([example.ratings.informative for example in examples])
+        # Each video counts alike, however long it is.
+        self._weights = np.repeat(np.mean(lengths) / np.array(lengths), lengths)
+        # Neighbouring seconds are near copies, so folds hold whole videos, or long stretches of a lone one.
+        lone = np.arange(lengths[0]) * _INNER_FOLDS // lengths[0]
+        self._folds: Ints = np.repeat(np.arange(len(lengths)) % _INNER_FOLDS, lengths) if len(lengths) > 1 else lone
+
+    def fit_for_serving(self, classifier: str) -> Model:
+        """On every column that the videos offer."""
+        paper = columns.ALL if any(example.has_sound for example in self.examples) else columns.VISUAL
+        return self.fit(classifier, [*paper, *inputs.RELATIVE, *inputs.APPEAL], for_serving=True)
+
+    def fit(self, classifier: str, names: list[str], *, for_serving: bool = False) -> Model:
+        """Models that are not for serving judge each second alone, as the paper's do."""
+        kind, smoothing_s = CLASSIFIERS[classifier], _SMOOTHING_S if for_serving else 0
+        rows, scaling = self.rows(names)
+        candidates = (self._try(kind, rows, parameters, smoothing_s) for parameters in ParameterGrid(kind.grid))
+        best = max(candidates, key=lambda candidate: candidate.agreement)
+        threshold, spread = _best_threshold(self.informative, best.held_out), float(best.held_out.std()) + 1e-6
+        description = Description(
+            classifier=classifier,
+            parameters=best.parameters,
+            predictor=kind.predictor,
+            columns=names,
+            embedder=self.examples[0].features.embedder,
+            videos=len(self.examples),
+            smoothing_s=smoothing_s,
+            threshold=threshold,
+            spread=spread,
+            general_signals=for_serving and self._signals_agree(calibrate(best.held_out, threshold, spread)),
+        )
+        fitted = self._fit_on(kind, best.parameters, rows, np.ones(len(rows), bool))
+        return Model(description, fitted | scaling | {"appeal_weights": self._appeal[0].astype(np.float32)})
+
+    def rows(self, names: list[str]) -> tuple[Floats, Arrays]:
+        """These columns, standardised, and the arrays that standardise them."""
+        appeals = np.split(self._appeal[1], self._borders)
+        tables = (
+            one.measured | inputs.appeal_columns(appeal) for one, appeal in zip(self.examples, appeals, strict=True)
+        )
+        rows = np.concatenate([inputs.as_matrix(table, names) for table in tables])
+        scaler = StandardScaler().fit(rows)
+        mean, scale = scaler.mean_.astype(np.float32), np.maximum(scaler.scale_, 1e-9).astype(np.float32)
+        return (rows - mean) / scale, {"mean": mean, "scale": scale}
+
+    @cached_property
+    def _appeal(self) -> tuple[Floats, Floats]:
+        """Ridge weights on the embedding, and each second's value from weights that never saw its video.
+
+        The classifier learns from the latter. Values on seen videos would make it trust the ridge too far.
+        """
+        rows = np.concatenate([example.relative_embedding for example in self.examples])
+        grams, moments = {}, {}
+        for fold in np.unique(self._folds):
+            part = self._folds == fold
+            weighted = rows[part].T * self._weights[part].astype(np.float32)
+            grams[fold], moments[fold] = (weighted @ rows[part]).astype(float), weighted @ self._target[part]
+
+        def solve(penalty: float, without: int | None) -> Floats:
+            folds = [fold for fold in grams if fold != without]
+            gram = sum(grams[fold] for fold in folds) + penalty * len(rows) * np.eye(rows.shape[1])
+            return np.linalg.solve(gram, sum((moments[fold] for fold in folds), np.zeros(rows.shape[1])))
+
+        held_out = {
+            penalty: self._out_of_fold(lambda fold, held: rows[held] @ solve(penalty, fold))  # noqa: B023
+            for penalty in _RIDGE_PENALTIES
+        }
+        best = max(held_out, key=lambda penalty: self._agreement(held_out[penalty]))
+        return solve(best, None), held_out[best]
+
+    def _try(self, kind: Classifier, rows: Floats, parameters: dict[str, Any], smoothing_s: float) -> _Candidate:
+        def predict_fold(_fold: int, held: Mask) -> Floats:
+            if len(np.unique(self.informative[~held])) < 2:
+                return np.full(held.sum(), self.informative.mean())
+            return predict(kind.predictor, self._fit_on(kind, parameters, rows, ~held), rows[held])
+
+        by_video = np.split(self._out_of_fold(predict_fold), self._borders)
+        held_out = np.concatenate([inputs.smooth(output, smoothing_s) for output in by_video])
+        return _Candidate(parameters, held_out, self._agreement(held_out))
+
+    def _fit_on(self, kind: Classifier, parameters: dict[str, Any], rows: Floats, part: Mask) -> Arrays:
+        estimator = kind.make(**parameters)
+        if kind.graded:
+            return kind.to_arrays(estimator.fit(rows[part], self._target[part], self._weights[part]))
+        return kind.to_arrays(estimator.fit(rows[part], self.informative[part]))
+
+    def _out_of_fold(self, predict_fold: Callable[[int, Mask], Floats]) -> Floats:
+        output = np.zeros(len(self._folds))
+        for fold in np.unique(self._folds):
+            output[self._folds == fold] = predict_fold(fold, self._folds == fold)
+        return output
+
+    def _agreement(self, output: Floats) -> float:
+        """Rank correlation with the ratings, averaged over videos."""
+        pairs = zip(np.split(output, self._borders), np.split(self._target, self._borders), strict=True)
+        ranks = ([inputs.standardise(rankdata(values)) for values in pair] for pair in pairs)
+        return float(np.mean([np.mean(ours * theirs) for ours, theirs in ranks]))
+
+    def _signals_agree(self, scores: Floats) -> bool:
+        """False where the labels show a taste that the general signals would override."""
+        by_video = zip(self.examples, np.split(scores, self._borders), strict=True)
+        adjusted = np.concatenate([Signals.of(example.features).adjust(part) for example, part in by_video])
+        return self._agreement(adjusted) > self._agreement(scores) - _GAIN_TO_DROP_SIGNALS
+
+
+def _best_threshold(informative: Mask, output: Floats) -> float:
+    """Where both classes are recognised best, as by a balanced classifier. It lies between two outputs."""
+    false_rate, true_rate, thresholds = roc_curve(informative, output, drop_intermediate=False)
+    best = max(int(np.argmax(true_rate - false_rate)), 1)
+    return float(thresholds[best : best + 2].mean())

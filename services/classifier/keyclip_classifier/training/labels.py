@@ -1,0 +1,112 @@
+"""Reads label files, as spreadsheets save them and as people type them."""
+
+import csv
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from keyclip.errors import KeyclipError
+
+_REQUIRED = ("start", "end")
+_KNOWN = (*_REQUIRED, "score", "rater")
+_DELIMITERS = ",;\t|"
+_UNIT = re.compile(r"[\s_]*[(\[]?(s|sec|secs|seconds|time)[)\]]?$")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+@dataclass(frozen=True)
+class Label:
+    start_s: float
+    end_s: float
+    score: float | None
+    rater: str
+    row: int
+
+
+def label_error(path: Path, row: int | None, cause: str) -> KeyclipError:
+    return KeyclipError("invalid_labels", f"{path}{f', row {row}' if row else ''}: {cause}")
+
+
+def read_labels(path: Path) -> list[Label]:
+    # Only raters' names can be other than ASCII, and they need only stay distinct.
+    lines = path.read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
+    rows = list(_rows(path, lines))
+    numbers = [cells.get(name, "") for _, cells in rows for name in ("start", "end", "score")]
+    marks = {mark for text in numbers if not _MAYBE_THOUSANDS.fullmatch(text) for mark in ".," if mark in text}
+    scored = any(cells.get("score") for _, cells in rows)
+    rated = any(cells.get("rater") for _, cells in rows)
+    labels = []
+    for row, cells in rows:
+        try:
+            start_s, end_s = (_seconds(name, cells.get(name, ""), marks) for name in _REQUIRED)
+            if end_s <= start_s:
+                raise ValueError(f"end ({cells['end']}) is not after start ({cells['start']}).")
+            if rated and not cells.get("rater"):
+                raise ValueError("rater is empty, though other rows name one.")
+            score = _number("score", cells.get("score", ""), marks) if scored else None
+        except ValueError as error:
+            raise label_error(path, row, str(error)) from None
+        labels.append(Label(start_s, end_s, score, cells.get("rater", "").casefold(), row))
+    return labels
+
+
+def _rows(path: Path, lines: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    """The rows below the header that hold anything, with their numbers as a spreadsheet shows them."""
+    header_row, delimiter, names = _header(path, lines)
+    reader = csv.reader(lines[header_row:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for raw in reader:
+            cells, row = [cell.strip() for cell in raw], header_row + reader.line_num
+            if not any(cells) or cells[0].startswith("#") or list(map(_column_name, cells)) == names:
+                continue
+            if any(cell and not name for cell, name in zip(cells, [*names, *[""] * len(cells)], strict=False)):
+                cause = "it has more values than the header has names. Decimal commas need semicolons between values."
+                raise label_error(path, row, cause)
+            yield row, dict(zip(names, cells, strict=False))
+    except csv.Error as error:
+        raise label_error(path, header_row + reader.line_num, f"it is not valid CSV ({error}).") from None
+
+
+def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The first row that names both required columns. Anything above it is a title."""
+    for row, line in enumerate(lines, 1):
+        for delimiter in _DELIMITERS:
+            cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
+            names = [_column_name(cell) for cell in cells]
+            if set(_REQUIRED) <= set(names):
+                if twice := [name for name in _KNOWN if names.count(name) > 1]:
+                    raise label_error(path, row, f"the header has two `{twice[0]}` columns.")
+                # An unnamed first column is a table's row numbers.
+                return row, delimiter, [names[0] or "row number", *names[1:]]
+    raise label_error(path, None, "no header row names the columns `start` and `end`. Add one, and save as UTF-8 CSV.")
+
+
+def _column_name(cell: str) -> str:
+    name = cell.strip().casefold()
+    return bare if (bare := _UNIT.sub("", name)) in _KNOWN else name
+
+
+def _seconds(column: str, text: str, marks: set[str]) -> float:
+    if clock := _CLOCK.fullmatch(text):
+        return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
+    if ":" in text:
+        raise ValueError(f"{column} is `{text}`, which is no time. Write 83.5, 1:23.5 or 00:01:23.5.")
+    if (seconds := _number(column, text.removesuffix("s").strip(), marks)) < 0:
+        raise ValueError(f"{column} is negative ({text}).")
+    return seconds
+
+
+def _number(column: str, text: str, marks: set[str]) -> float:
+    """`marks` holds the decimal marks that the file's other numbers prove it to use."""
+    if not text:
+        raise ValueError(f"{column} is empty.")
+    if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
+        raise ValueError(f"{column} is `{text}`, which is no plain number.")
+    if _MAYBE_THOUSANDS.fullmatch(text) and (marks or {"."}) != {text[-4]}:
+        whole = re.sub("[.,]", "", text)
+        raise ValueError(f"{column} is `{text}`, which can mean {value:g} or {whole}. Write {whole}, or {text}0.")
+    return value

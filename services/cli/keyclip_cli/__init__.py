@@ -1,0 +1,1 @@
+"""The `keyclip` command: the only code that imports several services."""

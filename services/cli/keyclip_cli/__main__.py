@@ -1,0 +1,3 @@
+from keyclip_cli.main import main
+
+main()

@@ -1,0 +1,96 @@
+"""Worker processes for jobs on this machine. One that dies costs only the step that it was running."""
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from keyclip.job import JobRecord, Outcome, Service, Step
+from keyclip.settings import Settings
+from keyclip.steps import Context, Worker, process_count
+from keyclip.stores import FolderStore
+
+
+def local_context(settings: Settings, scratch: Path) -> Context:
+    blobs = FolderStore(scratch)
+    return Context(settings, blobs, feature_cache=FolderStore(settings.cache_dir / "features"), handoff=blobs)
+
+
+class _Request(BaseModel):
+    job: JobRecord
+    step: Step
+
+
+def _serve(service: Service, settings_json: str, scratch: str, connection: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    worker = Worker(service, local_context(Settings.model_validate_json(settings_json), Path(scratch)))
+    with suppress(EOFError, ConnectionError):
+        while True:
+            request = _Request.model_validate_json(connection.recv_bytes())
+            connection.send_bytes(worker.run(request.job, request.step).model_dump_json().encode())
+    os._exit(0)
+
+
+class _Process:
+    def __init__(self, service: Service, context: Context) -> None:
+        self.service = service
+        self.step: Step | None = None
+        spawn = multiprocessing.get_context("spawn")
+        self.connection, theirs = spawn.Pipe()
+        arguments = (service, context.settings.model_dump_json(), str(context.blobs.root), theirs)
+        self._process = spawn.Process(target=_serve, args=arguments, daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.connection.close()
+
+
+class Pool:
+    """Processes start at once, so that models load while the first steps run."""
+
+    def __init__(self, services: Iterable[Service], context: Context) -> None:
+        self._context = context
+        self._processes = [
+            _Process(service, context) for service in services for _ in range(process_count(service, context.settings))
+        ]
+
+    def has_room(self, service: Service) -> bool:
+        return self._idle(service) is not None
+
+    def start(self, service: Service, job: JobRecord, step: Step) -> None:
+        if (process := self._idle(service)) is None:
+            raise RuntimeError(f"No {service} process is idle.")
+        process.step = step
+        with suppress(ConnectionError):  # `finished` reports a dead process.
+            process.connection.send_bytes(_Request(job=job, step=step).model_dump_json().encode())
+
+    def finished(self) -> Iterator[tuple[Step, Outcome | None]]:
+        """Wait for at least one running step. Its outcome is None if its process died."""
+        running = [process.connection for process in self._processes if process.step]
+        ready = wait(running) if running else []
+        for index, process in enumerate(self._processes):
+            if (step := process.step) and process.connection in ready:
+                process.step = None
+                try:
+                    reply = process.connection.recv_bytes()
+                except (EOFError, ConnectionError):
+                    process.stop()
+                    self._processes[index] = _Process(process.service, self._context)
+                    yield step, None
+                else:
+                    yield step, Outcome.model_validate_json(reply)
+
+    def close(self) -> None:
+        for process in self._processes:
+            process.stop()
+
+    def _idle(self, service: Service) -> _Process | None:
+        return next((process for process in self._processes if process.service == service and not process.step), None)

@@ -1,0 +1,92 @@
+"""`keyclip serve`: Redis, the gateway and every worker, on this machine."""
+
+import signal
+import socket
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+import httpx
+import redis
+from filelock import FileLock, Timeout
+
+from keyclip.errors import KeyclipError
+from keyclip.job import SERVICES
+from keyclip.queue.records import connect
+from keyclip.settings import Settings
+from keyclip.steps import prepare
+from keyclip_cli.redis_server import redis_command
+from keyclip_cli.supervisor import Supervisor
+from keyclip_cli.terminal import say, warn
+
+_HOST = "127.0.0.1"
+_KEYCLIP = [sys.executable, "-P", "-m", "keyclip_cli"]
+
+
+def serve(settings: Settings, port: int) -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
+    _check_port_is_free(port)
+    for service in SERVICES:
+        prepare(service, settings)
+    with suppress(KeyboardInterrupt), ExitStack() as cleanup:
+        own_redis = None
+        if settings.redis_url is None:
+            _lock_data_dir(settings.data_dir, cleanup)
+            # Not in the data folder, as a socket's path may be only about 100 bytes long.
+            redis_socket = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="keyclip-"))) / "redis.sock"
+            own_redis = redis_command(settings, redis_socket)
+            settings = settings.model_copy(update={"redis_url": f"unix://{redis_socket}"})
+        supervisor = cleanup.enter_context(closing(Supervisor(settings.as_environment())))
+        if own_redis:
+            supervisor.start("Redis server", own_redis)
+            _wait_until(lambda: _redis_answers(settings), supervisor)
+        elif not _redis_answers(settings):
+            raise KeyclipError("unavailable", "The Redis that KEYCLIP_REDIS_URL names does not answer.")
+        supervisor.start("gateway", [*_KEYCLIP, "gateway", f"--port={port}"])
+        for service in SERVICES:
+            supervisor.start(f"{service} worker", [*_KEYCLIP, "worker", service])
+
+        url = f"http://{_HOST}:{port}"
+        _wait_until(lambda: _is_ready(url), supervisor)
+        say(f"Keyclip is ready at {url} with its data in {settings.data_dir}. Ctrl-C stops it.")
+        while True:
+            time.sleep(1)
+            for name in supervisor.exited():
+                warn(f"The {name} stopped, and is being started again.")
+                supervisor.restart(name)
+
+
+def _check_port_is_free(port: int) -> None:
+    try:
+        socket.create_server((_HOST, port)).close()
+    except OSError as error:
+        raise KeyclipError("unavailable", f"Port {port} is taken or forbidden. Choose another with --port.") from error
+
+
+def _lock_data_dir(data_dir: Path, cleanup: ExitStack) -> None:
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        cleanup.enter_context(FileLock(data_dir / "serve.lock", timeout=0))
+    except Timeout:
+        raise KeyclipError("unavailable", f"Another server uses {data_dir}. Choose another with --data-dir.") from None
+
+
+def _wait_until(condition: Callable[[], bool], supervisor: Supervisor) -> None:
+    while not condition():
+        supervisor.check_none_exited()
+        time.sleep(0.2)
+
+
+def _redis_answers(settings: Settings) -> bool:
+    with suppress(redis.RedisError), connect(settings, patient=False) as client:
+        return bool(client.ping())
+    return False
+
+
+def _is_ready(url: str) -> bool:
+    with suppress(httpx.TransportError):
+        return httpx.get(f"{url}/readyz", trust_env=False, verify=False).is_success
+    return False

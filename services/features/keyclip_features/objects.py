@@ -1,0 +1,53 @@
+"""The 36 object features: count, confidence and area for each of COCO's twelve categories."""
+
+import numpy as np
+
+from keyclip import columns
+from keyclip.arrays import Floats, Pixels
+from keyclip.settings import Settings
+from keyclip_features.network import Network
+
+_INPUT_SIZE = (320, 192)
+# The paper confirms a detection in the next two samples. Samples five seconds apart cannot, so ask for more.
+_MIN_CONFIDENCE = 0.7
+
+_CLASSES = {
+    "person": "person",
+    "vehicle": "bicycle,car,motorcycle,motorbike,airplane,aeroplane,bus,train,truck,boat",
+    "outdoor": "traffic light,fire hydrant,stop sign,parking meter,bench",
+    "animal": "bird,cat,dog,horse,sheep,cow,elephant,bear,zebra,giraffe",
+    "accessory": "backpack,umbrella,handbag,tie,suitcase",
+    "sports": "frisbee,skis,snowboard,sports ball,kite,baseball bat,baseball glove,skateboard,surfboard,tennis racket",
+    "kitchen": "bottle,wine glass,cup,fork,knife,spoon,bowl",
+    "food": "banana,apple,sandwich,orange,broccoli,carrot,hot dog,pizza,donut,cake",
+    "furniture": "chair,couch,sofa,potted plant,pottedplant,bed,dining table,diningtable,toilet",
+    "electronic": "tv,tvmonitor,laptop,mouse,remote,keyboard,cell phone",
+    "appliance": "microwave,oven,toaster,sink,refrigerator",
+    "indoor": "book,clock,vase,scissors,teddy bear,hair drier,toothbrush",
+}
+# By name, because detectors number COCO's classes in two ways.
+_CATEGORY_OF_CLASS = {
+    name: index for index, category in enumerate(columns.OBJECT_CATEGORIES) for name in _CLASSES[category].split(",")
+}
+
+
+class Detector:
+    def __init__(self, settings: Settings) -> None:
+        self._network = Network("detector", settings, _INPUT_SIZE)
+        labels = self._network.config["id2label"]
+        self._categories = np.array([_CATEGORY_OF_CLASS.get(labels[str(index)], -1) for index in range(len(labels))])
+
+    def __call__(self, rgb: Pixels) -> Floats:
+        logits, boxes = self._network(rgb)
+        odds = np.exp(logits.astype(np.float64))
+        # DETR has one more output, for "no object". Its successors judge each class alone.
+        has_no_object = logits.shape[1] > len(self._categories)
+        probabilities = (odds / odds.sum(axis=1, keepdims=True))[:, :-1] if has_no_object else odds / (1 + odds)
+        categories, confidences = self._categories[probabilities.argmax(axis=1)], probabilities.max(axis=1)
+        kept = (confidences >= _MIN_CONFIDENCE) & (categories >= 0)
+
+        def total(values: Floats) -> Floats:
+            return np.bincount(categories[kept], values[kept], len(columns.OBJECT_CATEGORIES)).astype(np.float64)
+
+        counts = total(np.ones(len(kept)))
+        return np.concatenate([counts, total(confidences) / np.maximum(counts, 1), total(boxes[:, 2] * boxes[:, 3])])

@@ -1,0 +1,127 @@
+"""Measures the picture of a stretch of video, second by second, from one pass over its samples."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+
+from keyclip.arrays import Arrays, Floats, Pixels
+from keyclip.settings import Settings
+from keyclip.video.frames import SAMPLES_PER_S, FrameReader, Sample, slot
+from keyclip.video.info import VideoInfo
+from keyclip.video.picture import Size
+from keyclip_features.colour import VALUE_BINS, colour_histograms
+from keyclip_features.embedding import Embedder
+from keyclip_features.faces import face_features
+from keyclip_features.motion import Motion, measure_motion
+from keyclip_features.objects import Detector
+
+EMBEDDING_EVERY_S = 2
+OBJECTS_EVERY_S = 5
+
+_WORKING_PIXELS = 320 * 180
+_SMALLEST_SIDE = 32
+_THUMBNAIL_SIZE = (32, 18)
+# No cell of the thumbnail moves by more than this in a picture that only its noise has changed.
+_UNCHANGED_LEVELS = 3
+
+
+@dataclass(frozen=True)
+class Models:
+    detector: Detector
+    embedder: Embedder
+
+
+@cache
+def load_models(settings: Settings) -> Models:
+    cv2.setNumThreads(1)  # There is a process per core already.
+    return Models(Detector(settings), Embedder(settings))
+
+
+def working_size(video: VideoInfo) -> Size:
+    """The same area for every video, so that features and their cost do not depend on its resolution."""
+    aspect = min(max(video.width / video.height, 1 / 8), 8)
+    height = math.sqrt(_WORKING_PIXELS / aspect)
+    return max(round(height * aspect / 2) * 2, _SMALLEST_SIDE), max(round(height / 2) * 2, _SMALLEST_SIDE)
+
+
+class _Measured:
+    """One sample, and how it differs from the one before."""
+
+    def __init__(self, sample: Sample, before: "_Measured | None") -> None:
+        self.time_s, self.rgb = sample
+        self.grey = cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY)
+        self.colour = colour_histograms(self.rgb)
+        detail = cv2.meanStdDev(cv2.Laplacian(self.grey, cv2.CV_16S))[1].item()
+        self.sharpness = detail / (cv2.meanStdDev(self.grey)[1].item() + 8)
+        self.motion = measure_motion(before.grey, self.grey) if before else Motion()
+        self.value_change = float(np.abs(self.colour - before.colour)[VALUE_BINS].mean()) if before else 0
+        # Scales motion to 0.2 s, so that it does not depend on the frame rate.
+        self.per_slot = 1 / max((self.time_s - before.time_s) * SAMPLES_PER_S, 0.5) if before else 0
+
+
+class _WhereChanged:
+    """Runs a costly measure again only when the picture differs from the one that it last saw."""
+
+    def __init__(self, measure: Callable[[Pixels], Floats]) -> None:
+        self._measure = measure
+        self._last: tuple[Pixels, Floats] | None = None
+
+    def __call__(self, picture: Pixels, thumbnail: Pixels) -> Floats:
+        if self._last is None or cv2.absdiff(self._last[0], thumbnail).max() > _UNCHANGED_LEVELS:
+            self._last = (thumbnail, self._measure(picture))
+        return self._last[1]
+
+
+def measure_picture(reader: FrameReader, video: VideoInfo, seconds: range, models: Models) -> Arrays:
+    """Arrays that `join` concatenates. Most have a row per second; the rest, one per sample or model run."""
+    faces, embed, detect = map(_WhereChanged, (face_features, models.embedder, models.detector))
+    rows: dict[str, list[Any]] = defaultdict(list)
+    samples = reader.samples(seconds.start, seconds.stop, working_size(video))
+    for second, fresh, held in _by_second(samples, seconds):
+        shown = fresh or [held]
+        best = max(shown, key=lambda sample: sample.sharpness)
+        thumbnail = cv2.resize(best.rgb, _THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
+        rows["picture_s"].append(best.time_s if fresh else second)
+        rows["thumbnail"].append(thumbnail)
+        rows["sharpness"].append(best.sharpness)
+        rows["contrast"].append(_contrast_levels(best.rgb))
+        rows["colour"].append(np.mean([sample.colour for sample in shown], axis=0))
+        rows["faces"].append(faces(best.grey, thumbnail))
+        if second % EMBEDDING_EVERY_S == 0:
+            rows["embedding"].append(embed(best.rgb, thumbnail).astype(np.float16))
+        if second % OBJECTS_EVERY_S == 0:
+            rows["objects"].append(detect(best.rgb, thumbnail))
+        for sample in fresh:
+            rows["sample_s"].append(sample.time_s)
+            rows["sample_per_slot"].append(sample.per_slot)
+            rows["sample_motion"].append(sample.motion)
+            rows["sample_value_change"].append(sample.value_change)
+    return {name: np.array(values) for name, values in rows.items()}
+
+
+def _by_second(samples: Iterator[Sample], seconds: range) -> Iterator[tuple[int, list[_Measured], _Measured]]:
+    """Each second with its samples, and the latest sample so far, which a second without any still shows."""
+    latest: _Measured | None = None
+    upcoming = next(samples, None)
+    for second in seconds:
+        fresh = []
+        while upcoming and slot(upcoming.time_s) < slot(second + 1):
+            latest = _Measured(upcoming, latest)
+            if slot(upcoming.time_s) >= slot(second):
+                fresh.append(latest)
+            upcoming = next(samples, None)
+        # Nothing has decoded yet only inside damage, and those seconds are never chosen.
+        yield second, fresh, latest or _Measured(Sample(second, np.zeros((32, 32, 3), np.uint8)), None)
+
+
+def _contrast_levels(rgb: Pixels) -> float:
+    """The widest spread of a channel, leaving out noise, and specks as small as a camera's clock."""
+    smooth = cv2.resize(rgb, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA).reshape(-1, 3)
+    darkest, brightest = np.percentile(smooth, [0.5, 99.5], axis=0)
+    return float((brightest - darkest).max())

@@ -1,0 +1,1 @@
+"""The HTTP API. It stores uploads and reads job records, and never opens a video."""

@@ -1,0 +1,51 @@
+"""POST /process: the paper's blocking call, in the paper's shape."""
+
+from collections.abc import Mapping
+
+from fastapi import APIRouter, Request
+
+from keyclip.errors import KeyclipError
+from keyclip.options import Options, parse_options
+from keyclip.steps import given
+from keyclip.summary import join_captions
+from keyclip_gateway.service import JobsDependency, upload_form
+
+router = APIRouter(tags=["paper"])
+
+_DEFAULT_BEAM_INDEX = 3
+_BEAM_INDEX = {"type": "integer", "minimum": 1, "maximum": 10, "default": _DEFAULT_BEAM_INDEX}
+_CHECK_CALLER_EVERY_S = 5
+
+
+@router.post("/process", openapi_extra=upload_form({"beam_index": _BEAM_INDEX}))
+async def process(request: Request, jobs: JobsDependency) -> dict[str, dict[str, str] | str]:
+    """Caption whatever is classed informative, both greedily and by beam search, and answer when that is done."""
+    job = await jobs.submit(request, _options)
+    while not job.finished:
+        if await request.is_disconnected():
+            return {}
+        job = await jobs.wait(job.id, _CHECK_CALLER_EVERY_S)
+    if job.error:
+        raise KeyclipError(job.error.code, job.error.detail)
+    clips = {
+        str(request.url_for("get_file", job_id=job.id, path=clip.keyframe.path)): clip
+        for clip in given(job.summary).clips
+    }
+    greedy = {url: given(clip.greedy_caption) for url, clip in clips.items()}
+    beam = {url: given(clip.caption) for url, clip in clips.items()}
+    return {
+        "greedy": greedy,
+        "greedy_caption": join_captions(greedy.values()),
+        f"beam_search_{job.options.beam_width}": beam,
+        "beam_search_caption": join_captions(beam.values()),
+    }
+
+
+def _options(fields: Mapping[str, str]) -> Options:
+    if unknown := fields.keys() - {"beam_index"}:
+        raise KeyclipError("invalid_option", f"/process takes `file` and `beam_index`, not `{min(unknown)}`.")
+    width = fields.get("beam_index") or _DEFAULT_BEAM_INDEX
+    try:
+        return parse_options({"duration": "auto", "beam_width": width, "compare_greedy": True})
+    except KeyclipError as error:
+        raise KeyclipError(error.code, error.detail.replace("beam_width", "beam_index")) from None
