@@ -1,9 +1,10 @@
 """Job records in Redis, and the results that pass between a job's steps."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar, cast
 
-from redis import Redis
+from redis import Redis, WatchError
 from redis.backoff import ConstantBackoff
 from redis.client import Pipeline
 from redis.retry import Retry
@@ -49,17 +50,17 @@ class Records:
     def update(self, job_id: str, change: Callable[[JobRecord], T]) -> tuple[JobRecord, T] | None:
         """Change a record atomically. `change` runs again if another process got there first."""
 
-        def attempt(transaction: Pipeline) -> tuple[JobRecord, T] | None:
-            if (job := _parse(transaction.get(_key(job_id)))) is None:
-                return None
-            result = change(job)
-            transaction.multi()
-            _store(transaction, job)
-            return job, result
-
-        return cast(
-            "tuple[JobRecord, T] | None", self.redis.transaction(attempt, _key(job_id), value_from_callable=True)
-        )
+        with self.redis.pipeline() as transaction:
+            while True:
+                with suppress(WatchError):
+                    transaction.watch(_key(job_id))  # type: ignore[no-untyped-call]
+                    if (job := _parse(transaction.get(_key(job_id)))) is None:
+                        return None
+                    result = change(job)
+                    transaction.multi()
+                    _store(transaction, job)
+                    transaction.execute()
+                    return job, result
 
     def unfinished(self) -> list[JobRecord]:
         ids = cast("set[bytes]", self.redis.smembers(_UNFINISHED))

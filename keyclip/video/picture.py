@@ -6,13 +6,15 @@ import av
 import cv2
 import numpy as np
 from av.sidedata.sidedata import SideDataContainer
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from keyclip.arrays import Pixels
 from keyclip.video.tonemap import HDR_TRANSFERS, tone_map
 
 Size = tuple[int, int]
 """Width and height."""
+
+_UNSPECIFIED = 2
 
 
 class Display:
@@ -59,20 +61,17 @@ class Display:
             width,
             height,
             "rgb48le" if hdr else "rgb24",
-            src_colorspace="ITU709" if untagged_hd else None,
+            src_colorspace=Colorspace.ITU709 if untagged_hd else None,
             interpolation="AREA",
             threads=1,
         ).to_ndarray()
         return tone_map(pixels, frame.color_trc) if hdr else pixels
 
 
-_UNSPECIFIED = 2
-
-
 def _orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
     """Whether to swap the axes, then mirror, then flip. That covers the quarter turns and their mirror images."""
     # `frame.side_data` would tie the frame into a reference cycle, and its pixels would wait for the collector.
-    side_data = SideDataContainer(frame).get("DISPLAYMATRIX")
+    side_data = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if side_data is None:
         return False, False, False
     x_to_x, x_to_y, _, y_to_x, y_to_y = np.frombuffer(bytes(side_data), np.int32)[:5].tolist()

@@ -7,9 +7,9 @@ from keyclip.settings import Settings
 
 
 def choose_device(settings: Settings) -> torch.device:
-    available = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     for name, is_available in available.items():
-        if settings.device in ("auto", name) and is_available():
+        if settings.device in ("auto", name) and is_available:
             return torch.device(name)
     raise KeyclipError("model_unavailable", f"KEYCLIP_DEVICE is {settings.device}, but PyTorch finds no such device.")
 

@@ -15,12 +15,14 @@ from keyclip_captioner.sentence import one_sentence
 _PROMPT = "Describe the image in one short sentence."
 # An answer that has to start so skips "The image depicts".
 _ANSWER_START = "A"
+# Words about the frame and not the scene. Denied them, the model names what it sees.
+_VAGUE_WORDS = "image images picture photo poster text left right center centre middle foreground background"
 _MAX_TOKENS = 26
 # From this token on, a full stop gains odds with each one, so the model ends at its next natural place.
 _WRAP_UP_FROM_TOKEN = 10
 _WRAP_UP_LOGITS_PER_TOKEN = 0.4
 
-transformers.logging.set_verbosity_error()
+transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
 transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
 
 
@@ -52,6 +54,8 @@ class PretrainedCaptioner:
         self._prompt = f"{self._processor.apply_chat_template([question], add_generation_prompt=True)} {_ANSWER_START}"
         tokenizer = self._processor.tokenizer
         self._full_stop: int = tokenizer.convert_tokens_to_ids(".")
+        vague = (tokenizer.encode(f" {word}", add_special_tokens=False) for word in _VAGUE_WORDS.split())
+        self._vague_tokens = [tokens[0] for tokens in vague if len(tokens) == 1]
         self._end_tokens = [self._full_stop, tokenizer.eos_token_id]
 
     @torch.inference_mode()
@@ -82,6 +86,8 @@ class PretrainedCaptioner:
             max_new_tokens=_MAX_TOKENS,
             eos_token_id=self._end_tokens,
             pad_token_id=self._processor.tokenizer.pad_token_id,
+            no_repeat_ngram_size=3,
+            suppress_tokens=self._vague_tokens,
             logits_processor=[_WrapUp(self._full_stop)],
             **({"early_stopping": True} if beam_width > 1 else {}),
         )

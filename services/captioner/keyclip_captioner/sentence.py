@@ -13,7 +13,7 @@ _FILLER = re.compile(
     rf"|an? (?:(?:blurry|blurred|black and white|colou?r|close[- ]up|digital|still|video) )*{_PICTURE} of )",
     re.IGNORECASE,
 )
-_CLOSING_FILLER = re.compile(rf",? (?:in|of) (?:the|this) {_PICTURE}\b", re.IGNORECASE)
+_CLOSING_FILLER = re.compile(rf",? (?:in|of) (?:the|this) {_PICTURE}\b| in the (?:front|top|bottom)(?: half)?$", re.IGNORECASE)
 # A full stop inside a number or after an initial ends nothing.
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bMr)(?<!\bMrs)(?<!\bDr)(?<!\bSt)[.!?]+[\"']?(?=\s|$)|\n")
 # A sentence that is cut off is still whole just before one of these.

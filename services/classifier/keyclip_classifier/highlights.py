@@ -7,14 +7,13 @@ import numpy as np
 from scipy.ndimage import label, median_filter
 
 from keyclip.arrays import Floats, Mask, unit_rows
-from keyclip_classifier.signals import ramp
+from keyclip_classifier.looks import likeness
 from keyclip_classifier.smoothing import MEDIAN_WINDOW_S
 
-# Cosines of embeddings, from which two moments begin to look alike, and at which they are the same.
-_ALIKE, _SAME = 0.5, 0.85
 _REPEAT_PENALTY = 0.6
 _SAME_EVENT_PENALTY = 0.3
 _CUT_PENALTY = 0.15
+_STRAY_PENALTY = 0.5
 # A shortfall is made up with empty or damaged seconds never, and across cuts only if it is larger than this.
 _TOLERATED_SHORTFALL = 0.05
 
@@ -28,6 +27,7 @@ class Timeline:
     is_event: Mask
     unusable: Mask
     embedding: Floats
+    typicality: Floats
     opens_shot: Mask
 
 
@@ -50,42 +50,47 @@ def choose_highlights(timeline: Timeline, limits: Limits) -> list[tuple[int, int
         layout.grow(across_cuts=False)
     if layout.spare_s > _TOLERATED_SHORTFALL * limits.budget_s:
         layout.grow(across_cuts=True)
-    return sorted((start, end) for start, end in layout.clips)
+    return sorted((start, end) for start, end, _ in layout.clips)
 
 
 class _Layout:
     def __init__(self, timeline: Timeline, limits: Limits) -> None:
         self.clips: list[list[int]] = []
+        """Each one's start, end, and the shot that it was placed on."""
         self.spare_s = limits.budget_s
         self._timeline, self._limits = timeline, limits
         # Cutting median-filtered scores at any level gives what the paper gets by filtering its decisions.
         self._scores = median_filter(timeline.scores, size=MEDIAN_WINDOW_S, mode="nearest") + 1e-3 * timeline.scores
         seconds, length = len(timeline.scores), limits.shortest_s
         self._taken = np.zeros(seconds, bool)
+        self._shots = np.cumsum(timeline.opens_shot)
         self._events = label(timeline.is_event)[0]
         self._looks = unit_rows(timeline.embedding)
 
+        self._merit = self._scores * ~timeline.unusable * (1 - _STRAY_PENALTY * (1 - timeline.typicality))
+        self._penalty = np.zeros(seconds)
+
         # Candidates are the shortest clips around each second. The peak of the weights centres a brief moment.
         self._starts = np.clip(np.arange(seconds) - length // 2, 0, seconds - length)
-        weights = 1 + np.bartlett(length + 2)[1:-1] / 2
-        value = np.convolve(self._scores * ~timeline.unusable, weights / weights.sum(), "valid")[self._starts]
-        cuts_inside = self._count_inside(timeline.opens_shot) - timeline.opens_shot[self._starts]
-        value *= (1 - _CUT_PENALTY * (cuts_inside > 0)) * np.where(self._count_inside(timeline.unusable), 0.1, 1)
-        self._value = np.where(timeline.worth_keeping, value + 1e-3 * timeline.scores + 1e-9, 0)
-        self._penalty = np.zeros(seconds)
+        self._weights = 1 + np.bartlett(length + 2)[1:-1] / 2
+        has_cut = self._count_inside(timeline.opens_shot) > timeline.opens_shot[self._starts]
+        has_flaw = self._count_inside(timeline.unusable) > 0
+        self._fitness = timeline.worth_keeping * (1 - _CUT_PENALTY * has_cut) * np.where(has_flaw, 0.1, 1)
 
     def add_clip(self) -> bool:
         length = self._limits.shortest_s
         if self.spare_s < length or len(self.clips) >= self._limits.most_clips:
             return False
-        value = self._value * (1 - self._penalty) * (self._count_inside(self._taken) == 0)
+        merit = self._merit * (1 - self._penalty) + 1e-9
+        value = np.convolve(merit, self._weights, "valid")[self._starts] + 1e-3 * merit
+        value *= self._fitness * (self._count_inside(self._taken) == 0)
         if value[centre := int(value.argmax())] <= 0:
             return False
         start = int(self._starts[centre])
-        self.clips.append([start, start + length])
+        self.clips.append([start, start + length, self._shots[centre]])
         self._taken[start : start + length] = True
         self.spare_s -= length
-        repeat = _REPEAT_PENALTY * ramp(self._looks @ self._looks[centre], _ALIKE, _SAME)
+        repeat = _REPEAT_PENALTY * likeness(self._looks, self._looks[centre])
         if self._events[centre]:
             repeat += _SAME_EVENT_PENALTY * (self._events == self._events[centre])
         self._penalty = np.maximum(self._penalty, repeat)
@@ -97,18 +102,18 @@ class _Layout:
                 return []
             return [
                 (self._scores[second], second, clip)
-                for second, edge in ((clip[0] - 1, clip[0]), (clip[1], clip[1]))
+                for second in (clip[0] - 1, clip[1])
                 if 0 <= second < len(self._taken)
                 and not self._taken[second]
                 and self._timeline.worth_keeping[second]
-                and (across_cuts or not self._timeline.opens_shot[edge])
+                and (across_cuts or self._shots[second] == clip[2])
             ]
 
         # Rounds of one second per clip, the best first, keep this linear for thousands of clips.
         while self.spare_s and (best := [max(found) for clip in self.clips if (found := openings(clip))]):
             for _, second, clip in sorted(best, reverse=True)[: min(self.spare_s, len(best) // 2 + 1)]:
                 if not self._taken[second]:
-                    clip[:] = min(clip[0], second), max(clip[1], second + 1)
+                    clip[:2] = min(clip[0], second), max(clip[1], second + 1)
                     self._taken[second] = True
                     self.spare_s -= 1
 

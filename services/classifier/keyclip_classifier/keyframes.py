@@ -1,4 +1,4 @@
-"""Picks the picture that stands for a clip: a sharp one, from the clip's main group of similar pictures."""
+"""Picks the picture that stands for a clip: a sharp one, among many that look like it."""
 
 import math
 
@@ -6,8 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from keyclip import columns
-from keyclip.arrays import Ints, unit_rows
-from keyclip.features import Features
+from keyclip.arrays import Floats, Ints
 from keyclip.summary import Keyframe, keyframe_path
 from keyclip.video.info import Span
 from keyclip_classifier.scoring import Scored
@@ -22,12 +21,13 @@ def clip_seconds(span: Span) -> slice:
     return slice(math.floor(span[0]), math.ceil(span[1]))
 
 
-def choose_keyframe(features: Features, scored: Scored, span: Span, clip_index: int) -> Keyframe:
-    seconds = _main_group(features, scored, _candidates(features, scored, span))
-    looks = unit_rows(features.embedding[seconds])
+def choose_keyframe(scored: Scored, span: Span, clip_index: int) -> Keyframe:
+    features = scored.features
+    seconds = _candidates(scored, span)
     merit = (
         features.sharpness[seconds] / (features.sharpness[seconds].max() + 1e-9)
-        + looks @ unit_rows(looks.mean(axis=0))
+        + 2 * scored.typicality[seconds]
+        + _group_share(scored, seconds) / 2
         + scored.scores[seconds] / 2
         + scored.signals.activity[seconds]
         # A picture in which the detector knew something is one that can be described.
@@ -40,26 +40,30 @@ def choose_keyframe(features: Features, scored: Scored, span: Span, clip_index: 
     return Keyframe(time_s=max(round(time_s, 3), span[0]), path=keyframe_path(clip_index), blank=blank)
 
 
-def _candidates(features: Features, scored: Scored, span: Span) -> Ints:
+def _candidates(scored: Scored, span: Span) -> Ints:
     seconds = np.arange(len(scored.scores))[clip_seconds(span)]
-    picture_s, signals = features.picture_s[seconds], scored.signals
+    picture_s, signals = scored.features.picture_s[seconds], scored.signals
+    shots = np.searchsorted(scored.features.cuts_s[:, 1], picture_s, side="right")
     wanted = np.ones(len(seconds), bool)
     for preferred in (
         (span[0] <= picture_s) & (picture_s < span[1] - 1e-3),
-        ~features.damaged[seconds],
+        ~scored.features.damaged[seconds],
         ~signals.blank[seconds],
         signals.active[seconds] | ~signals.fixed_camera[seconds],
+        np.bincount(shots)[shots] == np.bincount(shots).max(),
     ):
         if (wanted & preferred).any():
             wanted &= preferred
     return seconds[wanted][:: math.ceil(wanted.sum() / _MOST_CANDIDATES)]
 
 
-def _main_group(features: Features, scored: Scored, seconds: Ints) -> Ints:
+def _group_share(scored: Scored, seconds: Ints) -> Floats:
+    """Cluster the pictures, and give each the size of its cluster relative to the largest."""
     if len(seconds) == 1:
-        return seconds
-    tree = linkage(features.embedding[seconds].astype(float), "average", metric="cosine")
+        return np.ones(1)
+    tree = linkage(scored.features.embedding[seconds].astype(float), "average", metric="cosine")
     tree[:, 2] = tree[:, 2].clip(min=0)  # Rounding puts equal pictures at a distance just below zero.
     groups = fcluster(tree, _GROUP_DISTANCE, "distance")
-    main: Ints = seconds[groups == np.bincount(groups, scored.scores[seconds] + 1e-6).argmax()]
-    return main
+    sizes = np.bincount(groups)
+    shares: Floats = sizes[groups] / sizes.max()
+    return shares

@@ -1,7 +1,7 @@
 """A video's final score for each second, and what it follows from."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from keyclip.errors import KeyclipError
 from keyclip.features import Features
 from keyclip.settings import Settings
 from keyclip_classifier import inputs
+from keyclip_classifier.looks import typicality
 from keyclip_classifier.model import Model
 from keyclip_classifier.signals import Signals
 
@@ -22,12 +23,18 @@ INFORMATIVE_FROM = 0.5
 
 @dataclass(frozen=True)
 class Scored:
+    features: Features
     scores: Floats
     signals: Signals
     table: dict[str, Floats]
     """The columns that the scorer read."""
     adjusted: bool
     """Whether `signals` had a part in the scores."""
+
+    @cached_property
+    def typicality(self) -> Floats:
+        """Under a fixed camera the typical picture is the empty one, so there it counts for nothing."""
+        return np.maximum(typicality(self.features.embedding), self.signals.fixed_camera)
 
     @property
     def empty(self) -> Mask:
@@ -55,8 +62,8 @@ def score(features: Features, model: Model | None) -> Scored:
         measured = inputs.measured_columns(features)
         table = {name: measured[name] for name in ("relative_change", "relative_novelty", "relative_objects")}
         evidence = sum((inputs.standardise(values) for values in table.values()), np.zeros(len(signals.blank)))
-        return Scored(signals.adjust(expit(evidence / 2 - 0.5)), signals, table, adjusted=True)
+        return Scored(features, signals.adjust(expit(evidence / 2 - 0.5)), signals, table, adjusted=True)
     table = model.table(features)
     scores, adjusted = model.scores(table), model.description.general_signals
     read = {name: table[name] for name in model.description.columns}
-    return Scored(signals.adjust(scores) if adjusted else scores, signals, read, adjusted)
+    return Scored(features, signals.adjust(scores) if adjusted else scores, signals, read, adjusted)

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.ndimage import binary_closing
 
 from keyclip.arrays import Mask, runs
-from keyclip.features import Features
 from keyclip.options import Options
 from keyclip.video.info import Span
 from keyclip_classifier.edges import snap_edges
@@ -27,7 +26,8 @@ class Selection(NamedTuple):
     warnings: list[str]
 
 
-def select_clips(features: Features, scored: Scored, options: Options) -> Selection:
+def select_clips(scored: Scored, options: Options) -> Selection:
+    features = scored.features
     signals = scored.signals
     unusable = features.damaged | signals.blank
     if unusable.all():  # Then sound is all there is to go by.
@@ -37,30 +37,31 @@ def select_clips(features: Features, scored: Scored, options: Options) -> Select
     if unusable.all():
         return Selection([], [f"{NOTHING_HAPPENS}: the picture is blank throughout, so there are no clips."])
     if options.preset == "events":
-        return _events(features, scored)
+        return _events(scored)
     if features.video.duration_s < options.clip_range_s[0] + 1e-3 and options.duration in (None, "auto"):
         return Selection([(0, features.video.duration_s)], [])
     if options.duration != "auto":
-        return _within_budget(features, scored, options, unusable)
-    if spans := _informative_runs(features, scored, options, unusable):
+        return _within_budget(scored, options, unusable)
+    if spans := _informative_runs(scored, options, unusable):
         return Selection(spans, [])
-    best = _within_budget(features, scored, options.model_copy(update={"duration": None, "max_clips": 1}), unusable)
+    best = _within_budget(scored, options.model_copy(update={"duration": None, "max_clips": 1}), unusable)
     return Selection(best.spans, ["No stretch was classed informative, so the clip is the best there is."])
 
 
-def _informative_runs(features: Features, scored: Scored, options: Options, unusable: Mask) -> list[Span]:
+def _informative_runs(scored: Scored, options: Options, unusable: Mask) -> list[Span]:
     """The paper's rule. Runs are split or left out only where the user set a limit."""
     shortest_s = options.min_clip or min(MINIMUM_RUN_S, options.clip_range_s[0])
-    spans = []
+    spans: list[tuple[int, int]] = []
     for start, end in runs(smooth_decisions((scored.scores >= INFORMATIVE_FROM) & ~unusable, minimum_run_s=shortest_s)):
         longest_s = options.max_clip or end - start
         parts = min(math.ceil((end - start) / longest_s), (end - start) // shortest_s)
         spans += pairwise(start + min(end - start, parts * longest_s) * part // parts for part in range(parts + 1))
     best = sorted(spans, key=lambda span: -scored.scores[span[0] : span[1]].mean())[: options.max_clips]
-    return [(start, min(end, features.video.duration_s)) for start, end in sorted(best)]
+    return [(start, min(end, scored.features.video.duration_s)) for start, end in sorted(best)]
 
 
-def _within_budget(features: Features, scored: Scored, options: Options, unusable: Mask) -> Selection:
+def _within_budget(scored: Scored, options: Options, unusable: Mask) -> Selection:
+    features = scored.features
     duration_s = features.video.duration_s
     whole = slice(0, math.floor(duration_s))
     budget_s = min(options.budget_s(duration_s), duration_s)
@@ -74,11 +75,15 @@ def _within_budget(features: Features, scored: Scored, options: Options, unusabl
     # The last, partial second is no clip's to grow into, so what happens there counts for the one before.
     worth_keeping[whole.stop - 1] |= worth_keeping[-1]
 
-    is_event = _event_seconds(features, scored) & scored.adjusted
-    opens_shot = np.isin(np.arange(whole.stop), np.round(features.cuts_s[:, 1]))
+    is_event = _event_seconds(scored) & scored.adjusted
     timeline = Timeline(
-        *(values[whole] for values in (scored.scores, worth_keeping, is_event, unusable, features.embedding)),
-        opens_shot,
+        scores=scored.scores[whole],
+        worth_keeping=worth_keeping[whole],
+        is_event=is_event[whole],
+        unusable=unusable[whole],
+        embedding=features.embedding[whole],
+        typicality=scored.typicality[whole],
+        opens_shot=np.isin(np.arange(whole.stop), np.round(features.cuts_s[:, 1])),
     )
     whole_budget_s = max(math.floor(budget_s + 1e-6), 1)
     limits = Limits(whole_budget_s, min(shortest_s, whole_budget_s), longest_s, most_clips)
@@ -95,13 +100,13 @@ def _within_budget(features: Features, scored: Scored, options: Options, unusabl
     return Selection(spans, warnings)
 
 
-def _events(features: Features, scored: Scored) -> Selection:
+def _events(scored: Scored) -> Selection:
     """One padded clip per event. Where the camera moves there is no background, so the scores decide."""
     informative = smooth_decisions(scored.scores >= INFORMATIVE_FROM, minimum_run_s=1)
-    events = runs(_event_seconds(features, scored) | (informative & ~features.fixed_camera))
+    events = runs(_event_seconds(scored) | (informative & ~scored.features.fixed_camera))
     if not events:
         return Selection([], [f"{NOTHING_HAPPENS}: no event was found, so there are no clips."])
-    borders_s = [0, *((end + start) / 2 for (_, end), (start, _) in pairwise(events)), features.video.duration_s]
+    borders_s = [0, *((end + start) / 2 for (_, end), (start, _) in pairwise(events)), scored.features.video.duration_s]
     spans = [
         (max(start - _EVENT_PADDING_S, earliest_s), min(end + _EVENT_PADDING_S, latest_s))
         for (start, end), (earliest_s, latest_s) in zip(events, pairwise(borders_s), strict=True)
@@ -109,6 +114,6 @@ def _events(features: Features, scored: Scored) -> Selection:
     return Selection(spans, [])
 
 
-def _event_seconds(features: Features, scored: Scored) -> Mask:
-    happening = (scored.signals.active | (scored.signals.burst >= 0.5)) & ~features.damaged
+def _event_seconds(scored: Scored) -> Mask:
+    happening = (scored.signals.active | (scored.signals.burst >= 0.5)) & ~scored.features.damaged
     return np.asarray(happening | binary_closing(happening, np.ones(_LONGEST_LULL_S + 1)))

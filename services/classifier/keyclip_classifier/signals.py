@@ -59,10 +59,12 @@ class Signals:
 
     def adjust(self, scores: Floats) -> Floats:
         """A model's scores, corrected where its training videos say little: fixed cameras, sound and bad pictures."""
-        # Among the seconds in which something goes on, the model still has most of the say.
-        present = np.maximum(self.active, 0.9 * np.maximum(self.occupied, self.sounding))
-        busy = 0.45 + 0.3 * scores + 0.08 * self.activity + 0.15 * self.sounding
-        under_fixed_camera = present * busy + (1 - present) * 0.15 * scores
+        # Activity earns a lift only beside an empty scene. Where there is always some, the model ranks it alone.
+        has_lulls = min(10 * self.empty.sum() / max(self.fixed_camera.sum(), 1), 1)
+        lift = has_lulls * np.maximum(self.active * (0.4 + 0.25 * self.activity), 0.25 * self.occupied)
+        lift += (1 - lift) * 0.45 * self.sounding
+        present = np.maximum(self.active | self.occupied, np.maximum(self.sounding, self.burst))
+        under_fixed_camera = (scores + (1 - scores) * lift) * (0.2 + 0.8 * present)
         fixed = smooth(self.fixed_camera.astype(float), 2)
         adjusted = fixed * under_fixed_camera + (1 - fixed) * scores
         # Widened, because the median filter would erase one loud second.

@@ -32,14 +32,14 @@ def select(context: Context, job: JobRecord, _index: int) -> Outcome:
         features = Features.load(context.feature_cache.path(given(job.features_key)))
         scored = score(features, load_scorer(context.settings))
     with _timed(timings_s, "cluster"):
-        selection = select_clips(features, scored, job.options)
+        selection = select_clips(scored, job.options)
         clips = [
             Clip(
                 start_s=span[0],
                 end_s=span[1],
                 score=round(float(scored.scores[clip_seconds(span)].mean()), 4),
                 reason=reason(scored, span),
-                keyframe=choose_keyframe(features, scored, span, index),
+                keyframe=choose_keyframe(scored, span, index),
             )
             for index, span in enumerate(selection.spans)
         ]

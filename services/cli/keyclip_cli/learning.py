@@ -72,7 +72,7 @@ def _folds(dataset: Path, videos: list[LabelledVideo], folds_file: Path | None) 
 
 def _examples(videos: list[LabelledVideo], settings: Settings) -> list[Example]:
     by_content: dict[str, LabelledVideo] = {}
-    examples = {}
+    examples: dict[Path, Example] = {}
     with local_engine(["features"], settings) as engine, progress_bar() as show:
 
         def jobs() -> Iterator[JobRecord]:

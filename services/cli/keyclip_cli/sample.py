@@ -19,8 +19,8 @@ _SHOT_S = 30
 
 
 def write_sample(path: Path) -> None:
-    with get_sample_data("grace_hopper.jpg") as portrait:
-        photographs = [load_sample_image("china.jpg"), np.array(Image.open(portrait)), load_sample_image("flower.jpg")]
+    portrait = np.array(Image.open(str(get_sample_data("grace_hopper.jpg", asfileobj=False))))
+    photographs = [load_sample_image("china.jpg"), portrait, load_sample_image("flower.jpg")]
     with whole_file(path) as file, av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", _FPS, {"preset": "veryfast", "g": str(2 * _FPS)})
         stream.width, stream.height = _SIZE

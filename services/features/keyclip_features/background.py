@@ -144,4 +144,4 @@ def _exposed_like(pictures: Floats, reference: Floats) -> Floats:
 
 def _quantile(values: Floats, share: float, axis: int) -> Floats:
     # NumPy sorts with vector instructions, several times faster than it finds a quantile.
-    return np.sort(values, axis=axis).take(int(share * (values.shape[axis] - 1)), axis=axis)
+    return np.asarray(np.sort(values, axis=axis).take(int(share * (values.shape[axis] - 1)), axis=axis))

@@ -40,7 +40,7 @@ class _PixelsToTensors(torch.nn.Module):
 
 def export(kind: str, source: Path, target: Path) -> None:
     loader, outputs = _KINDS[kind]
-    model = loader.from_pretrained(source, use_safetensors=True, dtype=torch.float32)  # type: ignore[attr-defined]
+    model = loader.from_pretrained(source, use_safetensors=True, dtype=torch.float32)
     with torch.no_grad():
         converted = openvino.convert_model(
             _PixelsToTensors(model, outputs).eval(), example_input=torch.zeros(1, 3, 196, 336)

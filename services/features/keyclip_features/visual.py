@@ -80,7 +80,7 @@ class _WhereChanged:
 
 def measure_picture(reader: FrameReader, video: VideoInfo, seconds: range, models: Models) -> Arrays:
     """Arrays that `join` concatenates. Most have a row per second; the rest, one per sample or model run."""
-    faces, embed, detect = map(_WhereChanged, (face_features, models.embedder, models.detector))
+    faces, embed, detect = _WhereChanged(face_features), _WhereChanged(models.embedder), _WhereChanged(models.detector)
     rows: dict[str, list[Any]] = defaultdict(list)
     samples = reader.samples(seconds.start, seconds.stop, working_size(video))
     for second, fresh, held in _by_second(samples, seconds):

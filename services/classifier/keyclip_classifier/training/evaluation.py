@@ -42,7 +42,7 @@ def held_out_scores(
     examples: Sequence[Example], folds: Sequence[str], classifier: str, on_fold: Callable[[], object]
 ) -> list[Floats]:
     """Each video's final scores, as a job would report them, from a model fitted without its fold."""
-    scores = {}
+    scores: dict[int, Floats] = {}
     for training_set, held in splits(examples, folds):
         model = None if classifier == LABEL_FREE else training_set.fit_for_serving(classifier)
         scores |= {index: score(examples[index].features, model).scores for index in held}

@@ -80,7 +80,8 @@ def run_study(
     everything = TrainingSet(examples)
 
     chance = np.random.default_rng(0)
-    scores = {(RANDOM, "none"): {index: chance.random(len(one.ratings.mean)) for index, one in enumerate(examples)}}
+    scores: dict[tuple[str, str], dict[int, Floats]] = {}
+    scores[RANDOM, "none"] = {index: chance.random(len(one.ratings.mean)) for index, one in enumerate(examples)}
     parameters: dict[tuple[str, str], list[dict[str, object]]] = {}
     fits = [(part, classifier, title) for part in parts for title in measurable for classifier in STUDIED]
     for done, ((training_set, held), classifier, title) in enumerate(fits):

@@ -1,0 +1,42 @@
+"""Shows how memory and time grow with a video's length, and with the number of jobs."""
+
+from pathlib import Path
+from statistics import median
+
+from keyclip.client import Client
+from keyclip.job import SERVICES
+from loadtest import measure
+from loadtest.server import Server, serving
+
+_JOBS = 100
+
+
+def run(video: Path, scratch: Path) -> None:
+    clip, five, fifty = (scratch / f"{name}.mp4" for name in ("clip", "five", "fifty"))
+    measure.ffmpeg("-i", video, "-t", 6, "-c", "copy", clip)
+    measure.ffmpeg("-stream_loop", -1, "-i", video, "-t", 300, "-c", "copy", five)
+    measure.ffmpeg("-stream_loop", 9, "-i", five, "-c", "copy", fifty)
+    with serving(scratch / "data") as server, Client(server.url) as client:
+        measure.timed_job(client, clip, scratch)
+        measure.print_header("Video", "Peak, MB", "Features, s", "Whole job, s")
+        rows = []
+        for title, sized in ("5 minutes", five), ("50 minutes", fifty):
+            with measure.sampling(lambda: measure.memory_mb([server.process, *server.processes()]), 1) as memory_mb:
+                total_s, job = measure.timed_job(client, sized, scratch)
+            rows.append((max(memory_mb), measure.stage_s(job, "extract_features"), total_s))
+            measure.print_row(title, *rows[-1])
+        measure.print_row("Ratio", *(long / short for short, long in zip(*rows, strict=True)))
+
+        after_each = []
+        for _ in range(_JOBS):
+            measure.timed_job(client, clip, scratch)
+            after_each.append(_by_service_mb(server))
+    print()
+    measure.print_header("Process", "Jobs 11 to 20, MB", f"Jobs {_JOBS - 9} to {_JOBS}, MB")
+    for name in after_each[0]:
+        measure.print_row(name, *(median(row[name] for row in part) for part in (after_each[10:20], after_each[-10:])))
+
+
+def _by_service_mb(server: Server) -> dict[str, float]:
+    names = ["gateway", *(f"worker {service}" for service in SERVICES), "redis-server"]
+    return {name: measure.memory_mb(server.processes(name)) for name in names}
