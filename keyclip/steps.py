@@ -1,6 +1,7 @@
 """What a service offers to a driver, and the one way in which a driver runs a step."""
 
 import errno
+import gc
 import logging
 import os
 from dataclasses import dataclass
@@ -34,12 +35,15 @@ class Worker:
     def __init__(self, service: Service, context: Context) -> None:
         self.service, self.context = service, context
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on cores that others need.
+        gc.disable()  # Loading makes a million objects that all stay, and the collector would keep walking them.
         self._steps = import_module(f"keyclip_{service}.steps")
         self._load_error: Exception | None = None
         try:
             self._steps.load(context.settings)
         except Exception as error:  # Kept for the jobs to report. Raised here, it would only restart the process.
             self._load_error = error
+        gc.freeze()
+        gc.enable()
 
     @property
     def ready(self) -> bool:

@@ -92,7 +92,9 @@ def sampling(gauge: Callable[[], float], every_s: float = 0.5) -> Iterator[list[
 
 
 def print_row(*cells: object) -> None:
-    print("| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True)
+    print(
+        "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
 
 
 def print_header(*titles: str) -> None:

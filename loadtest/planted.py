@@ -54,7 +54,9 @@ def frames(duration_s: int, events: Sequence[Event], seed: int) -> Iterator[Pixe
             if event.start_s <= at_s < event.end_s:
                 done = (at_s - event.start_s) / (event.end_s - event.start_s)
                 x, y = (round(first + done * (last - first)) for first, last in zip(*event.path_px, strict=True))
-                cv2.ellipse(picture, (x, y), (event.size_px[0] // 2, event.size_px[1] // 2), 0, 0, 360, event.colour, -1)
+                cv2.ellipse(
+                    picture, (x, y), (event.size_px[0] // 2, event.size_px[1] // 2), 0, 0, 360, event.colour, -1
+                )
         picture = cv2.convertScaleAbs(picture, alpha=1 + 0.2 * np.sin(at_s / 150))
         left, top = rng.integers(0, SIZE)
         picture = (picture + noise[top : top + SIZE[1], left : left + SIZE[0]]).clip(0, 255).astype(np.uint8)

@@ -53,7 +53,9 @@ def run(video: Path, scratch: Path, keep_in: Path, only: list[str]) -> None:
 
 def _other_interfaces_s(video: Path, scratch: Path, url: str) -> tuple[float, float]:
     def curl(*arguments: str) -> str:
-        return subprocess.run(["curl", "-sSf", "-o", os.devnull, *arguments], check=True, capture_output=True, text=True).stdout
+        return subprocess.run(
+            ["curl", "-sSf", "-o", os.devnull, *arguments], check=True, capture_output=True, text=True
+        ).stdout
 
     def submit_and_poll(copy: Path) -> None:
         curl(url + curl("-w", "%header{location}", "-F", f"file=@{copy}", f"{url}/v1/jobs") + "?wait=300")

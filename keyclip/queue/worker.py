@@ -4,10 +4,12 @@ import logging
 import os
 import threading
 import uuid
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
+from celery.exceptions import SecurityWarning
 from celery.signals import worker_process_init
 
 from keyclip import flow
@@ -25,6 +27,7 @@ _SWEEPER_KEY = "keyclip:sweeper"
 
 def run_worker(service: Service, settings: Settings) -> None:
     prepare(service, settings)
+    warnings.simplefilter("ignore", SecurityWarning)  # About root and pickles. Messages here are JSON.
 
     @cache
     def process() -> _WorkerProcess:

@@ -32,6 +32,7 @@ class VideoInfo(BaseModel):
 
     sound: Sound | None = None
     chunk_starts_s: list[int] = [0]
+    cut_short: bool = False
     lost_s: list[Span] = []
     warnings: list[str] = []
 

@@ -1,6 +1,7 @@
 """Reads a file once, without decoding its picture: true duration, keyframes, missing stretches and the sound."""
 
 import math
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import BinaryIO, cast
@@ -21,6 +22,7 @@ _CHUNK_SHARE_OF_REST = 1 / 6
 # Headers and tracks disagree by less than this in healthy files.
 _HEADER_SLACK_S = 1.0
 _LEAST_GAP_S = 0.3
+_TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
 
 def probe(file: VideoFile, pcm: BinaryIO) -> VideoInfo:
@@ -48,6 +50,8 @@ def probe(file: VideoFile, pcm: BinaryIO) -> VideoInfo:
                 writer.feed(packet)
         if demuxer.read_errors > read_errors or any(name == container.format.name for _, name, _ in errors):
             timeline.note_trouble()
+        if container.format.name == "mpegts" and all(container.size % size for size in _TRANSPORT_PACKET_BYTES):
+            timeline.note_trouble()
         if timeline.frames == 1 and container.format.name in ("gif", "apng"):
             raise STILL_IMAGE
 
@@ -57,7 +61,9 @@ def probe(file: VideoFile, pcm: BinaryIO) -> VideoInfo:
         video.decode_order_timestamps = picture.codec_context.has_b_frames and not timeline.reordered
         video.chunk_starts_s = plan_chunks(timeline.keyframes_s, video.seconds)
         video.lost_s = timeline.lost_s
-        video.warnings = _warnings(video, container, timeline)
+        ending = _early_ending(video, container, timeline)
+        video.cut_short = ending is not None
+        video.warnings = [warning for warning in (ending, _sound_warning(video, container)) if warning]
     return video
 
 
@@ -131,24 +137,30 @@ def _first_good_track(file: VideoFile, video: VideoInfo, indexes: list[int], pcm
     return None
 
 
-def _warnings(video: VideoInfo, container: InputContainer, timeline: _Timeline) -> list[str]:
-    warnings = []
-    sound_s = video.sound.samples / SAMPLE_RATE_HZ if video.sound else 0
-    claimed_s = _claimed_end_s(video, container, sound_s)
-    end = clock(video.duration_s)
+def _early_ending(video: VideoInfo, container: InputContainer, timeline: _Timeline) -> str | None:
+    claimed_s, end = _claimed_end_s(video, container), clock(video.duration_s)
     if claimed_s - video.duration_s > (_LEAST_GAP_S if timeline.troubled else _HEADER_SLACK_S):
         lost = f"Seconds {video.duration_s:.0f} to {claimed_s:.0f} ({end} to {clock(claimed_s)}) are lost"
-        warnings.append(f"The recording is cut short. {lost}: the header promises them, but the file lacks them.")
-    elif timeline.troubled:
-        warnings.append(f"The recording breaks off at second {video.duration_s:.0f} ({end}). Anything later is lost.")
-    elif sound_s - video.duration_s > 2 * _HEADER_SLACK_S:
-        warnings.append(f"The picture ends at {end}. The sound from there to {clock(sound_s)} is not summarised.")
+        return f"The recording is cut short. {lost}: the header promises them, but the file lacks them."
+    if timeline.troubled:
+        return f"The recording breaks off at second {video.duration_s:.0f} ({end}). Anything later is lost."
+    return None
+
+
+def _sound_warning(video: VideoInfo, container: InputContainer) -> str | None:
     if container.streams.audio and not video.sound:
-        warnings.append("No sound track could be decoded, so only the picture is used.")
-    return warnings
+        return "No sound track could be decoded, so only the picture is used."
+    if _sound_s(video) - video.duration_s > 2 * _HEADER_SLACK_S:
+        picture_end, sound_end = clock(video.duration_s), clock(_sound_s(video))
+        return f"The picture ends at {picture_end}. The sound from there to {sound_end} is not summarised."
+    return None
 
 
-def _claimed_end_s(video: VideoInfo, container: InputContainer, sound_s: float) -> float:
+def _sound_s(video: VideoInfo) -> float:
+    return video.sound.samples / SAMPLE_RATE_HZ if video.sound else 0
+
+
+def _claimed_end_s(video: VideoInfo, container: InputContainer) -> float:
     """Where the header says that the picture ends, or 0 if it does not say."""
     stream = container.streams[video.stream_index]
     tick_s = float(stream.time_base or 1)
@@ -158,12 +170,8 @@ def _claimed_end_s(video: VideoInfo, container: InputContainer, sound_s: float) 
         return stream.frames * tick_s  # FFmpeg scales an AVI's duration down to the bytes that are left.
     if stream.duration and container.format.name != "asf":
         return (stream.duration + (stream.start_time or 0)) * tick_s - video.origin_s
-    if tagged := stream.metadata.get("DURATION", "").split(":"):
-        try:
-            hours, minutes, seconds = map(float, tagged)
-            return hours * 3600 + minutes * 60 + seconds - video.origin_s
-        except ValueError:
-            pass
+    if tagged := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
+        return int(tagged[1]) * 3600 + int(tagged[2]) * 60 + float(tagged[3]) - video.origin_s
     # This one covers the longest track, so it says nothing of the picture if the sound reaches it.
     whole_s = (container.duration or 0) / av.time_base - video.origin_s
-    return whole_s if whole_s - sound_s > _HEADER_SLACK_S else 0
+    return whole_s if whole_s - _sound_s(video) > _HEADER_SLACK_S else 0

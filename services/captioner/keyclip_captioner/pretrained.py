@@ -1,5 +1,6 @@
 """Captions from a pretrained vision-language model."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ _MAX_TOKENS = 26
 _WRAP_UP_FROM_TOKEN = 10
 _WRAP_UP_LOGITS_PER_TOKEN = 0.4
 
+warnings.filterwarnings("ignore", "Passing `no_repeat_ngram_size` with `inputs_embeds`")  # As intended.
 transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
 transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
 

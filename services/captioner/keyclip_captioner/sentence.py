@@ -8,12 +8,14 @@ _PICTURE = r"(?:image|picture|photo|photograph|frame|still|scene|video|shot)"
 _SHOWS = r"(?:depict|show|feature|capture|contain|display|present)(?:s|ing)"
 _FILLER = re.compile(
     rf"^(?:in (?:the|this) {_PICTURE},? (?:(?:we|i|you) can see |there (?:is|are) )?"
-    rf"|(?:the|this|an?) (?:[\w-]+ ){{0,3}}?{_PICTURE} {_SHOWS} "
+    rf"|(?:the|this|an?) (?:[\w,-]+ ){{0,4}}?{_PICTURE} {_SHOWS} "
     rf"|(?:(?:the|this) {_PICTURE} is |this is )(?:of )?"
     rf"|an? (?:(?:blurry|blurred|black and white|colou?r|close[- ]up|digital|still|video) )*{_PICTURE} of )",
     re.IGNORECASE,
 )
-_CLOSING_FILLER = re.compile(rf",? (?:in|of) (?:the|this) {_PICTURE}\b| in the (?:front|top|bottom)(?: half)?$", re.IGNORECASE)
+_CLOSING_FILLER = re.compile(
+    rf",? (?:in|of) (?:the|this) {_PICTURE}\b| in the (?:front|top|bottom)(?: half)?$", re.IGNORECASE
+)
 # A full stop inside a number or after an initial ends nothing.
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bMr)(?<!\bMrs)(?<!\bDr)(?<!\bSt)[.!?]+[\"']?(?=\s|$)|\n")
 # A sentence that is cut off is still whole just before one of these.

@@ -10,8 +10,8 @@ from keyclip.arrays import Floats, Mask, unit_rows
 from keyclip_classifier.looks import likeness
 from keyclip_classifier.smoothing import MEDIAN_WINDOW_S
 
-_REPEAT_PENALTY = 0.6
-_SAME_EVENT_PENALTY = 0.3
+_REPEAT_PENALTY = 0.8
+_SAME_EVENT_PENALTY = 0.5
 _CUT_PENALTY = 0.15
 _STRAY_PENALTY = 0.5
 # A shortfall is made up with empty or damaged seconds never, and across cuts only if it is larger than this.
@@ -92,7 +92,7 @@ class _Layout:
         self.spare_s -= length
         repeat = _REPEAT_PENALTY * likeness(self._looks, self._looks[centre])
         if self._events[centre]:
-            repeat += _SAME_EVENT_PENALTY * (self._events == self._events[centre])
+            repeat += (1 - repeat) * _SAME_EVENT_PENALTY * (self._events == self._events[centre])
         self._penalty = np.maximum(self._penalty, repeat)
         return True
 

@@ -25,23 +25,23 @@ _JOBS_AT_ONCE = 2
 
 class LocalEngine:
     def __init__(self, services: Sequence[Service], context: Context, cleanup: ExitStack) -> None:
-        self._services, self._context, self._cleanup = services, context, cleanup
+        self._services, self.context, self._cleanup = services, context, cleanup
         self._pool: Pool | None = None
 
     def start(self, first_video: Path) -> None:
         """Fetch models and start workers, once a video has shown that the wait will be of use."""
         if self._pool is None:
-            check_header(VideoFile(first_video, self._context.settings))
+            check_header(VideoFile(first_video, self.context.settings))
             for service in self._services:
-                prepare(service, self._context.settings)
-            self._pool = self._cleanup.enter_context(closing(Pool(self._services, self._context)))
+                prepare(service, self.context.settings)
+            self._pool = self._cleanup.enter_context(closing(Pool(self._services, self.context)))
 
     def job(self, video: Path, options: Options, last_phase: Phase = "publish") -> JobRecord:
         self.start(video)
         started_s = time.monotonic()
         with video.open("rb") as file:
             source = Source(name=display_name(video.name), sha256=hashlib.file_digest(file, "sha256").hexdigest())
-        link = self._context.blobs.path(source.key)
+        link = self.context.blobs.path(source.key)
         link.parent.mkdir(exist_ok=True)
         with suppress(FileExistsError):
             link.symlink_to(video.resolve())
@@ -57,13 +57,13 @@ class LocalEngine:
             if not active:
                 return
             for job in active.values():
-                waiting += flow.next_steps(job, self._context.settings.chunks_in_flight, now())
+                waiting += flow.next_steps(job, self.context.settings.chunks_in_flight, now())
             waiting = [step for step in waiting if step.job_id in active and not self._try(active[step.job_id], step)]
             for job in active.values():
                 on_progress(flow.view(job))
             if ended := [job for job in active.values() if job.finished]:
                 for job in ended:
-                    self._context.discard_scratch(active.pop(job.id))
+                    self.context.discard_scratch(active.pop(job.id))
                     yield job
                 continue
             for step, outcome in given(self._pool).finished():
@@ -79,10 +79,10 @@ class LocalEngine:
         return ended
 
     def read(self, job: JobRecord, path: str) -> bytes:
-        return self._context.blobs.read(job.file_key(path))
+        return self.context.blobs.read(job.file_key(path))
 
     def features(self, job: JobRecord) -> Features:
-        return Features.load(self._context.feature_cache.path(given(job.features_key)))
+        return Features.load(self.context.feature_cache.path(given(job.features_key)))
 
     def _try(self, job: JobRecord, step: Step) -> bool:
         """False if the step has to wait for a process."""

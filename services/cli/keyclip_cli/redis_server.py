@@ -35,7 +35,7 @@ def redis_command(settings: Settings, socket: Path) -> list[str]:
 
 def redis_program(settings: Settings) -> Path:
     """The one on PATH, or conda-forge's, fetched once."""
-    prefix = settings.cache_dir / "redis"
+    prefix = (settings.cache_dir / "redis").resolve()
     # Once fetched it stays in use, because an older one that turns up on PATH could not read its files.
     if not (prefix / "complete").exists():
         if on_path := shutil.which("redis-server"):

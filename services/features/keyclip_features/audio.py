@@ -1,7 +1,9 @@
 """The 136 audio features, from pyAudioAnalysis, for any stretch of a file."""
 
+import builtins
 import importlib.util
 from functools import cache
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -25,17 +27,25 @@ _SHORTEST_PAUSE_FRAMES = 3
 
 @cache
 def short_term_module() -> Any:
-    """A private copy of pyAudioAnalysis's extractor, so that two changes to it reach no other user."""
+    """A private copy of pyAudioAnalysis's extractor, so that our changes to it reach no other user."""
     spec = importlib.util.find_spec("pyAudioAnalysis.ShortTermFeatures")
     if spec is None or spec.loader is None:
         raise ModuleNotFoundError(name="pyAudioAnalysis")
     module: Any = importlib.util.module_from_spec(spec)
+    module.__builtins__ = vars(builtins) | {"__import__": _import_if_needed}
     spec.loader.exec_module(module)
     # It would normalise each chunk by the chunk's own mean and peak.
     module.dc_normalize = lambda signal: signal
     # It would rebuild this table for every frame, which is half its running time.
     module.chroma_features_init = cache(module.chroma_features_init)
     return module
+
+
+def _import_if_needed(name: str, *arguments: Any) -> Any:
+    """The extractor never calls these, and importing them would add over half a second to each start."""
+    if name in ("matplotlib.pyplot", "scipy.signal", "tqdm"):
+        return SimpleNamespace(pyplot=None, lfilter=None, tqdm=None)
+    return __import__(name, *arguments)
 
 
 def measure_sound(pcm: BinaryIO, sound: Sound | None, seconds: range) -> Arrays:

@@ -52,9 +52,11 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str) -> Fe
     damaged = np.zeros(video.seconds, bool)
     for start_s, end_s in [*video.lost_s, *joined["damaged_s"]]:
         damaged[max(math.floor(start_s), 0) : math.ceil(max(end_s, 0))] = True
+    # The torn end of a recording that is cut short has its warning already.
+    stretches_s = [(start, end) for start, end in runs(damaged) if not (video.cut_short and start >= video.seconds - 2)]
     background = find_background(joined["thumbnail"])
     return Features(
-        video=video.model_copy(update={"warnings": [*_damage_warning(runs(damaged)), *video.warnings]}),
+        video=video.model_copy(update={"warnings": [*_damage_warning(stretches_s), *video.warnings]}),
         embedder=embedder,
         matrix=matrix,
         embedding=_spread(joined["embedding"], EMBEDDING_EVERY_S, picture_s, cuts_s),

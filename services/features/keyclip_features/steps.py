@@ -2,8 +2,6 @@
 
 import hashlib
 
-import numpy as np
-
 from keyclip.arrays import load_arrays, pack_arrays
 from keyclip.features import FEATURE_VERSION, Features
 from keyclip.hub import model_id
@@ -48,9 +46,7 @@ def chunk(context: Context, job: JobRecord, index: int) -> Outcome:
     # With no keyframe to split at, decoder threads are the only way to use the other cores.
     threads = usable_cores() if len(seconds) > 0.6 * video.seconds else 1
     with watched(context.blobs.path(job.source.key), context.settings) as file:
-        reader = FrameReader(file, video, threads)
-        arrays = measure_picture(reader, video, seconds, models)
-    arrays["damaged_s"] = np.array(reader.damaged_s).reshape(-1, 2)
+        arrays = measure_picture(FrameReader(file, video, threads), video, seconds, models)
     with context.blobs.path(_sound_key(job)).open("rb") as pcm:
         arrays |= measure_sound(pcm, video.sound, seconds)
     context.handoff.write(_chunk_key(job, index), pack_arrays(arrays))

@@ -102,7 +102,8 @@ def measure_picture(reader: FrameReader, video: VideoInfo, seconds: range, model
             rows["sample_per_slot"].append(sample.per_slot)
             rows["sample_motion"].append(sample.motion)
             rows["sample_value_change"].append(sample.value_change)
-    return {name: np.array(values) for name, values in rows.items()}
+    arrays = {name: np.array(values) for name, values in rows.items()}
+    return arrays | {"damaged_s": np.array(reader.damaged_s).reshape(-1, 2)}
 
 
 def _by_second(samples: Iterator[Sample], seconds: range) -> Iterator[tuple[int, list[_Measured], _Measured]]:

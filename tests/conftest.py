@@ -1,0 +1,88 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+from keyclip_cli.local import local_engine
+
+from keyclip.options import Options
+from keyclip.settings import Settings
+from loadtest.server import KEYCLIP, serving
+from tests import videos
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--real-data", type=Path, help="A folder with expected.tsv, footage/, formats/ and tvsum/.")
+
+
+@pytest.fixture(scope="session")
+def real_data(request):
+    return request.config.getoption("--real-data") or pytest.skip("needs --real-data FOLDER")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_caches(tmp_path_factory):
+    """Downloads are shared with the user's cache. Features and data are not."""
+    shared, cache = Settings().cache_dir, tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("KEYCLIP_")]:
+            patch.delenv(name)
+        for name in ("models", "redis"):
+            (shared / name).mkdir(parents=True, exist_ok=True)
+            (cache / name).symlink_to(shared / name)
+        patch.setenv("KEYCLIP_CACHE_DIR", str(cache))
+        patch.setenv("KEYCLIP_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def engine():
+    with local_engine(["features", "classifier", "captioner"], Settings()) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def summarize(engine):
+    def run(video, captions=False, **options):
+        return engine.run_one(engine.job(video, Options(captions=captions, **options)), lambda job: None).summary
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def extract(engine):
+    return lambda video: engine.features(engine.run_one(engine.job(video, Options(), "join"), lambda job: None))
+
+
+@pytest.fixture(scope="session")
+def keyclip():
+    """Runs the installed command."""
+
+    def run(*arguments, cwd=None, **environment):
+        command = [*KEYCLIP, *map(str, arguments)]
+        environment = os.environ | {"COLUMNS": "200"} | environment
+        return subprocess.run(
+            command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=900, check=False
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("server")) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def tour(tmp_path_factory):
+    """36 s with sound: a temple, a person and a flower, 12 s each."""
+
+    def picture(t):
+        return videos.drifting(["china", "portrait", "flower"][int(t // 12)], t, (640, 360))
+
+    return videos.write_video(tmp_path_factory.mktemp("tour") / "tour.mp4", picture, 36, sound=videos.speech(36))

@@ -1,0 +1,67 @@
+"""Captions are one short, complete sentence, and stay text in subtitles."""
+
+import html
+
+import pysubs2
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from keyclip_captioner.sentence import one_sentence
+
+from keyclip.subtitles import subtitles
+from keyclip.summary import Clip, Keyframe
+
+
+@pytest.mark.parametrize(
+    ("written", "sentence"),
+    [
+        ("A dog runs. It is brown.", "A dog runs."),
+        ("The image depicts a dog on a beach.", "A dog on a beach."),
+        ("In this image we can see a bus.", "A bus."),
+        ("A slightly low angle, full shot shows rows of panels.", "Rows of panels."),
+        ("A black and white photo of a man walking.", "A man walking."),
+        ("A tree is in the image.", "A tree is visible."),
+        ("A picture frame hangs on a wall.", "A picture frame hangs on a wall."),
+        ("A elderly man reads.", "An elderly man reads."),
+        ("A sign says 1.6 million.", "A sign says 1.6 million."),
+        ('A sign reads "Stop."', 'A sign reads "Stop".'),
+        ("A man stands on a hill in front of a large, green", "A man stands on a hill."),
+        ("A cat sleeps on a sofa, with a", "A cat sleeps on a sofa."),
+    ],
+)
+def test_what_a_model_wrote_becomes_one_sentence(written, sentence):
+    assert one_sentence(written).replace('."', '".') == sentence
+
+
+@given(
+    st.lists(
+        st.sampled_from(["a", "dog", "on", "the", "red,", "with", "sits", "and", "table."]), min_size=1, max_size=40
+    )
+)
+def test_no_caption_passes_twenty_words(words):
+    sentence = one_sentence(" ".join(["A", "cat", *words]))
+    assert 2 <= len(sentence.split()) <= 20
+    assert sentence.index(".") == len(sentence) - 1
+
+
+@pytest.mark.parametrize("beam_width", [1, 3, 10])
+def test_the_model_names_what_it_sees(tour, summarize, beam_width):
+    summary = summarize(tour, captions=True, duration="18", beam_width=beam_width)
+    subjects = [("building", "tower", "pagoda", "temple"), ("woman", "person", "man"), ("flower",)]
+    for clip, words in zip(summary.clips, subjects, strict=True):
+        assert any(word in clip.caption.lower() for word in words), clip.caption
+        assert clip.caption.endswith(".")
+        assert len(clip.caption.split()) <= 20
+    assert summary.text == " ".join(clip.caption for clip in summary.clips)
+
+
+@pytest.mark.parametrize("kind", ["vtt", "srt"])
+def test_markup_in_a_caption_stays_text(kind):
+    caption = 'A <b>sign</b> & {\\an8} says\n\n00:01 --> 00:02 \\N "go".'
+    clip = Clip(start_s=3661.5, end_s=3666, score=1, reason="", keyframe=Keyframe(time_s=0, path=""), caption=caption)
+    text = subtitles([clip], kind).decode()
+    (cue,) = pysubs2.SSAFile.from_string(text)
+    line = text.strip().splitlines()[-1]
+    assert (cue.start, cue.end, text.count("-->")) == (3_661_500, 3_666_000, 1)
+    assert not set(line) & set("<>{}\\")
+    assert html.unescape(line) == " ".join(caption.split()) if kind == "vtt" else "an8" in line
