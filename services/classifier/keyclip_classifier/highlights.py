@@ -74,8 +74,8 @@ class _Layout:
         self._starts = np.clip(np.arange(seconds) - length // 2, 0, seconds - length)
         self._weights = 1 + np.bartlett(length + 2)[1:-1] / 2
         has_cut = self._count_inside(timeline.opens_shot) > timeline.opens_shot[self._starts]
-        has_flaw = self._count_inside(timeline.unusable) > 0
-        self._fitness = timeline.worth_keeping * (1 - _CUT_PENALTY * has_cut) * np.where(has_flaw, 0.1, 1)
+        flawless = timeline.worth_keeping & (self._count_inside(timeline.unusable) == 0)
+        self._fitness = (flawless if flawless.any() else timeline.worth_keeping) * (1 - _CUT_PENALTY * has_cut)
 
     def add_clip(self) -> bool:
         length = self._limits.shortest_s

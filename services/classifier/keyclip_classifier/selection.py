@@ -17,6 +17,7 @@ from keyclip_classifier.smoothing import MINIMUM_RUN_S, smooth_decisions
 
 _EVENT_PADDING_S = 2
 _LONGEST_LULL_S = 2
+_USABLE_QUALITY = 0.35
 
 NOTHING_HAPPENS = "Nothing happens in this video"
 
@@ -28,10 +29,7 @@ class Selection(NamedTuple):
 
 def select_clips(scored: Scored, options: Options) -> Selection:
     features = scored.features
-    signals = scored.signals
-    unusable = features.damaged | signals.blank
-    if unusable.all():  # Then sound is all there is to go by.
-        unusable = features.damaged | (signals.blank & (np.maximum(signals.sounding, signals.burst) < 0.5))
+    unusable = _unusable_seconds(scored)
     if features.damaged.all():
         return Selection([], ["No second of this video is undamaged, so there are no clips."])
     if unusable.all():
@@ -46,6 +44,15 @@ def select_clips(scored: Scored, options: Options) -> Selection:
         return Selection(spans, [])
     best = _within_budget(scored, options.model_copy(update={"duration": None, "max_clips": 1}), unusable)
     return Selection(best.spans, ["No stretch was classed informative, so the clip is the best there is."])
+
+
+def _unusable_seconds(scored: Scored) -> Mask:
+    """By the strictest standard that leaves any: a good picture, any picture, or sound alone."""
+    signals = scored.signals
+    poor = signals.blank | (scored.adjusted & (signals.quality < _USABLE_QUALITY))
+    mute = np.maximum(signals.sounding, signals.burst) < 0.5
+    standards = [scored.features.damaged | flawed for flawed in (poor, signals.blank, signals.blank & mute)]
+    return next((unusable for unusable in standards if not unusable.all()), standards[-1])
 
 
 def _informative_runs(scored: Scored, options: Options, unusable: Mask) -> list[Span]:
