@@ -9,6 +9,9 @@ class Failure(BaseModel):
     code: str
     detail: str
 
+    def error(self) -> "KeyclipError":
+        return KeyclipError(self.code, self.detail)
+
 
 class KeyclipError(Exception):
     """Its message is shown to users as it is, so it names the cause and holds no server path."""
@@ -23,7 +26,8 @@ class KeyclipError(Exception):
         return Failure(code=self.code, detail=self.detail)
 
 
-DISK_FULL = KeyclipError("disk_full", "The disk is full. Free some space, then try again.")
+CANCELED = Failure(code="canceled", detail="The job was canceled.")
+DISK_FULL = Failure(code="disk_full", detail="The disk is full. Free some space, then try again.")
 
 
 def describe_invalid(error: ValidationError, prefix: str = "") -> str:

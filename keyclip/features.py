@@ -1,13 +1,12 @@
 """All that is measured of a video, as the feature cache stores it."""
 
 from dataclasses import dataclass, fields
-from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
 import numpy as np
 
 from keyclip import columns
-from keyclip.arrays import Floats, Mask, load_arrays, save_arrays
+from keyclip.arrays import Floats, Mask, load_arrays, pack_arrays
 from keyclip.video.info import VideoInfo
 
 FEATURE_VERSION = 1
@@ -44,14 +43,14 @@ class Features:
     def column(self, name: str) -> Floats:
         return self.matrix[:, columns.INDEX[name]]
 
-    def save(self, file: BinaryIO) -> None:
+    def to_bytes(self) -> bytes:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         arrays |= {"video": np.array(self.video.model_dump_json()), "embedder": np.array(self.embedder)}
-        save_arrays(file, arrays)
+        return pack_arrays(arrays)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        arrays = load_arrays(path)
+    def from_bytes(cls, stored: bytes) -> Self:
+        arrays = load_arrays(stored)
         video = VideoInfo.model_validate_json(arrays.pop("video").item())
         embedder = arrays.pop("embedder").item()
         return cls(video=video, embedder=embedder, **arrays)

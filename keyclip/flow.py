@@ -4,6 +4,7 @@ These functions change the record that they are given, and touch nothing else: n
 """
 
 import math
+from collections.abc import Callable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -33,12 +34,13 @@ PHASES: dict[Phase, PhaseFacts] = {
 _ORDER = list(PHASES)
 
 
-def next_steps(job: JobRecord, in_flight: int, at: datetime) -> list[Step]:
-    """Hand out the steps that can start now. At most `in_flight` are out at once, so other jobs get a turn."""
+def next_steps(job: JobRecord, in_flight: Callable[[Service], int], at: datetime) -> list[Step]:
+    """Hand out the steps that can start now. `in_flight` bounds those out at once, so other jobs get a turn."""
     while not job.finished and not job.tries and job.issued == _step_count(job):
         _leave_phase(job, at)
     steps = []
-    while not job.finished and job.issued < _step_count(job) and len(job.tries) < in_flight:
+    most = in_flight(PHASES[job.phase].service) if _step_count(job) - job.issued + len(job.tries) > 1 else 1
+    while not job.finished and job.issued < _step_count(job) and len(job.tries) < most:
         steps.append(Step(job_id=job.id, phase=job.phase, index=job.issued))
         job.tries[job.issued] = 0
         job.issued += 1
@@ -88,17 +90,24 @@ def finish(job: JobRecord, step: Step, outcome: Outcome, at: datetime) -> None:
         clips[index].greedy_caption = caption
 
 
-def needs_scratch(job: JobRecord) -> bool:
-    """The sound and the chunks' results can go once they are joined."""
-    return not job.finished and PHASES[job.phase].service == "features"
+def postpone(job: JobRecord, step: Step) -> None:
+    """Take back a try that a fault outside the job spoilt. The step stays open."""
+    if step in open_steps(job):
+        job.tries[step.index] = max(job.tries[step.index] - 1, 0)
 
 
-def view(job: JobRecord) -> Job:
+def cancel(job: JobRecord, at: datetime) -> None:
+    if not job.finished:
+        _end(job, at, None)
+        job.status = "canceled"
+
+
+def view(job: JobRecord, *, with_result: bool = True) -> Job:
     return Job(
         **{name: getattr(job, name) for name in JobBase.model_fields},
         name=job.source.name,
         progress=_progress(job),
-        result=job.summary if job.status == "succeeded" else None,
+        result=job.summary if with_result and job.status == "succeeded" else None,
     )
 
 

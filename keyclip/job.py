@@ -41,11 +41,24 @@ class Step(BaseModel):
 class Source(BaseModel):
     name: str
     """Only ever shown. Files are found by content."""
-    sha256: str
+    fingerprint: str
+    """An upload's SHA-256, or for a `location`, a digest of its name, size and version."""
+    content: str
+    """Names the stored video and its features, which jobs on the same video share."""
+    location: str | None = None
+    """The path or S3 URL of a video that is read in place."""
+
+    @property
+    def video_prefix(self) -> str:
+        return f"videos/{self.content}"
 
     @property
     def key(self) -> str:
-        return f"videos/{self.sha256}"
+        return f"{self.video_prefix}/video"
+
+    @property
+    def features_prefix(self) -> str:
+        return f"features/{self.content}"
 
 
 class Progress(BaseModel):
@@ -75,9 +88,18 @@ class Job(JobBase):
     result: Summary | None = None
 
 
+class JobPage(BaseModel):
+    jobs: list[Job]
+    next_cursor: str | None
+
+
 class JobRecord(JobBase):
     format: Literal[1] = 1
     source: Source
+    owner: str = ""
+    """A digest of the API key that made the job."""
+    idempotency_key: str | None = None
+    webhook_url: str | None = None
     last_phase: Phase = "publish"
 
     phase: Phase = "probe"
@@ -94,7 +116,11 @@ class JobRecord(JobBase):
     timings_s: dict[str, float] = {}
 
     def file_key(self, path: str) -> str:
-        return f"jobs/{self.id}/{path}"
+        return f"{self.files_prefix}/{path}"
+
+    @property
+    def files_prefix(self) -> str:
+        return f"jobs/{self.id}"
 
     @property
     def scratch_key(self) -> str:

@@ -1,11 +1,13 @@
 """Settings, read from `KEYCLIP_*` variables. docs/settings.md lists them."""
 
 import os
+import re
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from keyclip.errors import KeyclipError, describe_invalid
@@ -17,6 +19,10 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def split_list(text: str) -> list[str]:
+    return [item for part in text.split(",") if (item := part.strip())]
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True, frozen=True)
 
@@ -24,7 +30,18 @@ class Settings(BaseSettings):
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("keyclip"))
     cache_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("keyclip"))
     feature_cache_gb: PositiveFloat = 2
-    allowed_hosts: str = "localhost,127.0.0.1"
+    blob_url: Annotated[str | None, Field(pattern="^s3://[^/]")] = None
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
+
+    api_keys: SecretStr = SecretStr("")
+    api_key: SecretStr | None = None
+    """The one that the client sends."""
+    allowed_hosts: str = ""
+    source_prefixes: str = ""
+    webhook_secret: SecretStr | None = None
+    webhook_allow: str = ""
+    max_queued_jobs: PositiveInt = 1000
+    retention_days: PositiveFloat | None = None
 
     model: str = "default"
     captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct@d039ab0d4b9311b617e8ffec1d06c8464364aeb3"
@@ -35,17 +52,45 @@ class Settings(BaseSettings):
 
     # Each feature process holds its own models, so a large machine does not get one per core unasked.
     feature_processes: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 8))
-    chunks_in_flight: PositiveInt = 16
 
     max_duration_hours: PositiveFloat = 48
     max_pixels: PositiveInt = 8192 * 4320
     max_upload_gb: PositiveFloat = 200
     decoder_deadline_s: PositiveInt = 30
 
-    def as_environment(self) -> dict[str, str]:
-        """The variables that give a child process these settings."""
-        values = self.model_dump(mode="json", exclude_none=True)
-        return {ENV_PREFIX + name.upper(): str(value) for name, value in values.items()}
+    @property
+    def keys(self) -> list[str]:
+        return split_list(self.api_keys.get_secret_value())
+
+    @property
+    def webhook_networks(self) -> list[IPv4Network | IPv6Network]:
+        return _networks(self.webhook_allow)
+
+    @field_validator("webhook_allow")
+    @classmethod
+    def _check_networks(cls, text: str) -> str:
+        _networks(text)
+        return text
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _check_secret(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret and not re.fullmatch(
+            r"(whsec_)?([A-Za-z0-9+/]{4}){4,}([A-Za-z0-9+/]{2,3}={0,2})?", secret.get_secret_value()
+        ):
+            raise ValueError("give whsec_ and the base64 of 24 random bytes or more")
+        return secret
+
+    @field_validator("source_prefixes")
+    @classmethod
+    def _check_prefixes(cls, text: str) -> str:
+        if not all(re.match("/|s3://[^/]", prefix) for prefix in split_list(text)):
+            raise ValueError("give absolute paths or s3:// URLs, with commas between them")
+        return text
+
+
+def _networks(text: str) -> list[IPv4Network | IPv6Network]:
+    return [ip_network(item, strict=False) for item in split_list(text)]
 
 
 def load_settings(**overrides: object) -> Settings:

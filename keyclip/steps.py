@@ -6,12 +6,13 @@ import logging
 import os
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from keyclip.errors import DISK_FULL, Failure, KeyclipError
 from keyclip.job import JobRecord, Outcome, Service, Step
 from keyclip.settings import Settings
-from keyclip.stores import FolderStore, Handoff
+from keyclip.sources import open_source
+from keyclip.stores import BlobStore, Handoff
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -20,9 +21,14 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Context:
     settings: Settings
-    blobs: FolderStore
-    feature_cache: FolderStore
+    blobs: BlobStore
+    feature_cache: BlobStore
     handoff: Handoff
+
+    def open_video(self, job: JobRecord) -> BinaryIO:
+        if job.source.location:
+            return open_source(job.source.location, job.source.fingerprint, self.settings)
+        return self.blobs.open(job.source.key)
 
     def discard_scratch(self, job: JobRecord) -> None:
         self.blobs.delete_under(job.scratch_key)
@@ -59,8 +65,8 @@ class Worker:
         except KeyclipError as error:
             return Outcome(failure=error.failure)
         except Exception as error:
-            if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-                return Outcome(failure=DISK_FULL.failure)
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                return Outcome(failure=DISK_FULL)
             log.exception("Job %s failed in its %s step", job.id, step.phase)
             detail = f"Keyclip failed in the {step.phase} step. Its log has the cause, under job {job.id}."
             return Outcome(failure=Failure(code="internal", detail=detail))
@@ -73,7 +79,8 @@ def prepare(service: Service, settings: Settings) -> None:
 
 
 def process_count(service: Service, settings: Settings) -> int:
-    return settings.feature_processes if service == "features" else 1
+    # A second classifier keeps a long video's keyframes from holding up a short one's.
+    return {"features": settings.feature_processes, "classifier": 2, "captioner": 1}[service]
 
 
 def given(value: T | None) -> T:

@@ -1,12 +1,18 @@
-"""Where bytes are kept, by key."""
+"""Where bytes are kept, by key. Keys are made by Keyclip, never by users."""
 
 import os
 import shutil
+import time
 import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Protocol
+
+
+class Writable(Protocol):
+    def write(self, data: bytes, /) -> object: ...
 
 
 class Handoff(Protocol):
@@ -19,47 +25,71 @@ class Handoff(Protocol):
     def delete_under(self, prefix: str) -> None: ...
 
 
+class BlobStore(ABC):
+    @abstractmethod
+    def open(self, key: str) -> BinaryIO:
+        """A seekable file, which fetches only what is read. Raises FileNotFoundError."""
+
+    @abstractmethod
+    def create(self, key: str) -> AbstractContextManager[Writable]:
+        """The blob appears whole when the block ends without an error, or not at all."""
+
+    @abstractmethod
+    def delete_under(self, prefix: str) -> None: ...
+
+    @abstractmethod
+    def delete_abandoned(self, idle_s: float) -> None:
+        """Remove what killed processes left half written."""
+
+    def read(self, key: str) -> bytes:
+        with self.open(key) as file:
+            return file.read()
+
+    def write(self, key: str, data: bytes) -> None:
+        with self.create(key) as file:
+            file.write(data)
+
+
 @contextmanager
-def whole_file(path: Path) -> Iterator[BinaryIO]:
-    """Write a file that appears whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+def whole_file(path: Path, staging: Path | None = None) -> Iterator[BinaryIO]:
+    """Write a file that appears whole or not at all, even after a power cut. It grows in `staging`, or beside it."""
+    partial = (staging or path.parent) / f".{uuid.uuid4().hex}.partial"
+    partial.parent.mkdir(parents=True, exist_ok=True)
     try:
         with partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        path.parent.mkdir(parents=True, exist_ok=True)
         partial.replace(path)
+        folder = os.open(path.parent, os.O_RDONLY)
+        with suppress(OSError):  # Some network file systems cannot sync a folder.
+            os.fsync(folder)
+        os.close(folder)
     finally:
         partial.unlink(missing_ok=True)
 
 
-class FolderStore:
-    """Blobs in a folder that only its owner can enter. Keys are made by Keyclip, never by users."""
+class FolderStore(BlobStore):
+    """Blobs in a folder that only its owner can enter."""
 
     def __init__(self, root: Path) -> None:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.root = root
+        self._staging = root / ".partial"
 
-    def path(self, key: str) -> Path:
-        return self.root / key
+    def open(self, key: str) -> BinaryIO:
+        return (self.root / key).open("rb")
 
-    def read(self, key: str) -> bytes:
-        return self.path(key).read_bytes()
-
-    def write(self, key: str, data: bytes) -> None:
-        with whole_file(self.path(key)) as file:
-            file.write(data)
+    def create(self, key: str) -> AbstractContextManager[Writable]:
+        return whole_file(self.root / key, self._staging)
 
     def delete_under(self, prefix: str) -> None:
-        shutil.rmtree(self.path(prefix), ignore_errors=True)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.root / prefix)
 
-    def evict_down_to(self, size_bytes: int) -> None:
-        """Delete the top-level blobs that were written or touched longest ago."""
-        with suppress(FileNotFoundError):  # Another process is at it too.
-            blobs = sorted(((path.stat(), path) for path in self.root.glob("[!.]*")), key=lambda pair: pair[0].st_mtime)
-            excess_bytes = sum(stat.st_size for stat, _ in blobs) - size_bytes
-            for stat, path in blobs:
-                if excess_bytes > 0:
-                    path.unlink()
-                    excess_bytes -= stat.st_size
+    def delete_abandoned(self, idle_s: float) -> None:
+        for partial in self._staging.glob(".*.partial"):
+            with suppress(FileNotFoundError):
+                if partial.stat().st_mtime < time.time() - idle_s:
+                    partial.unlink()

@@ -12,7 +12,7 @@ from keyclip.video.probe import probe
 
 class Reading:
     def __init__(self, path, **settings):
-        self.file, pcm = VideoFile(path, Settings(**settings)), io.BytesIO()
+        self.file, pcm = VideoFile(lambda: path.open("rb"), Settings(**settings)), io.BytesIO()
         self.video = probe(self.file, pcm)
         self.sound = np.frombuffer(pcm.getvalue(), np.int16)
 

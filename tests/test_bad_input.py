@@ -159,8 +159,9 @@ def test_a_decoder_that_hangs_fails_its_own_job_only(tmp_path):
     good = write_video(tmp_path / "good.mp4", stamped, 2)
     with local_engine(["features"], Settings(decoder_deadline_s=1)) as engine:
         fine = engine.job(good, Options(), "join")
-        stuck = JobRecord(source=Source(name="stuck", sha256="0" * 64), options=Options())
-        os.mkfifo(engine.context.blobs.path(stuck.source.key))  # Opening it blocks for ever.
+        stuck = JobRecord(source=Source(name="stuck", fingerprint="0", content="0"), options=Options())
+        (engine.scratch / stuck.source.video_prefix).mkdir()
+        os.mkfifo(engine.scratch / stuck.source.key)  # Opening it blocks for ever.
         ended = {job.source.name: job for job in engine.run([stuck, fine], lambda job: None)}
     assert ended["good.mp4"].status == "succeeded"
     assert ended["stuck"].error.code == "crashed"

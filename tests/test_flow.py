@@ -11,7 +11,7 @@ from keyclip.video.info import VideoInfo
 
 
 def new_job(**options):
-    return JobRecord(source=Source(name="a", sha256="0"), options=Options(**options))
+    return JobRecord(source=Source(name="a", fingerprint="0", content="0"), options=Options(**options))
 
 
 def outcome_of(step, chunks, clips, cached):
@@ -25,7 +25,7 @@ def outcome_of(step, chunks, clips, cached):
 @given(st.integers(1, 30), st.integers(0, 20), st.booleans(), st.booleans(), st.integers(1, 5), st.randoms())
 def test_each_step_is_issued_once_in_order_and_progress_only_rises(chunks, clips, cached, captions, in_flight, random):
     job, waiting, issued, fractions = new_job(captions=captions), [], [], []
-    while steps := [*waiting, *(fresh := flow.next_steps(job, in_flight, now()))]:
+    while steps := [*waiting, *(fresh := flow.next_steps(job, lambda _: in_flight, now()))]:
         assert len(steps) <= in_flight
         issued += [step.phase for step in fresh]
         step, *waiting = random.sample(steps, len(steps))
@@ -43,6 +43,6 @@ def test_each_step_is_issued_once_in_order_and_progress_only_rises(chunks, clips
 
 def test_a_step_that_never_finishes_gets_three_tries():
     job = new_job()
-    (step,) = flow.next_steps(job, 1, now())
+    (step,) = flow.next_steps(job, lambda _: 1, now())
     assert [flow.begin(job, step, now()) for _ in range(4)] == [True, True, True, False]
     assert (job.status, job.error.code) == ("failed", "crashed")

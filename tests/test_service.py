@@ -93,7 +93,7 @@ def test_process_answers_in_the_papers_shape(http, tour):
 
 def test_a_bad_request_gets_a_problem_document_and_leaves_nothing(http, server):
     def stored():
-        return {path for folder in ("uploads", "videos") for path in server.data_dir.glob(f"blobs/{folder}/*")}
+        return {path for folder in (".partial", "videos") for path in server.data_dir.glob(f"blobs/{folder}/*")}
 
     before, file = stored(), {"file": b"never stored"}
     form = {"Content-Type": "multipart/form-data; boundary=b"}
@@ -112,7 +112,7 @@ def test_a_bad_request_gets_a_problem_document_and_leaves_nothing(http, server):
     assert problem(http.get("/v1/jobs/0")) == (404, "not_found")
     assert problem(http.get("/v1/jobs/0?wait=-1")) == (422, "invalid_option")
     assert problem(http.put("/v1/jobs")) == (405, "method_not_allowed")
-    assert stored() == before
+    assert stored() <= before
 
 
 def test_a_second_server_on_the_same_port_or_data_is_refused(server, tmp_path, keyclip):

@@ -1,16 +1,20 @@
-"""Sends steps to workers, and sends again those that were lost on the way or with their worker."""
+"""Sends steps to workers, and finds those that were lost on the way or with their worker."""
 
 import json
 import logging
 from collections.abc import Iterable
-from typing import cast
+from typing import Any
 
 from celery import Celery
 from kombu.exceptions import OperationalError
+from redis import RedisError
 
 from keyclip import flow
 from keyclip.job import SERVICES, JobRecord, Service, Step, now
-from keyclip.queue.records import TIMEOUT_S, Records, RedisHandoff, connect, redis_url
+from keyclip.queue.beats import BEAT_S
+from keyclip.queue.connection import TIMEOUT_S, RedisHandoff, connect, redis_url
+from keyclip.queue.records import Records
+from keyclip.s3 import S3Store
 from keyclip.settings import Settings
 from keyclip.steps import Context
 from keyclip.stores import FolderStore
@@ -18,15 +22,14 @@ from keyclip.stores import FolderStore
 log = logging.getLogger(__name__)
 
 TASK_NAME = "keyclip.step"
+_FIRST, _LATER = 0, 5
+"""Celery's priorities. Each has a Redis list of its own."""
+_SHORT_VIDEO_S = 120
+_PRESENCE_S = 3 * BEAT_S
 
 
 def queue_name(service: Service) -> str:
     return f"keyclip.{service}"
-
-
-def presence_key(service: Service) -> str:
-    """Exists while some worker of this kind has its models loaded."""
-    return f"keyclip:ready:{service}"
 
 
 def lease_key(step: Step) -> str:
@@ -38,52 +41,72 @@ def _task_id(step: Step) -> str:
     return f"{step.job_id}-{step.phase}-{step.index}"
 
 
+def _lists(service: Service) -> tuple[str, str]:
+    return queue_name(service), f"{queue_name(service)}:{_LATER}"
+
+
 class Dispatcher:
     def __init__(self, settings: Settings, *, patient: bool) -> None:
-        self.redis = connect(settings, patient=patient)
+        self.redis: Any = connect(settings, patient=patient)
         self.records = Records(self.redis)
-        self.celery = _celery(settings)
-        blobs = FolderStore(settings.data_dir / "blobs")
-        self.context = Context(settings, blobs, FolderStore(blobs.path("features")), RedisHandoff(self.redis))
+        self.celery = celery_app(settings)
+        blobs = S3Store(settings.blob_url) if settings.blob_url else FolderStore(settings.data_dir / "blobs")
+        self.context = Context(settings, blobs, feature_cache=blobs, handoff=RedisHandoff(self.redis))
 
     def next_steps(self, job: JobRecord) -> list[Step]:
-        return flow.next_steps(job, self.context.settings.chunks_in_flight, now())
+        """One more than there are processes keeps them all busy, and never fills a queue with one job."""
+        return flow.next_steps(job, lambda service: self.ready_processes(service) + 1, now())
 
-    def submit(self, job: JobRecord) -> None:
-        steps = self.next_steps(job)
-        self.records.add(job)
-        self.send(steps)
-
-    def send(self, steps: Iterable[Step]) -> None:
+    def send(self, job: JobRecord, steps: Iterable[Step]) -> None:
+        is_long = job.video is not None and job.video.duration_s > _SHORT_VIDEO_S
         try:
             for step in steps:
-                queue = queue_name(flow.PHASES[step.phase].service)
-                self.celery.send_task(TASK_NAME, kwargs=step.model_dump(), queue=queue, task_id=_task_id(step))
-        except OperationalError:
+                self.celery.send_task(
+                    TASK_NAME,
+                    kwargs=step.model_dump(),
+                    task_id=_task_id(step),
+                    queue=queue_name(flow.PHASES[step.phase].service),
+                    priority=_LATER if is_long and step.phase in ("chunk", "caption") else _FIRST,
+                )
+        except (OperationalError, RedisError):
             log.warning("A step could not be queued. Its job is stored, so a worker will queue it again.")
 
-    def unattended_steps(self) -> set[Step]:
+    def unattended_steps(self) -> dict[Step, JobRecord]:
         """Open steps that are neither in a queue nor with a live worker. A step in transit shows here for a moment."""
-        steps = [step for job in self.records.unfinished() for step in flow.open_steps(job)]
-        if not steps:
-            return set()
-        queued = {
-            json.loads(message)["headers"]["id"]
-            for service in SERVICES
-            for message in cast("list[bytes]", self.redis.lrange(queue_name(service), 0, -1))
-        }
-        leases = cast("list[object]", self.redis.mget([lease_key(step) for step in steps]))
-        return {step for step, lease in zip(steps, leases, strict=True) if not lease and _task_id(step) not in queued}
+        jobs = {step: job for job in self.records.unfinished() for step in flow.open_steps(job)}
+        if not jobs:
+            return {}
+        messages = (self.redis.lrange(name, 0, -1) for service in SERVICES for name in _lists(service))
+        queued = {json.loads(message)["headers"]["id"] for listed in messages for message in listed}
+        leases = zip(jobs, self.redis.mget(map(lease_key, jobs)), strict=True)
+        return {step: jobs[step] for step, lease in leases if not lease and _task_id(step) not in queued}
 
-    def missing_workers(self) -> list[Service]:
-        return [service for service in SERVICES if not self.redis.exists(presence_key(service))]
+    def queue_depth(self, service: Service) -> int:
+        return sum(self.redis.llen(name) for name in _lists(service))
+
+    def announce(self, service: Service, process_id: str) -> None:
+        """Say that a process has its models loaded. That holds for a few beats."""
+        key, now_s = f"keyclip:ready:{service}", self._clock_s()
+        self.redis.pipeline().zadd(key, {process_id: now_s + _PRESENCE_S}).zremrangebyscore(key, 0, now_s).execute()
+
+    def ready_processes(self, service: Service) -> int:
+        return int(self.redis.zcount(f"keyclip:ready:{service}", self._clock_s(), "+inf"))
+
+    def _clock_s(self) -> int:
+        """Redis's, because the hosts' clocks may differ."""
+        return int(self.redis.time()[0])
 
 
-def _celery(settings: Settings) -> Celery:
+def celery_app(settings: Settings) -> Celery:
     app = Celery("keyclip", set_as_current=False)
     app.conf.update(
         broker_url=redis_url(settings).replace("unix://", "redis+socket://", 1).replace("?db=", "?virtual_host="),
-        broker_transport_options={"socket_timeout": TIMEOUT_S, "socket_connect_timeout": TIMEOUT_S},
+        broker_transport_options={
+            "socket_timeout": TIMEOUT_S,
+            "socket_connect_timeout": TIMEOUT_S,
+            "priority_steps": [_FIRST, _LATER],
+            "sep": ":",
+        },
         broker_connection_max_retries=None,
         accept_content=["json"],
         task_ignore_result=True,
@@ -91,8 +114,8 @@ def _celery(settings: Settings) -> Celery:
         task_acks_late=True,
         worker_prefetch_multiplier=1,
         worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_enable_prefetch_count_reduction=False,
         worker_enable_remote_control=False,
-        worker_redirect_stdouts=False,
         # Models load as each process starts, which Celery would otherwise allow four seconds.
         worker_proc_alive_timeout=3600,
     )

@@ -1,105 +1,182 @@
-"""Job records in Redis, and the results that pass between a job's steps."""
+"""Job records in Redis, with their indexes. Each change of a record and its indexes is one transaction."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TypeVar, cast
+from typing import Any, TypeVar
 
 from redis import Redis, WatchError
-from redis.backoff import ConstantBackoff
-from redis.client import Pipeline
-from redis.retry import Retry
 
-from keyclip.errors import KeyclipError
+from keyclip.errors import Failure
 from keyclip.job import JobRecord
-from keyclip.settings import Settings
 
 T = TypeVar("T")
 
-_UNFINISHED = "keyclip:unfinished"
-TIMEOUT_S = 5
+UNFINISHED = "keyclip:unfinished"
+FINISHED = "keyclip:finished"
+"""Job ids, by the time at which they ended."""
+TRASH = "keyclip:trash"
+"""Prefixes of blobs that nothing refers to, by the time from which they may be deleted."""
+WEBHOOKS = "keyclip:webhooks"
+"""Job ids, by the time of their webhook's next attempt."""
 
+# A step that was cancelled may write for a few seconds more.
+_LAST_WRITE_S = 10
 
-def redis_url(settings: Settings) -> str:
-    if settings.redis_url is None:
-        raise KeyclipError("invalid_setting", "Set KEYCLIP_REDIS_URL, or use `keyclip serve`, which starts a Redis.")
-    return settings.redis_url
-
-
-def connect(settings: Settings, *, patient: bool) -> Redis:
-    """A patient client waits out a restart of Redis, as workers should. The gateway would rather answer 503."""
-    retry = Retry(ConstantBackoff(0.5), retries=-1) if patient else Retry(ConstantBackoff(0), retries=1)
-    return Redis.from_url(redis_url(settings), socket_timeout=TIMEOUT_S, socket_connect_timeout=TIMEOUT_S, retry=retry)
+QUEUE_FULL = Failure(code="queue_full", detail="The queue is full. Submit the job again after the time in Retry-After.")
 
 
 def finished_channel(job_id: str) -> str:
-    return f"keyclip:finished:{job_id}"
+    return f"keyclip:ended:{job_id}"
 
 
 class Records:
     def __init__(self, redis: Redis) -> None:
-        self.redis = redis
+        self._redis: Any = redis  # The library types each reply as possibly awaitable.
 
     def get(self, job_id: str) -> JobRecord | None:
-        return _parse(self.redis.get(_key(job_id)))
+        return _parse(self._redis.get(_job_key(job_id)))
 
-    def add(self, job: JobRecord) -> None:
-        with self.redis.pipeline() as transaction:
-            _store(transaction, job)
-            transaction.execute()
-
-    def update(self, job_id: str, change: Callable[[JobRecord], T]) -> tuple[JobRecord, T] | None:
-        """Change a record atomically. `change` runs again if another process got there first."""
-
-        with self.redis.pipeline() as transaction:
-            while True:
-                with suppress(WatchError):
-                    transaction.watch(_key(job_id))  # type: ignore[no-untyped-call]
-                    if (job := _parse(transaction.get(_key(job_id)))) is None:
-                        return None
-                    result = change(job)
-                    transaction.multi()
-                    _store(transaction, job)
-                    transaction.execute()
-                    return job, result
-
-    def unfinished(self) -> list[JobRecord]:
-        ids = cast("set[bytes]", self.redis.smembers(_UNFINISHED))
-        stored = cast("list[object]", self.redis.mget([_key(job_id.decode()) for job_id in ids])) if ids else []
+    def get_many(self, job_ids: Sequence[str]) -> list[JobRecord]:
+        stored = self._redis.mget(map(_job_key, job_ids)) if job_ids else []
         return [job for text in stored if (job := _parse(text))]
 
+    def unfinished(self) -> list[JobRecord]:
+        return self.get_many([job_id.decode() for job_id in self._redis.smembers(UNFINISHED)])
 
-def _key(job_id: str) -> str:
+    def is_unfinished(self, job_id: str) -> bool:
+        return bool(self._redis.sismember(UNFINISHED, job_id))
+
+    def due(self, schedule: str, by_s: float, most: int = 100) -> list[str]:
+        """Members of FINISHED, TRASH or WEBHOOKS whose time is at or before `by_s`."""
+        return [member.decode() for member in self._redis.zrangebyscore(schedule, "-inf", by_s, start=0, num=most)]
+
+    def page(self, owner: str, cursor: str | None, size: int) -> tuple[list[JobRecord], str | None]:
+        """An owner's jobs, the newest first, and the cursor of the next page."""
+        found = self._redis.zrevrangebylex(
+            _list_key(owner), f"({cursor}" if cursor else "+", "-", start=0, num=size + 1
+        )
+        places = [place.decode() for place in found[:size]]
+        return self.get_many([place.partition("-")[2] for place in places]), places[-1] if len(found) > size else None
+
+    def check_room(self, owner: str, idempotency_key: str | None, most_unfinished: int) -> None:
+        """A repeated request adds no job, so it needs no room."""
+        repeated = idempotency_key and self._redis.exists(_request_key(owner, idempotency_key))
+        if self._redis.scard(UNFINISHED) >= most_unfinished and not repeated:
+            raise QUEUE_FULL.error()
+
+    def add(self, job: JobRecord, most_unfinished: int) -> JobRecord:
+        """Store a job, or return the one that its idempotency key already made.
+
+        If its owner has sent the same video before, the job shares that copy and its features.
+        """
+        request_key = _request_key(job.owner, job.idempotency_key or job.id)
+
+        def attempt(transaction: Any) -> JobRecord:
+            # The job's own id is there if Redis took the transaction, and its reply was lost.
+            earlier_id = (transaction.get(request_key) or job.id.encode()).decode()
+            if earlier := _parse(transaction.get(_job_key(earlier_id))):
+                return earlier
+            if transaction.scard(UNFINISHED) >= most_unfinished:
+                raise QUEUE_FULL.error()
+            added = job.model_copy(deep=True)
+            if shared := transaction.get(_content_key(job)):
+                added.source.content = shared.decode()
+            transaction.multi()
+            transaction.set(_content_key(job), added.source.content)
+            transaction.sadd(_users_key(added), job.id)
+            transaction.zrem(TRASH, added.source.video_prefix)
+            transaction.zadd(_list_key(job.owner), {_place(job): 0})
+            transaction.sadd(UNFINISHED, job.id)
+            transaction.set(_job_key(job.id), added.model_dump_json())
+            if job.idempotency_key:
+                transaction.set(request_key, job.id)
+            return added
+
+        return self._atomically(attempt, request_key, _content_key(job), UNFINISHED)
+
+    def update(self, job_id: str, change: Callable[[JobRecord], T]) -> tuple[JobRecord, T] | None:
+        """`change` runs again if another process got there first. A finished job stays as it is."""
+
+        def attempt(transaction: Any) -> tuple[JobRecord, T] | None:
+            if (job := _parse(transaction.get(_job_key(job_id)))) is None:
+                return None
+            was_finished, result = job.finished, change(job)
+            if not was_finished:
+                transaction.multi()
+                transaction.set(_job_key(job_id), job.model_dump_json())
+                if job.finished:
+                    _index_as_finished(transaction, job)
+            return job, result
+
+        return self._atomically(attempt, _job_key(job_id))
+
+    def delete(self, job: JobRecord) -> list[str]:
+        """Remove a job. Returns the prefixes that only it referred to, which are in the trash too."""
+
+        def attempt(transaction: Any) -> list[str]:
+            is_last = transaction.smembers(_users_key(job)) == {job.id.encode()}
+            shared = [job.source.video_prefix, job.source.features_prefix] if is_last else []
+            prefixes = [job.files_prefix, job.scratch_key, *shared]
+            transaction.multi()
+            transaction.delete(_job_key(job.id), _request_key(job.owner, job.idempotency_key or job.id))
+            if is_last:
+                transaction.delete(_content_key(job))
+            transaction.srem(_users_key(job), job.id)
+            transaction.srem(UNFINISHED, job.id)
+            transaction.zrem(_list_key(job.owner), _place(job))
+            for schedule in (FINISHED, WEBHOOKS):
+                transaction.zrem(schedule, job.id)
+            transaction.zadd(TRASH, dict.fromkeys(prefixes, time.time() + _LAST_WRITE_S))
+            transaction.publish(finished_channel(job.id), "deleted")
+            return prefixes
+
+        return self._atomically(attempt, _users_key(job))
+
+    def _atomically(self, attempt: Callable[[Any], T], *watched: str) -> T:
+        with self._redis.pipeline() as transaction:
+            while True:
+                with suppress(WatchError):
+                    transaction.watch(*watched)
+                    result = attempt(transaction)
+                    transaction.execute()
+                    return result
+
+
+def _index_as_finished(transaction: Any, job: JobRecord) -> None:
+    transaction.srem(UNFINISHED, job.id)
+    transaction.zadd(FINISHED, {job.id: time.time()})
+    transaction.zadd(TRASH, {job.scratch_key: time.time() + _LAST_WRITE_S})
+    if job.webhook_url:
+        transaction.zadd(WEBHOOKS, {job.id: 0})
+    transaction.publish(finished_channel(job.id), job.status)
+
+
+def _parse(stored: bytes | None) -> JobRecord | None:
+    return JobRecord.model_validate_json(stored) if stored else None
+
+
+def _job_key(job_id: str) -> str:
     return f"keyclip:job:{job_id}"
 
 
-def _parse(stored: object) -> JobRecord | None:
-    return JobRecord.model_validate_json(stored) if isinstance(stored, bytes) else None
+def _list_key(owner: str) -> str:
+    return f"keyclip:jobs-of:{owner}"
 
 
-def _store(transaction: Pipeline, job: JobRecord) -> None:
-    transaction.set(_key(job.id), job.model_dump_json())
-    if job.finished:
-        transaction.srem(_UNFINISHED, job.id)
-        transaction.publish(finished_channel(job.id), job.status)
-    else:
-        transaction.sadd(_UNFINISHED, job.id)
+def _place(job: JobRecord) -> str:
+    """Sorts by time as text, and is the listing's cursor."""
+    return f"{job.created_at:%Y%m%d%H%M%S%f}-{job.id}"
 
 
-class RedisHandoff:
-    """One hash per job, so that deleting its results needs no search."""
+def _request_key(owner: str, idempotency_key: str) -> str:
+    return f"keyclip:request:{owner}:{idempotency_key}"
 
-    def __init__(self, redis: Redis) -> None:
-        self._redis = redis
 
-    def read(self, key: str) -> bytes:
-        prefix, _, name = key.rpartition("/")
-        if not isinstance(data := self._redis.hget(f"keyclip:{prefix}", name), bytes):
-            raise KeyError(key)
-        return data
+def _content_key(job: JobRecord) -> str:
+    """By owner, so that a quick answer tells no one what another has uploaded."""
+    return f"keyclip:content:{job.owner}:{job.source.fingerprint}"
 
-    def write(self, key: str, data: bytes) -> None:
-        prefix, _, name = key.rpartition("/")
-        self._redis.hset(f"keyclip:{prefix}", mapping={name: data})
 
-    def delete_under(self, prefix: str) -> None:
-        self._redis.unlink(f"keyclip:{prefix}")
+def _users_key(job: JobRecord) -> str:
+    return f"keyclip:users-of:{job.source.content}"

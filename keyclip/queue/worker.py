@@ -2,30 +2,38 @@
 
 import logging
 import os
+import signal
 import threading
+import time
 import uuid
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 
+from celery import signals
 from celery.exceptions import SecurityWarning
-from celery.signals import worker_process_init
 
 from keyclip import flow
-from keyclip.job import JobRecord, Service, Step, now
-from keyclip.queue.dispatch import TASK_NAME, Dispatcher, lease_key, presence_key, queue_name
+from keyclip.errors import CANCELED, KeyclipError
+from keyclip.job import JobRecord, Outcome, Service, Step, now
+from keyclip.logs import current_job, log_as_json
+from keyclip.queue.beats import BEAT_S, repeat
+from keyclip.queue.dispatch import TASK_NAME, Dispatcher, celery_app, lease_key, queue_name
 from keyclip.settings import Settings
 from keyclip.steps import Worker, prepare, process_count
 
 log = logging.getLogger(__name__)
 
-_BEAT_S = 2
 _LEASE_S = 10
+_RENEW_EVERY_S = 1
 _SWEEPER_KEY = "keyclip:sweeper"
+# These say nothing of the video, so the step waits for them to pass.
+_PASSING_FAULTS = ("disk_full", "unavailable")
 
 
 def run_worker(service: Service, settings: Settings) -> None:
+    app = celery_app(settings)
     prepare(service, settings)
     warnings.simplefilter("ignore", SecurityWarning)  # About root and pickles. Messages here are JSON.
 
@@ -37,9 +45,9 @@ def run_worker(service: Service, settings: Settings) -> None:
     def run_step(**message: object) -> None:
         process().run(Step.model_validate(message))
 
-    app = Dispatcher(settings, patient=True).celery
     app.task(run_step, name=TASK_NAME, typing=False)
-    worker_process_init.connect(lambda **_: process(), weak=False)
+    signals.setup_logging.connect(lambda **_: log_as_json(service, settings), weak=False)
+    signals.worker_process_init.connect(lambda **_: process(), weak=False)
     app.worker_main(
         [
             "--quiet",
@@ -57,30 +65,53 @@ def run_worker(service: Service, settings: Settings) -> None:
 class _WorkerProcess:
     def __init__(self, service: Service, settings: Settings) -> None:
         self._dispatcher = Dispatcher(settings, patient=True)
-        self._redis = self._dispatcher.redis
+        self._redis, self._records = self._dispatcher.redis, self._dispatcher.records
         self._worker = Worker(service, self._dispatcher.context)
-        self._id = uuid.uuid4().bytes
+        self._id = uuid.uuid4().hex
         self._unattended: set[Step] = set()
-        _repeat(self._announce)
-        _repeat(self._requeue_lost_steps)
+        self._working_on: Step | None = None
+        self._stopping: Step | None = None
+        signal.signal(signal.SIGUSR2, self._on_stop_signal)
+        repeat(self._announce)
+        repeat(self._requeue_lost_steps)
 
     def run(self, step: Step) -> None:
-        records = self._dispatcher.records
+        current_job.set(step.job_id)
         with self._lease(step) as leased:
-            if not leased or not (begun := records.update(step.job_id, lambda job: flow.begin(job, step, now()))):
+            if not leased or not (begun := self._records.update(step.job_id, lambda job: flow.begin(job, step, now()))):
                 return
             job, should_run = begun
             if should_run:
-                outcome = self._worker.run(job, step)
+                outcome = self._work(job, step)
+                job, following = self._records.update(job.id, lambda job: self._advance(job, step, outcome)) or (
+                    job,
+                    [],
+                )
+                self._dispatcher.send(job, following)
+            if job.finished:
+                log.info("Job %s", job.status, extra={"error": job.error and job.error.code})
+            elif step.phase == "join" and job.phase != "join":
+                with suppress(KeyclipError):  # It goes into the trash when the job ends, too.
+                    self._dispatcher.context.discard_scratch(job)
 
-                def advance(job: JobRecord) -> list[Step]:
-                    flow.finish(job, step, outcome, now())
-                    return self._dispatcher.next_steps(job)
+    def _work(self, job: JobRecord, step: Step) -> Outcome:
+        started_s = time.monotonic()
+        try:
+            self._working_on = step
+            outcome = self._worker.run(job, step)
+            self._working_on = None
+        except KeyclipError as error:  # The stop signal, just outside the step.
+            outcome = Outcome(failure=error.failure)
+        facts = {"phase": step.phase, "index": step.index, "seconds": round(time.monotonic() - started_s, 3)}
+        log.info("Step ended", extra=facts | {"error": outcome.failure and outcome.failure.code})
+        return outcome
 
-                job, following = records.update(job.id, advance) or (job, [])
-                self._dispatcher.send(following)
-            if not flow.needs_scratch(job):
-                self._dispatcher.context.discard_scratch(job)
+    def _advance(self, job: JobRecord, step: Step, outcome: Outcome) -> list[Step]:
+        if outcome.failure and outcome.failure.code in _PASSING_FAULTS:
+            flow.postpone(job, step)
+            return []
+        flow.finish(job, step, outcome, now())
+        return self._dispatcher.next_steps(job)
 
     @contextmanager
     def _lease(self, step: Step) -> Iterator[bool]:
@@ -89,40 +120,39 @@ class _WorkerProcess:
         if not self._redis.set(key, 1, nx=True, ex=_LEASE_S):
             yield False
             return
-        stop = _repeat(lambda: self._redis.set(key, 1, ex=_LEASE_S))
+
+        def renew_lease() -> None:
+            self._redis.set(key, 1, ex=_LEASE_S)
+            if self._working_on is step and not self._records.is_unfinished(step.job_id):
+                self._stopping = step
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR2)
+
+        stop = repeat(renew_lease, _RENEW_EVERY_S)
         try:
             yield True
         finally:
             stop.set()
             self._redis.delete(key)
 
+    def _on_stop_signal(self, *_: object) -> None:
+        """Celery's revoke stops no running task. This does, and keeps the process and its models."""
+        if self._working_on is not None and self._working_on is self._stopping:
+            self._working_on = None
+            raise CANCELED.error()
+
     def _announce(self) -> None:
         if self._worker.ready:
-            self._redis.set(presence_key(self._worker.service), 1, ex=3 * _BEAT_S)
+            self._dispatcher.announce(self._worker.service, self._id)
 
     def _requeue_lost_steps(self) -> None:
         # One process looks at a time, and keeps that duty while it lives, because it takes two looks to be sure.
-        self._redis.set(_SWEEPER_KEY, self._id, nx=True, ex=3 * _BEAT_S)
-        if self._redis.get(_SWEEPER_KEY) != self._id:
+        self._redis.set(_SWEEPER_KEY, self._id, nx=True, ex=3 * BEAT_S)
+        if self._redis.get(_SWEEPER_KEY) != self._id.encode():
             return
-        self._redis.expire(_SWEEPER_KEY, 3 * _BEAT_S)
+        self._redis.expire(_SWEEPER_KEY, 3 * BEAT_S)
         unattended = self._dispatcher.unattended_steps()
-        lost = unattended & self._unattended
-        self._dispatcher.send(lost)
-        self._unattended = unattended - lost
-
-
-def _repeat(action: Callable[[], object]) -> threading.Event:
-    """Do something now and at every beat, in the background, until the returned event is set."""
-    stop = threading.Event()
-
-    def loop() -> None:
-        while not stop.is_set():
-            try:
-                action()
-            except Exception:
-                log.exception("A periodic action failed, and will be tried again")
-            stop.wait(_BEAT_S)
-
-    threading.Thread(target=loop, daemon=True).start()
-    return stop
+        lost = unattended.keys() & self._unattended
+        for step in lost:
+            log.info("Step queued again", extra={"job_id": step.job_id, "phase": step.phase, "index": step.index})
+            self._dispatcher.send(unattended[step], [step])
+        self._unattended = unattended.keys() - lost

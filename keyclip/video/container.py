@@ -1,15 +1,14 @@
 """Opens an untrusted file with FFmpeg, so that it can lead to no other file, and names why it cannot be opened."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import BinaryIO
 
 import av
 import av.logging
 from av.container import InputContainer
 
-from keyclip.errors import KeyclipError
+from keyclip.errors import Failure, KeyclipError
 
 _VIDEO_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,gif,apng,mxf,dv,rm,wtv,dhav,ivf,nut,yuv4mpegpipe"
 _BARE_STREAM_FORMATS = "h264,hevc,mpegvideo,m4v,obu"
@@ -26,7 +25,7 @@ _OPTIONS = {
 LogLine = tuple[int, str, str]
 """FFmpeg's level, component and message."""
 
-STILL_IMAGE = KeyclipError("still_image", "The file is a still image, not a video.")
+STILL_IMAGE = Failure(code="still_image", detail="The file is a still image, not a video.")
 
 
 class _Nameless:
@@ -56,8 +55,8 @@ def ffmpeg_errors() -> Iterator[list[LogLine]]:
 
 
 @contextmanager
-def open_container(path: Path, max_pixels: int) -> Iterator[InputContainer]:
-    with path.open("rb") as file:
+def open_container(open_file: Callable[[], BinaryIO], max_pixels: int) -> Iterator[InputContainer]:
+    with open_file() as file:
         with ffmpeg_errors() as errors:
             try:
                 container = av.open(
@@ -86,7 +85,7 @@ def _refusal(head: bytes, errors: list[LogLine]) -> KeyclipError:
     if components & {"concat", "hls", "dash"} or any(mark in head for mark in (b"#EXTM3U", b"ffconcat", b"<MPD")):
         return KeyclipError("playlist", "The file is a playlist or concat script. Give the video that it names.")
     if any(component.endswith("_pipe") for component in components):
-        return STILL_IMAGE
+        return STILL_IMAGE.error()
     if any("moov atom not found" in message for _, _, message in errors):
         detail = (
             "The MP4 has no index (moov atom): the recording or the copy stopped early. "

@@ -5,8 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import av
 from av.container import InputContainer
@@ -30,18 +29,18 @@ _MAX_READ_ERRORS_IN_A_ROW = 100_000
 
 @dataclass(frozen=True)
 class VideoFile:
-    path: Path
+    open_file: Callable[[], BinaryIO]
     settings: Settings
     on_packet: Callable[[], object] = lambda: None
 
     @contextmanager
     def open(self) -> Iterator["Demuxer"]:
-        with open_container(self.path, self.settings.max_pixels) as container:
+        with open_container(self.open_file, self.settings.max_pixels) as container:
             yield Demuxer(container, self.on_packet)
 
 
 @contextmanager
-def watched(path: Path, settings: Settings) -> Iterator[VideoFile]:
+def watched(open_file: Callable[[], BinaryIO], settings: Settings) -> Iterator[VideoFile]:
     """A video whose reading kills this process if it stalls. For worker processes, which their driver replaces.
 
     A decoder that hangs in C cannot be interrupted from Python, so the alarm's default action does it.
@@ -49,7 +48,7 @@ def watched(path: Path, settings: Settings) -> Iterator[VideoFile]:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(settings.decoder_deadline_s)
     try:
-        yield VideoFile(path, settings, lambda: signal.alarm(settings.decoder_deadline_s))
+        yield VideoFile(open_file, settings, lambda: signal.alarm(settings.decoder_deadline_s))
     finally:
         signal.alarm(0)
 

@@ -4,11 +4,12 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import BinaryIO, cast
+from typing import cast
 
 import av
 from av.container import InputContainer
 
+from keyclip.stores import Writable
 from keyclip.summary import clock
 from keyclip.video.container import STILL_IMAGE, ffmpeg_errors
 from keyclip.video.frames import SAMPLES_PER_S, TIME_TOLERANCE_S
@@ -25,7 +26,7 @@ _LEAST_GAP_S = 0.3
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
 
-def probe(file: VideoFile, pcm: BinaryIO) -> VideoInfo:
+def probe(file: VideoFile, pcm: Writable) -> VideoInfo:
     """Describe a video, and write its sound to `pcm`."""
     video = inspect(file)
     limit_s = file.settings.max_duration_hours * 3600
@@ -53,7 +54,7 @@ def probe(file: VideoFile, pcm: BinaryIO) -> VideoInfo:
         if container.format.name == "mpegts" and all(container.size % size for size in _TRANSPORT_PACKET_BYTES):
             timeline.note_trouble()
         if timeline.frames == 1 and container.format.name in ("gif", "apng"):
-            raise STILL_IMAGE
+            raise STILL_IMAGE.error()
 
         video.sound = writer.close() or _first_good_track(file, video, [track.index for track in tracks[1:]], pcm)
         video.duration_s = round(timeline.end_s, 3)
@@ -126,7 +127,7 @@ class _Timeline:
             self.keyframes_s.append(at_s)
 
 
-def _first_good_track(file: VideoFile, video: VideoInfo, indexes: list[int], pcm: BinaryIO) -> Sound | None:
+def _first_good_track(file: VideoFile, video: VideoInfo, indexes: list[int], pcm: Writable) -> Sound | None:
     for index in indexes:
         with file.open() as demuxer:
             writer = SoundWriter(pcm, video.origin_s, file.settings.max_duration_hours * 3600)

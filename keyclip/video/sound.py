@@ -1,11 +1,10 @@
 """Writes a sound track as 16 kHz mono PCM on the picture's clock."""
 
-from typing import BinaryIO
-
 import av
 import numpy as np
 from numpy.typing import NDArray
 
+from keyclip.stores import Writable
 from keyclip.video.info import Sound
 from keyclip.video.packets import Packet
 
@@ -19,7 +18,7 @@ _BLOCK_SAMPLES = 10 * SAMPLE_RATE_HZ
 class SoundWriter:
     """Feed it one track's packets. Sample zero is the first frame of the picture; gaps become silence."""
 
-    def __init__(self, file: BinaryIO, origin_s: float, limit_s: float) -> None:
+    def __init__(self, file: Writable, origin_s: float, limit_s: float) -> None:
         self._file, self._origin_s, self._limit_s = file, origin_s, limit_s
         self._resampler: av.AudioResampler | None = None
         self._layout: object = None

@@ -68,7 +68,7 @@ def too_long(settings: Settings) -> KeyclipError:
 
 def _picture_stream(container: InputContainer) -> av.VideoStream:
     if container.metadata.get("major_brand") in _PHOTO_BRANDS:
-        raise STILL_IMAGE
+        raise STILL_IMAGE.error()
     moving = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
     if not moving and container.streams.audio:
         raise KeyclipError("sound_only", "The file has sound only, and no picture to summarise.")

@@ -29,7 +29,7 @@ def load(settings: Settings) -> None:
 def select(context: Context, job: JobRecord, _index: int) -> Outcome:
     timings_s: dict[str, float] = {}
     with _timed(timings_s, "classify"):
-        features = Features.load(context.feature_cache.path(given(job.features_key)))
+        features = Features.from_bytes(context.feature_cache.read(given(job.features_key)))
         scored = score(features, load_scorer(context.settings))
     with _timed(timings_s, "cluster"):
         selection = select_clips(scored, job.options)
@@ -44,7 +44,7 @@ def select(context: Context, job: JobRecord, _index: int) -> Outcome:
             for index, span in enumerate(selection.spans)
         ]
     video = features.video
-    with _timed(timings_s, "drop"), watched(context.blobs.path(job.source.key), context.settings) as file:
+    with _timed(timings_s, "drop"), watched(lambda: context.open_video(job), context.settings) as file:
         pictures = FrameReader(file, video, usable_cores()).pictures([clip.keyframe.time_s for clip in clips])
         for clip, rgb in zip(clips, pictures, strict=True):
             _, jpeg = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])

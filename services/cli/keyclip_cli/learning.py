@@ -82,13 +82,13 @@ def _examples(videos: list[LabelledVideo], settings: Settings) -> list[Example]:
                 except KeyclipError as error:
                     raise KeyclipError(error.code, f"{labelled.video}: {error.detail}") from None
                 # Copies in two folds would have a model scored on what it was trained on.
-                if (first := by_content.setdefault(job.source.sha256, labelled)) is not labelled:
+                if (first := by_content.setdefault(job.source.fingerprint, labelled)) is not labelled:
                     detail = f"{first.video} and {labelled.video} are the same video. Merge their labels, by rater."
                     raise KeyclipError("invalid_dataset", detail)
                 yield job
 
         for job in engine.run(jobs(), lambda _job: show("Extracting features", len(examples) / len(videos))):
-            labelled = by_content[job.source.sha256]
+            labelled = by_content[job.source.fingerprint]
             if job.error:
                 raise KeyclipError(job.error.code, f"{labelled.video}: {job.error.detail}")
             examples[labelled.video] = example = labelled.example(engine.features(job))

@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -14,35 +15,40 @@ from keyclip.features import Features
 from keyclip.job import Job, JobRecord, Phase, Service, Source, Step, display_name, now
 from keyclip.options import Options
 from keyclip.settings import Settings
-from keyclip.steps import Context, given, prepare
+from keyclip.steps import given, prepare
 from keyclip.video.packets import VideoFile
 from keyclip.video.streams import check_header
-from keyclip_cli.pool import Pool, local_context
+from keyclip_cli.feature_cache import FeatureCache
+from keyclip_cli.pool import Pool, local_context, size
 
 # A second job fills the cores that the first leaves idle at its start and end.
 _JOBS_AT_ONCE = 2
 
 
 class LocalEngine:
-    def __init__(self, services: Sequence[Service], context: Context, cleanup: ExitStack) -> None:
-        self._services, self.context, self._cleanup = services, context, cleanup
+    def __init__(self, services: Sequence[Service], settings: Settings, scratch: Path, cleanup: ExitStack) -> None:
+        self._services, self.scratch, self._cleanup = services, scratch, cleanup
+        self._context = local_context(settings, scratch)
         self._pool: Pool | None = None
 
     def start(self, first_video: Path) -> None:
         """Fetch models and start workers, once a video has shown that the wait will be of use."""
         if self._pool is None:
-            check_header(VideoFile(first_video, self.context.settings))
+            check_header(VideoFile(lambda: first_video.open("rb"), self._context.settings))
             for service in self._services:
-                prepare(service, self.context.settings)
-            self._pool = self._cleanup.enter_context(closing(Pool(self._services, self.context)))
+                prepare(service, self._context.settings)
+            self._pool = self._cleanup.enter_context(
+                closing(Pool(self._services, self._context.settings, self.scratch))
+            )
 
     def job(self, video: Path, options: Options, last_phase: Phase = "publish") -> JobRecord:
         self.start(video)
         started_s = time.monotonic()
         with video.open("rb") as file:
-            source = Source(name=display_name(video.name), sha256=hashlib.file_digest(file, "sha256").hexdigest())
-        link = self.context.blobs.path(source.key)
-        link.parent.mkdir(exist_ok=True)
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        source = Source(name=display_name(video.name), fingerprint=sha256, content=sha256)
+        link = self.scratch / source.key
+        link.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):
             link.symlink_to(video.resolve())
         timings_s = {"save": time.monotonic() - started_s}
@@ -57,13 +63,13 @@ class LocalEngine:
             if not active:
                 return
             for job in active.values():
-                waiting += flow.next_steps(job, self.context.settings.chunks_in_flight, now())
+                waiting += flow.next_steps(job, partial(size, settings=self._context.settings), now())
             waiting = [step for step in waiting if step.job_id in active and not self._try(active[step.job_id], step)]
             for job in active.values():
                 on_progress(flow.view(job))
             if ended := [job for job in active.values() if job.finished]:
                 for job in ended:
-                    self.context.discard_scratch(active.pop(job.id))
+                    self._context.discard_scratch(active.pop(job.id))
                     yield job
                 continue
             for step, outcome in given(self._pool).finished():
@@ -79,10 +85,10 @@ class LocalEngine:
         return ended
 
     def read(self, job: JobRecord, path: str) -> bytes:
-        return self.context.blobs.read(job.file_key(path))
+        return self._context.blobs.read(job.file_key(path))
 
     def features(self, job: JobRecord) -> Features:
-        return Features.load(self.context.feature_cache.path(given(job.features_key)))
+        return Features.from_bytes(self._context.feature_cache.read(given(job.features_key)))
 
     def _try(self, job: JobRecord, step: Step) -> bool:
         """False if the step has to wait for a process."""
@@ -100,6 +106,5 @@ def local_engine(services: Sequence[Service], settings: Settings) -> Iterator[Lo
     settings.cache_dir.mkdir(parents=True, exist_ok=True)
     with ExitStack() as cleanup:
         scratch = tempfile.TemporaryDirectory(prefix="run-", dir=settings.cache_dir, ignore_cleanup_errors=True)
-        context = local_context(settings, Path(cleanup.enter_context(scratch)))
-        cleanup.callback(context.feature_cache.evict_down_to, int(settings.feature_cache_gb * 1e9))
-        yield LocalEngine(services, context, cleanup)
+        cleanup.callback(FeatureCache(settings).evict)
+        yield LocalEngine(services, settings, Path(cleanup.enter_context(scratch)), cleanup)

@@ -12,13 +12,18 @@ from pydantic import BaseModel
 
 from keyclip.job import JobRecord, Outcome, Service, Step
 from keyclip.settings import Settings
-from keyclip.steps import Context, Worker, process_count
+from keyclip.steps import Context, Worker
 from keyclip.stores import FolderStore
+from keyclip_cli.feature_cache import FeatureCache
 
 
 def local_context(settings: Settings, scratch: Path) -> Context:
     blobs = FolderStore(scratch)
-    return Context(settings, blobs, feature_cache=FolderStore(settings.cache_dir / "features"), handoff=blobs)
+    return Context(settings, blobs, feature_cache=FeatureCache(settings), handoff=blobs)
+
+
+def size(service: Service, settings: Settings) -> int:
+    return settings.feature_processes if service == "features" else 1
 
 
 class _Request(BaseModel):
@@ -37,12 +42,12 @@ def _serve(service: Service, settings_json: str, scratch: str, connection: Conne
 
 
 class _Process:
-    def __init__(self, service: Service, context: Context) -> None:
+    def __init__(self, service: Service, settings: Settings, scratch: Path) -> None:
         self.service = service
         self.step: Step | None = None
         spawn = multiprocessing.get_context("spawn")
         self.connection, theirs = spawn.Pipe()
-        arguments = (service, context.settings.model_dump_json(), str(context.blobs.root), theirs)
+        arguments = (service, settings.model_dump_json(exclude={"webhook_secret"}), str(scratch), theirs)
         self._process = spawn.Process(target=_serve, args=arguments, daemon=True)
         self._process.start()
         theirs.close()
@@ -56,10 +61,10 @@ class _Process:
 class Pool:
     """Processes start at once, so that models load while the first steps run."""
 
-    def __init__(self, services: Iterable[Service], context: Context) -> None:
-        self._context = context
+    def __init__(self, services: Iterable[Service], settings: Settings, scratch: Path) -> None:
+        self._settings, self._scratch = settings, scratch
         self._processes = [
-            _Process(service, context) for service in services for _ in range(process_count(service, context.settings))
+            _Process(service, settings, scratch) for service in services for _ in range(size(service, settings))
         ]
 
     def has_room(self, service: Service) -> bool:
@@ -83,7 +88,7 @@ class Pool:
                     reply = process.connection.recv_bytes()
                 except (EOFError, ConnectionError):
                     process.stop()
-                    self._processes[index] = _Process(process.service, self._context)
+                    self._processes[index] = _Process(process.service, self._settings, self._scratch)
                     yield step, None
                 else:
                     yield step, Outcome.model_validate_json(reply)

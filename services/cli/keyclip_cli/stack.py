@@ -1,7 +1,6 @@
 """`keyclip serve`: Redis, the gateway and every worker, on this machine."""
 
 import signal
-import socket
 import sys
 import tempfile
 import time
@@ -12,23 +11,25 @@ from pathlib import Path
 import httpx
 import redis
 from filelock import FileLock, Timeout
+from keyclip_gateway.listening import listen
 
 from keyclip.errors import KeyclipError
 from keyclip.job import SERVICES
-from keyclip.queue.records import connect
-from keyclip.settings import Settings
+from keyclip.queue.connection import connect
+from keyclip.settings import ENV_PREFIX, Settings
 from keyclip.steps import prepare
 from keyclip_cli.redis_server import redis_command
 from keyclip_cli.supervisor import Supervisor
 from keyclip_cli.terminal import say, warn
 
-_HOST = "127.0.0.1"
+_REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_SET_BY_SERVE = ("redis_url", "data_dir", "model")
 _KEYCLIP = [sys.executable, "-P", "-m", "keyclip_cli"]
 
 
-def serve(settings: Settings, port: int) -> None:
+def serve(settings: Settings, host: str, port: int) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
-    _check_port_is_free(port)
+    listen(settings, host, port).close()
     for service in SERVICES:
         prepare(service, settings)
     with suppress(KeyboardInterrupt), ExitStack() as cleanup:
@@ -39,17 +40,18 @@ def serve(settings: Settings, port: int) -> None:
             redis_socket = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="keyclip-"))) / "redis.sock"
             own_redis = redis_command(settings, redis_socket)
             settings = settings.model_copy(update={"redis_url": f"unix://{redis_socket}"})
-        supervisor = cleanup.enter_context(closing(Supervisor(settings.as_environment())))
+        environment = {f"{ENV_PREFIX}{name.upper()}": str(getattr(settings, name)) for name in _SET_BY_SERVE}
+        supervisor = cleanup.enter_context(closing(Supervisor(environment)))
         if own_redis:
             supervisor.start("Redis server", own_redis)
             _wait_until(lambda: _redis_answers(settings), supervisor)
         elif not _redis_answers(settings):
             raise KeyclipError("unavailable", "The Redis that KEYCLIP_REDIS_URL names does not answer.")
-        supervisor.start("gateway", [*_KEYCLIP, "gateway", f"--port={port}"])
+        supervisor.start("gateway", [*_KEYCLIP, "gateway", f"--host={host}", f"--port={port}"])
         for service in SERVICES:
             supervisor.start(f"{service} worker", [*_KEYCLIP, "worker", service])
 
-        url = f"http://{_HOST}:{port}"
+        url = str(httpx.URL(scheme="http", host=_REACHED_AT.get(host, host), port=port))
         _wait_until(lambda: _is_ready(url), supervisor)
         say(f"Keyclip is ready at {url} with its data in {settings.data_dir}. Ctrl-C stops it.")
         while True:
@@ -57,13 +59,6 @@ def serve(settings: Settings, port: int) -> None:
             for name in supervisor.exited():
                 warn(f"The {name} stopped, and is being started again.")
                 supervisor.restart(name)
-
-
-def _check_port_is_free(port: int) -> None:
-    try:
-        socket.create_server((_HOST, port)).close()
-    except OSError as error:
-        raise KeyclipError("unavailable", f"Port {port} is taken or forbidden. Choose another with --port.") from error
 
 
 def _lock_data_dir(data_dir: Path, cleanup: ExitStack) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from keyclip.errors import KeyclipError
 from keyclip.job import Job, Service
 from keyclip.options import Options
-from keyclip.settings import Settings
+from keyclip.settings import Settings, load_settings
 from keyclip.steps import given
 from keyclip.stores import whole_file
 from keyclip.summary import SUBTITLE_FILES, SUMMARY_FILE, Summary, keyframe_path
@@ -55,7 +55,7 @@ def local_summarizer(options: Options, settings: Settings) -> Iterator[Summarize
 def remote_summarizer(options: Options, url: str) -> Iterator[Summarizer]:
     from keyclip.client import Client
 
-    with Client(url) as client:
+    with Client(url, key.get_secret_value() if (key := load_settings().api_key) else None) as client:
 
         def summarize(video: Path, on_progress: Callable[[Job], object]) -> tuple[Summary, Callable[[str], bytes]]:
             job = client.wait(client.submit(video, options).id, on_progress)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from keyclip.errors import KeyclipError
 
-_DRAIN_S = 15
+_DRAIN_S = 30
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The feature worker's steps: probe, chunk and join."""
 
 import hashlib
+from contextlib import suppress
 
 from keyclip.arrays import load_arrays, pack_arrays
 from keyclip.features import FEATURE_VERSION, Features
@@ -8,7 +9,6 @@ from keyclip.hub import model_id
 from keyclip.job import JobRecord, Outcome
 from keyclip.settings import Settings, usable_cores
 from keyclip.steps import Context, given
-from keyclip.stores import whole_file
 from keyclip.video.frames import FrameReader
 from keyclip.video.packets import watched
 from keyclip.video.probe import probe as probe_video
@@ -27,14 +27,13 @@ def load(settings: Settings) -> None:
 
 def probe(context: Context, job: JobRecord, _index: int) -> Outcome:
     key = _features_key(job, context.settings)
-    if (cached := context.feature_cache.path(key)).exists():
-        cached.touch()  # The cache evicts what was used longest ago.
-        video = Features.load(cached).video
+    with suppress(FileNotFoundError):
+        video = Features.from_bytes(context.feature_cache.read(key)).video
         check_limits(video, context.settings)
         return Outcome(video=video, features_key=key, features_cached=True)
     with (
-        whole_file(context.blobs.path(_sound_key(job))) as pcm,
-        watched(context.blobs.path(job.source.key), context.settings) as file,
+        context.blobs.create(_sound_key(job)) as pcm,
+        watched(lambda: context.open_video(job), context.settings) as file,
     ):
         video = probe_video(file, pcm)
     return Outcome(video=video, features_key=key)
@@ -45,9 +44,9 @@ def chunk(context: Context, job: JobRecord, index: int) -> Outcome:
     seconds = video.chunk(index)
     # With no keyframe to split at, decoder threads are the only way to use the other cores.
     threads = usable_cores() if len(seconds) > 0.6 * video.seconds else 1
-    with watched(context.blobs.path(job.source.key), context.settings) as file:
+    with watched(lambda: context.open_video(job), context.settings) as file:
         arrays = measure_picture(FrameReader(file, video, threads), video, seconds, models)
-    with context.blobs.path(_sound_key(job)).open("rb") as pcm:
+    with context.blobs.open(_sound_key(job)) as pcm:
         arrays |= measure_sound(pcm, video.sound, seconds)
     context.handoff.write(_chunk_key(job, index), pack_arrays(arrays))
     return Outcome()
@@ -57,14 +56,13 @@ def join(context: Context, job: JobRecord, _index: int) -> Outcome:
     video = given(job.video)
     chunks = (load_arrays(context.handoff.read(_chunk_key(job, index))) for index in range(len(video.chunk_starts_s)))
     features = join_chunks(chunks, video, context.settings.embedder)
-    with whole_file(context.feature_cache.path(given(job.features_key))) as file:
-        features.save(file)
+    context.feature_cache.write(given(job.features_key), features.to_bytes())
     return Outcome()
 
 
 def _features_key(job: JobRecord, settings: Settings) -> str:
     recipe = [FEATURE_VERSION, model_id(settings.detector), model_id(settings.embedder), settings.precision]
-    return f"{job.source.sha256}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]}.npz"
+    return f"{job.source.features_prefix}/{hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]}.npz"
 
 
 def _sound_key(job: JobRecord) -> str:

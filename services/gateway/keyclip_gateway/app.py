@@ -1,61 +1,62 @@
 """Assembles and serves the gateway."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 import uvicorn
-from fastapi import APIRouter, FastAPI
-from fastapi.responses import RedirectResponse
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
 
-from keyclip.errors import KeyclipError
+from keyclip.logs import log_as_json
+from keyclip.queue.beats import repeat
 from keyclip.settings import Settings
-from keyclip_gateway import job_routes, paper_route
-from keyclip_gateway.guard import SameSiteOnly
+from keyclip_gateway import job_routes, paper_route, probe_routes
+from keyclip_gateway.guard import Guard
+from keyclip_gateway.janitor import tidy
+from keyclip_gateway.listening import listen
 from keyclip_gateway.problems import PROBLEM_RESPONSES, answer_errors_with_problems
-from keyclip_gateway.service import Jobs, JobsDependency
+from keyclip_gateway.service import Jobs
+from keyclip_gateway.webhooks import Webhooks
 
-HOST = "127.0.0.1"
-
-probes = APIRouter(tags=["probes"])
-
-
-@probes.get("/livez")
-async def live() -> dict[str, str]:
-    return {"status": "live"}
-
-
-@probes.get("/readyz")
-def ready(jobs: JobsDependency) -> dict[str, str]:
-    """Ready means that Redis answers, and that a worker of each kind has its models loaded."""
-    if missing := jobs.dispatcher.missing_workers():
-        raise KeyclipError("unavailable", f"No worker is ready for: {', '.join(missing)}. Wait for it, or start one.")
-    return {"status": "ready"}
-
-
-@probes.get("/", include_in_schema=False)
-async def home() -> RedirectResponse:
-    return RedirectResponse("/docs")
+_WEBHOOKS_EVERY_S = 0.5
+_DRAIN_S = 25
 
 
 def create_app(settings: Settings) -> FastAPI:
     jobs = Jobs(settings)
 
+    def tidy_store() -> None:
+        tidy(jobs)
+
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        stops = [repeat(tidy_store), repeat(Webhooks(jobs.dispatcher).deliver_due, _WEBHOOKS_EVERY_S)]
         yield
+        for stop in stops:
+            stop.set()
         await jobs.events.aclose()
 
     app = FastAPI(
         title="Keyclip", version=version("keyclip"), lifespan=lifespan, responses=PROBLEM_RESPONSES, redoc_url=None
     )
     app.state.jobs = jobs
-    for router in (job_routes.router, paper_route.router, probes):
-        app.include_router(router)
-    app.add_middleware(SameSiteOnly, allowed_hosts=settings.allowed_hosts)
+    # The guard checks keys. This only tells /docs to ask for one.
+    documented_key = [Depends(HTTPBearer(auto_error=False))] if settings.keys else []
+    for router in (job_routes.router, paper_route.router):
+        app.include_router(router, dependencies=documented_key)
+    app.include_router(probe_routes.router)
+    app.add_middleware(Guard, settings=settings)
     answer_errors_with_problems(app)
     return app
 
 
-def run_gateway(settings: Settings, port: int) -> None:
-    uvicorn.run(create_app(settings), host=HOST, port=port, log_level="warning", timeout_graceful_shutdown=5)
+def run_gateway(settings: Settings, host: str, port: int) -> None:
+    with listen(settings, host, port) as listener:
+        app = create_app(settings)
+        log_as_json("gateway", settings)
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=_DRAIN_S))
+        app.state.jobs.is_stopping = lambda: server.should_exit
+        gc.freeze()  # A full collection of all that is imported would hold up every request.
+        server.run([listener])

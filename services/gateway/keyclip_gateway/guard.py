@@ -1,31 +1,57 @@
-"""Keeps other sites' pages from using the server through a visitor's browser."""
+"""Decides who a request is from, before its body is read."""
 
+import hashlib
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from keyclip.errors import KeyclipError
+from keyclip.settings import Settings, split_list
 from keyclip_gateway.problems import problem_response
 
+_LOOPBACK_NAMES = ["localhost", "127.0.0.1", "::1"]
+# These hold no user's data.
+_OPEN_PATHS = {"/", "/livez", "/readyz", "/metrics", "/docs", "/openapi.json"}
 
-class SameSiteOnly:
-    def __init__(self, app: ASGIApp, allowed_hosts: str) -> None:
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+class Guard:
+    """Puts the caller's identity in `request.state.owner`. It is empty on a server without keys."""
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
-        self._allowed_hosts = {host.strip().lower() for host in allowed_hosts.split(",")}
+        # Looking up a digest takes a time that tells nothing of the key.
+        self._owners = set(map(_digest, settings.keys))
+        self._hosts = split_list(settings.allowed_hosts.lower())
+        if self._hosts or not self._owners:
+            self._hosts += _LOOPBACK_NAMES
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(Headers(scope=scope)) if scope["type"] == "http" else None
-        await (problem_response(refusal) if refusal else self._app)(scope, receive, send)
+        if scope["type"] == "http" and scope["path"] not in _OPEN_PATHS:
+            try:
+                scope.setdefault("state", {})["owner"] = self._owner(Headers(scope=scope))
+            except KeyclipError as refusal:
+                return await problem_response(refusal)(scope, receive, send)
+        return await self._app(scope, receive, send)
 
-    def _refusal(self, headers: Headers) -> KeyclipError | None:
+    def _owner(self, headers: Headers) -> str:
         host = headers.get("host", "").lower()
         # A page whose own name has been pointed at this machine passes the origin check, but not this one.
-        if _without_port(host) not in self._allowed_hosts:
-            return KeyclipError("wrong_host", "The server does not go by this name. Add it to KEYCLIP_ALLOWED_HOSTS.")
+        if self._hosts and _without_port(host) not in self._hosts:
+            raise KeyclipError("wrong_host", "The server does not go by this name. Add it to KEYCLIP_ALLOWED_HOSTS.")
+        if self._owners:
+            scheme, _, token = headers.get("authorization", "").partition(" ")
+            owner = _digest(token.strip() if scheme.lower() == "bearer" else headers.get("x-api-key", ""))
+            if owner not in self._owners:
+                raise KeyclipError("unauthorized", "Send a valid API key in the header `Authorization: Bearer KEY`.")
+            return owner
         if (origin := headers.get("origin")) and origin.lower().partition("://")[2] != host:
-            return KeyclipError("cross_origin", "Pages of other sites may not call this server.")
-        return None
+            raise KeyclipError("cross_origin", "Pages of other sites may not call this server.")
+        return ""
 
 
 def _without_port(host: str) -> str | None:

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 from fastapi import APIRouter, Request
 
-from keyclip.errors import KeyclipError
+from keyclip.errors import CANCELED, KeyclipError
 from keyclip.options import Options, parse_options
 from keyclip.steps import given
 from keyclip.summary import join_captions
-from keyclip_gateway.service import JobsDependency, upload_form
+from keyclip_gateway.service import AllJobs
+from keyclip_gateway.submission import form_description, submit
 
 router = APIRouter(tags=["paper"])
 
@@ -17,14 +18,16 @@ _BEAM_INDEX = {"type": "integer", "minimum": 1, "maximum": 10, "default": _DEFAU
 _CHECK_CALLER_EVERY_S = 5
 
 
-@router.post("/process", openapi_extra=upload_form({"beam_index": _BEAM_INDEX}))
-async def process(request: Request, jobs: JobsDependency) -> dict[str, dict[str, str] | str]:
+@router.post("/process", openapi_extra=form_description({"beam_index": _BEAM_INDEX}))
+async def process(request: Request, jobs: AllJobs) -> dict[str, dict[str, str] | str]:
     """Caption whatever is classed informative, both greedily and by beam search, and answer when that is done."""
-    job = await jobs.submit(request, _options)
+    job = await submit(request, jobs.dispatcher, _options)
     while not job.finished:
-        if await request.is_disconnected():
-            return {}
-        job = await jobs.wait(job.id, _CHECK_CALLER_EVERY_S)
+        if jobs.is_stopping() or await request.is_disconnected():
+            raise KeyclipError("unavailable", f"The server is stopping. The job goes on: poll /v1/jobs/{job.id}.")
+        job = await jobs.wait(job, _CHECK_CALLER_EVERY_S)
+    if job.status == "canceled":
+        raise CANCELED.error()
     if job.error:
         raise KeyclipError(job.error.code, job.error.detail)
     clips = {

@@ -23,16 +23,23 @@ _DEFAULT_STATUS = 422
 _STATUS_OF_CODE = {
     "bad_upload": 400,
     "wrong_host": 400,
+    "unauthorized": 401,
     "cross_origin": 403,
+    "source_not_allowed": 403,
     "not_found": 404,
     "not_finished": 409,
+    "canceled": 409,
+    "key_reused": 409,
     "upload_too_large": 413,
     "not_multipart": 415,
+    "bad_range": 416,
+    "queue_full": 429,
     "internal": 500,
     "model_unavailable": 503,
     "unavailable": 503,
     "disk_full": 507,
 }
+_HEADERS_OF_STATUS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}, 503: {"Retry-After": "5"}}
 
 
 class Problem(BaseModel):
@@ -52,7 +59,7 @@ PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
 def problem_response(error: KeyclipError, status: int | None = None) -> JSONResponse:
     status = status or _STATUS_OF_CODE.get(error.code, _DEFAULT_STATUS)
     problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=error.detail, code=error.code)
-    return JSONResponse(problem.model_dump(), status, media_type=MEDIA_TYPE)
+    return JSONResponse(problem.model_dump(), status, _HEADERS_OF_STATUS.get(status), MEDIA_TYPE)
 
 
 def answer_errors_with_problems(app: FastAPI) -> None:
@@ -89,7 +96,7 @@ def _explain(error: Exception) -> KeyclipError:
             return KeyclipError("bad_upload", "The upload broke off. Send it again.")
         case redis.RedisError():
             return KeyclipError("unavailable", "The job store is not answering. Try again in a few seconds.")
-        case OSError(errno=errno.ENOSPC):
-            return DISK_FULL
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            return DISK_FULL.error()
     log.error("A request failed", exc_info=error)
     return KeyclipError("internal", "The server failed. Its log has the cause.")

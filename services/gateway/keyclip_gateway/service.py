@@ -1,21 +1,23 @@
-"""What the routes do with jobs."""
+"""What the routes do with stored jobs."""
 
-import asyncio
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 import redis.asyncio
 from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 
-from keyclip.errors import KeyclipError
-from keyclip.job import JobRecord
-from keyclip.options import Options
+from keyclip import flow
+from keyclip.errors import Failure, KeyclipError
+from keyclip.job import JobRecord, now
+from keyclip.queue.connection import TIMEOUT_S, redis_url
 from keyclip.queue.dispatch import Dispatcher
-from keyclip.queue.records import TIMEOUT_S, finished_channel, redis_url
+from keyclip.queue.records import finished_channel
 from keyclip.settings import Settings
-from keyclip_gateway.upload import Upload
+
+_NO_SUCH_JOB = Failure(code="not_found", detail="There is no such job. GET /v1/jobs lists yours.")
 
 
 class Jobs:
@@ -24,34 +26,40 @@ class Jobs:
         self.events = redis.asyncio.Redis.from_url(
             redis_url(settings), socket_connect_timeout=TIMEOUT_S, max_connections=10_000
         )
+        self.is_stopping: Callable[[], bool] = lambda: False
 
-    async def submit(self, request: Request, read_options: Callable[[Mapping[str, str]], Options]) -> JobRecord:
-        await run_in_threadpool(self.dispatcher.redis.ping)  # Refuse before a long upload, not after it.
-        with Upload(request, self.dispatcher.context) as upload:
-            received = await upload.receive()
-            job = JobRecord(source=received.source, options=read_options(received.fields))
-            job.timings_s["save"] = await run_in_threadpool(upload.keep, received.source)
-        await run_in_threadpool(self.dispatcher.submit, job)
+    async def get(self, job_id: str, owner: str) -> JobRecord:
+        """Another key's job is not found, rather than forbidden, so that ids cannot be probed."""
+        job = await run_in_threadpool(self.dispatcher.records.get, job_id)
+        if job is None or job.owner != owner:
+            raise _NO_SUCH_JOB.error()
         return job
 
-    async def get(self, job_id: str) -> JobRecord:
-        if (job := await run_in_threadpool(self.dispatcher.records.get, job_id)) is None:
-            raise KeyclipError("not_found", "There is no such job. Use the id that POST /v1/jobs returned.")
-        return job
-
-    async def wait(self, job_id: str, timeout_s: float) -> JobRecord:
-        """The job once it has finished, or as it is after the timeout."""
-        if timeout_s:
+    async def wait(self, job: JobRecord, timeout_s: float) -> JobRecord:
+        """The job once it has finished, or as it is after the timeout, or when the server stops."""
+        if job.finished or not timeout_s:
+            return job
+        deadline_s = time.monotonic() + timeout_s
+        with suppress(redis.ConnectionError):
             async with self.events.pubsub() as events:
                 # Look only once the subscription is confirmed, so that an end in between is not missed.
-                await events.subscribe(finished_channel(job_id))
+                await events.subscribe(finished_channel(job.id))
                 await events.get_message(timeout=TIMEOUT_S)
-                if (job := await self.get(job_id)).finished:
-                    return job
-                with suppress(TimeoutError, redis.ConnectionError):
-                    async with asyncio.timeout(timeout_s):
-                        await events.get_message(timeout=None)
-        return await self.get(job_id)
+                if await run_in_threadpool(self.dispatcher.records.is_unfinished, job.id):
+                    while (left_s := deadline_s - time.monotonic()) > 0 and not self.is_stopping():
+                        if await events.get_message(timeout=min(left_s, 1)):
+                            break
+        return await self.get(job.id, job.owner)
+
+    def cancel(self, job: JobRecord) -> JobRecord:
+        if not (changed := self.dispatcher.records.update(job.id, lambda job: flow.cancel(job, now()))):
+            raise _NO_SUCH_JOB.error()
+        return changed[0]
+
+    def delete(self, job: JobRecord) -> None:
+        for prefix in self.dispatcher.records.delete(job):
+            with suppress(KeyclipError, OSError):  # It is in the trash, so it will be tried again.
+                self.dispatcher.context.blobs.delete_under(prefix)
 
 
 async def _jobs(request: Request) -> Jobs:
@@ -59,11 +67,9 @@ async def _jobs(request: Request) -> Jobs:
     return jobs
 
 
-JobsDependency = Annotated[Jobs, Depends(_jobs)]
+async def _own_job(job_id: str, request: Request) -> JobRecord:
+    return await (await _jobs(request)).get(job_id, request.state.owner)
 
 
-def upload_form(fields: dict[str, Any]) -> dict[str, Any]:
-    """OpenAPI's description of a form, which FastAPI cannot see in a route that streams its body."""
-    file = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
-    schema = {"type": "object", "required": ["file"], "properties": {"file": file, **fields}}
-    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
+AllJobs = Annotated[Jobs, Depends(_jobs)]
+OwnJob = Annotated[JobRecord, Depends(_own_job)]

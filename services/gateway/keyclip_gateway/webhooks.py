@@ -1,0 +1,110 @@
+"""Tells users' servers that a job has ended: signed and retried as Standard Webhooks specifies."""
+
+import asyncio
+import json
+import logging
+import threading
+import time
+from datetime import UTC, datetime
+
+import httpx
+from standardwebhooks import Webhook
+
+from keyclip import flow
+from keyclip.errors import KeyclipError
+from keyclip.job import JobRecord
+from keyclip.queue.dispatch import Dispatcher
+from keyclip.queue.records import WEBHOOKS
+from keyclip.settings import Settings
+from keyclip.steps import given
+from keyclip_gateway.addresses import resolve
+
+log = logging.getLogger(__name__)
+
+_RETRY_AFTER_S = (5, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 14 * 3600, 20 * 3600, 24 * 3600)
+_TIMEOUT_S = 15
+_AT_ONCE = 16
+_ATTEMPTS = "keyclip:webhook-attempts:"
+_CLAIM = "keyclip:webhook-claim:"
+
+
+class Webhooks:
+    """Any number of gateways share the schedule. If one dies in a delivery, another repeats it."""
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher, self._redis = dispatcher, dispatcher.redis
+        self._room = threading.Semaphore(_AT_ONCE)
+
+    def deliver_due(self) -> None:
+        for job_id in self._dispatcher.records.due(WEBHOOKS, time.time()):
+            if not self._room.acquire(blocking=False):
+                return
+            threading.Thread(target=self._claim_and_deliver, args=(job_id,), daemon=True).start()
+
+    def _claim_and_deliver(self, job_id: str) -> None:
+        try:
+            if self._redis.set(_CLAIM + job_id, 1, nx=True, ex=_TIMEOUT_S + 5):
+                # Moving it on first keeps a slow receiver from filling the list of what is due.
+                due_s = self._redis.zscore(WEBHOOKS, job_id)
+                if due_s is not None and due_s <= time.time():
+                    self._redis.zadd(WEBHOOKS, {job_id: time.time() + _TIMEOUT_S + 5}, xx=True)
+                    self._deliver(job_id)
+                self._redis.delete(_CLAIM + job_id)
+        except Exception as error:
+            log.warning("A webhook's delivery will be tried again: %r", error, extra={"job_id": job_id})
+        finally:
+            self._room.release()
+
+    def _deliver(self, job_id: str) -> None:
+        job = self._dispatcher.records.get(job_id)
+        settled = job is None or _post(job, self._dispatcher.context.settings)
+        attempts = self._redis.incr(_ATTEMPTS + job_id)
+        if settled or attempts > len(_RETRY_AFTER_S):
+            self._redis.zrem(WEBHOOKS, job_id)
+            self._redis.delete(_ATTEMPTS + job_id)
+        else:
+            self._redis.expire(_ATTEMPTS + job_id, sum(_RETRY_AFTER_S))
+            self._redis.zadd(WEBHOOKS, {job_id: time.time() + _RETRY_AFTER_S[attempts - 1]}, xx=True)
+
+
+def _post(job: JobRecord, settings: Settings) -> bool:
+    """True if there is no point in trying again."""
+    shown = flow.view(job, with_result=False).model_dump(mode="json")
+    body = json.dumps({"type": f"job.{job.status}", "timestamp": shown["finished_at"], "data": shown})
+    url, message_id, sent_at = httpx.URL(given(job.webhook_url)), f"msg_{job.id}", datetime.now(UTC)
+    headers = {
+        "Host": url.netloc.decode(),
+        "Content-Type": "application/json",
+        "webhook-id": message_id,
+        "webhook-timestamp": str(int(sent_at.timestamp())),
+        "webhook-signature": Webhook(given(settings.webhook_secret).get_secret_value()).sign(message_id, sent_at, body),
+    }
+    try:
+        status = asyncio.run(_status(url, resolve(url, settings), headers, body))
+    except (KeyclipError, OSError, httpx.HTTPError) as error:
+        log.info("Webhook not delivered", extra={"job_id": job.id, "error": type(error).__name__})
+        return False
+    log.info("Webhook answered", extra={"job_id": job.id, "status": status})
+    return 200 <= status < 300 or status == 410
+
+
+async def _status(url: httpx.URL, addresses: list[str], headers: dict[str, str], body: str) -> int:
+    """Follows no redirect, uses no proxy, reads no reply body, and cannot be held past the timeout."""
+    transport = httpx.AsyncHTTPTransport()  # Trusts the environment's certificates, which the client would not.
+    async with (
+        asyncio.timeout(_TIMEOUT_S),
+        httpx.AsyncClient(transport=transport, trust_env=False, timeout=None) as client,
+    ):
+        for address in addresses:
+            request = client.build_request(
+                "POST",
+                url.copy_with(host=address),
+                headers=headers,
+                content=body,
+                extensions={"sni_hostname": url.raw_host.decode()},
+            )
+            try:
+                return (await client.send(request, stream=True)).status_code
+            except httpx.ConnectError:
+                continue
+    raise ConnectionError("No address of the receiver answers.")
