@@ -1,5 +1,6 @@
 """The benchmark command. Each benchmark prints the tables that the docs hold."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +11,14 @@ import av
 import typer
 
 from keyclip.summary import SUMMARY_FILE, Summary
+from loadtest import faults as faults_benchmark
+from loadtest import gateway as gateway_benchmark
 from loadtest import measure, planted
 from loadtest import memory as memory_benchmark
+from loadtest import scale as scale_benchmark
 from loadtest import speed as speed_benchmark
 from loadtest import wide as wide_benchmark
+from loadtest.server import serving
 
 app = typer.Typer(no_args_is_help=True, add_completion=False)
 Video = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="An MP4 of five minutes or so.")]
@@ -21,6 +26,7 @@ Video = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="An MP4
 
 @contextmanager
 def _scratch() -> Iterator[Path]:
+    os.environ.setdefault("KEYCLIP_LOG_LEVEL", "ERROR")
     with tempfile.TemporaryDirectory(prefix="keyclip-benchmark-") as folder:
         yield Path(folder)
 
@@ -61,6 +67,36 @@ def events(minutes: int = 60, seed: int = 0) -> None:
         clips = Summary.model_validate_json((scratch / "out" / SUMMARY_FILE).read_bytes()).clips
     measure.print_header("Planted", "Found", "False clips", "All clips", "Seconds")
     measure.print_row(len(plan), *planted.count_found(plan, clips), len(clips), total_s)
+
+
+@app.command()
+def faults(video: Video, jobs: int = 200, kills: int = 40, seed: int = 0) -> None:
+    """Kill services and Redis at random under a stream of jobs, and compare each result with an undisturbed one."""
+    with _scratch() as scratch:
+        clips = [scratch / f"{index}.mp4" for index in range(20)]
+        for index, clip in enumerate(clips):
+            measure.ffmpeg(
+                "-ss", index * 14, "-i", video, "-t", 12, "-vf", "scale=-2:360", "-g", 60, "-preset", "veryfast", clip
+            )
+        with serving(scratch / "data") as server:
+            tally = faults_benchmark.run(server, clips, scratch, jobs, kills, seed)
+    measure.print_header("Jobs", "Kills", "Lost", "Failed or stuck", "Different", "Slowest restart of a step, s")
+    measure.print_row(jobs, tally.kills.total(), tally.lost, tally.unfinished, tally.different, tally.slowest_restart_s)
+    print("Killed:", dict(tally.kills))
+
+
+@app.command()
+def scale(video: Video) -> None:
+    """One long video's features on one single-core worker, and on two."""
+    with _scratch() as scratch:
+        scale_benchmark.run(video, scratch)
+
+
+@app.command()
+def gateway(upload_gb: float = 2, clients: int = 100) -> None:
+    """The latency of status polls, and the gateway's memory, while a large upload streams."""
+    with _scratch() as scratch:
+        gateway_benchmark.run(scratch, upload_gb, clients)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def _private_caches(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("KEYCLIP_")]:
             patch.delenv(name)
-        for name in ("models", "redis"):
+        for name in ("models", "redis", "seaweedfs"):
             (shared / name).mkdir(parents=True, exist_ok=True)
             (cache / name).symlink_to(shared / name)
         patch.setenv("KEYCLIP_CACHE_DIR", str(cache))

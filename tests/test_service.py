@@ -13,6 +13,7 @@ from PIL import Image
 from keyclip.client import Client
 from keyclip.options import Options
 from loadtest.server import serving
+from tests.problems import problem
 from tests.videos import stamped, write_video
 
 
@@ -20,12 +21,6 @@ from tests.videos import stamped, write_video
 def http(server):
     with httpx.Client(base_url=server.url, timeout=120) as client:
         yield client
-
-
-def problem(response):
-    assert response.headers["content-type"] == "application/problem+json"
-    assert response.json()["status"] == response.status_code
-    return response.status_code, response.json()["code"]
 
 
 def test_submit_poll_and_fetch(http, tour):
@@ -60,6 +55,8 @@ def test_submit_poll_and_fetch(http, tour):
     assert Image.open(io.BytesIO(http.get(keyframe).content)).size == (640, 360)
     part = http.get(keyframe, headers={"Range": "bytes=0-1"})
     assert (part.status_code, part.content) == (206, b"\xff\xd8")
+    assert http.get(keyframe, headers={"Range": "bytes=-2"}).content == b"\xff\xd9"
+    assert problem(http.get(keyframe, headers={"Range": "bytes=99999999-"})) == (416, "bad_range")
     assert problem(http.get(f"{location}/files/..%2f..%2fvideos")) == (404, "not_found")
 
 
@@ -110,7 +107,7 @@ def test_a_bad_request_gets_a_problem_document_and_leaves_nothing(http, server):
     )
     assert problem(http.get("/v1/jobs/0", headers={"Host": "example.org"})) == (400, "wrong_host")
     assert problem(http.get("/v1/jobs/0")) == (404, "not_found")
-    assert problem(http.get("/v1/jobs/0?wait=-1")) == (422, "invalid_option")
+    assert problem(http.get("/v1/jobs?limit=0")) == (422, "invalid_option")
     assert problem(http.put("/v1/jobs")) == (405, "method_not_allowed")
     assert stored() <= before
 

@@ -51,7 +51,7 @@ def probe(file: VideoFile, pcm: Writable) -> VideoInfo:
                 writer.feed(packet)
         if demuxer.read_errors > read_errors or any(name == container.format.name for _, name, _ in errors):
             timeline.note_trouble()
-        if container.format.name == "mpegts" and all(container.size % size for size in _TRANSPORT_PACKET_BYTES):
+        if container.format.name == "mpegts" and all((container.size or 0) % size for size in _TRANSPORT_PACKET_BYTES):
             timeline.note_trouble()
         if timeline.frames == 1 and container.format.name in ("gif", "apng"):
             raise STILL_IMAGE.error()

@@ -11,7 +11,7 @@ from keyclip.features import Features
 from keyclip_classifier.inputs import smooth
 
 _BLANK_CONTRAST_LEVELS = 12
-_EVENT_CELLS = 0.95
+_FAINT_EVENT_CELLS, _CLEAR_EVENT_CELLS = 0.95, 4
 _AUDIBLE_DBFS = -55
 
 
@@ -38,7 +38,9 @@ class Signals:
 
     @classmethod
     def of(cls, features: Features) -> Self:
-        active = features.foreground >= _EVENT_CELLS
+        # A gust in the leaves shows faintly for one second. Anything real is larger, or lasts.
+        lasting = binary_opening(features.foreground >= _FAINT_EVENT_CELLS, np.ones(2))
+        active = lasting | (features.foreground >= _CLEAR_EVENT_CELLS)
         alive = (features.column("person_num") + features.column("animal_num") > 0) & (features.change > 0.15)
         sounding, burst = _sound(features)
         return cls(

@@ -1,14 +1,10 @@
 """The private Redis of `keyclip serve`."""
 
-import asyncio
 import shutil
-import sys
 from pathlib import Path
 
-from filelock import FileLock
-
-from keyclip.errors import KeyclipError
 from keyclip.settings import Settings
+from keyclip_cli import conda
 
 _PACKAGE = "redis-server >=7.2,<9"
 
@@ -35,26 +31,9 @@ def redis_command(settings: Settings, socket: Path) -> list[str]:
 
 def redis_program(settings: Settings) -> Path:
     """The one on PATH, or conda-forge's, fetched once."""
-    prefix = (settings.cache_dir / "redis").resolve()
+    prefix = settings.cache_dir / "redis"
     # Once fetched it stays in use, because an older one that turns up on PATH could not read its files.
-    if not (prefix / "complete").exists():
-        if on_path := shutil.which("redis-server"):
-            return Path(on_path)
-        prefix.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(prefix.with_suffix(".lock")):
-            print("Fetching Redis from conda-forge. This happens once.", file=sys.stderr)
-            asyncio.run(_install(prefix))
-            (prefix / "complete").touch()
+    if not conda.is_fetched(prefix) and (on_path := shutil.which("redis-server")):
+        return Path(on_path)
+    conda.fetch(_PACKAGE, prefix)
     return prefix / "bin" / "redis-server"
-
-
-async def _install(prefix: Path) -> None:
-    import rattler
-
-    try:
-        packages = await rattler.solve(["conda-forge"], [_PACKAGE], virtual_packages=rattler.VirtualPackage.detect())
-        await rattler.install(packages, prefix, show_progress=sys.stderr.isatty())
-    except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        detail = f"Cannot fetch Redis ({cause}). Install redis-server, or set KEYCLIP_REDIS_URL."
-        raise KeyclipError("unavailable", detail) from error

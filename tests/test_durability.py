@@ -1,0 +1,140 @@
+"""No job is lost, whatever dies, and none holds up the others."""
+
+import os
+import subprocess
+
+import httpx
+import pytest
+import redis
+
+from keyclip import flow
+from keyclip.client import Client
+from keyclip.errors import KeyclipError
+from keyclip.options import Options
+from keyclip.queue.dispatch import lease_key
+from keyclip.queue.records import Records
+from loadtest import faults
+from loadtest.measure import uncached
+from loadtest.server import Cluster, serving, wait_until
+from tests.problems import problem
+from tests.videos import flat, panning, stamped, write_video
+
+NO_CAPTIONS = Options(captions=False)
+
+
+@pytest.fixture(scope="module")
+def long_video(tmp_path_factory):
+    return write_video(
+        tmp_path_factory.mktemp("long") / "long.mp4", panning, 1800, fps=1, options={"preset": "ultrafast", "g": "5"}
+    )
+
+
+def running_steps(store, job_id):
+    return [step for step in flow.open_steps(Records(store).get(job_id)) if store.exists(lease_key(step))]
+
+
+def test_random_kills_lose_and_change_nothing(tmp_path, tour):
+    with serving(tmp_path / "data") as server:
+        tally = faults.run(server, [tour], tmp_path, jobs=5, kills=5, seed=1)
+    assert len(tally.kills) == 5
+    assert (tally.lost, tally.unfinished, tally.different) == (0, 0, 0)
+
+
+def test_a_short_job_overtakes_a_long_one_which_cancel_then_stops(server, long_video, tour, tmp_path):
+    store = redis.Redis.from_url(server.redis_url)
+
+    def chunks_done():
+        record = Records(store).get(long.id)
+        return record.issued - len(record.tries) if record.phase == "chunk" else -1
+
+    with Client(server.url) as client, uncached(tour, tmp_path) as short:
+        long = client.submit(long_video)
+        wait_until(lambda: chunks_done() >= 0)
+        before = chunks_done()
+        client.summarize(short, NO_CAPTIONS)
+        assert 0 <= chunks_done() - before <= 2 * len(server.processes("worker features")[1:])
+
+        wait_until(lambda: running_steps(store, long.id))
+        steps = running_steps(store, long.id)
+        assert client.cancel(long.id).status == "canceled"
+        wait_until(lambda: not store.exists(*map(lease_key, steps)), 30)
+        client.delete(long.id)
+        wait_until(lambda: not store.keys(f"*{long.id}*") and not list(server.data_dir.rglob(long.id)), 30)
+
+
+@pytest.fixture
+def small_cluster(tmp_path):
+    """One feature process and a classifier."""
+    with Cluster(
+        tmp_path / "data", {"KEYCLIP_FEATURE_PROCESSES": "1", "KEYCLIP_SOURCE_PREFIXES": str(tmp_path)}
+    ) as cluster:
+        cluster.worker("classifier")
+        with Client(cluster.gateway()[0]) as client:
+            yield cluster, client
+
+
+def test_a_video_that_kills_its_worker_fails_after_three_tries_and_others_go_on(small_cluster, tmp_path):
+    cluster, client = small_cluster
+    deadly, fine = (
+        client.submit(write_video(tmp_path / f"{level}.mp4", lambda t, level=level: flat(level), 1), NO_CAPTIONS)
+        for level in (0, 9)
+    )
+    stored = tmp_path / "data/blobs" / Records(cluster.redis).get(deadly.id).source.key
+    stored.unlink()
+    os.mkfifo(stored)  # Opening it hangs, until the deadline kills the process.
+    cluster.worker("features", KEYCLIP_DECODER_DEADLINE_S="1")
+    assert client.wait(fine.id).status == "succeeded"
+    with pytest.raises(KeyclipError, match="probe step crashed or hung 3 times"):
+        client.wait(deadly.id)
+
+
+def test_sigterm_lets_a_step_finish_and_a_changed_source_fails_its_job(small_cluster, long_video, tmp_path):
+    cluster, client = small_cluster
+    changing = client.submit(write_video(tmp_path / "growing.mp4", stamped, 1), in_place=True)
+    write_video(tmp_path / "growing.mp4", stamped, 2)
+    job, log = client.submit(long_video), tmp_path / "features.log"
+    worker = cluster.worker("features", log)
+    wait_until(lambda: any(step.phase == "chunk" for step in running_steps(cluster.redis, job.id)))
+    worker.terminate()
+    assert worker.wait(60) == 0
+    record = Records(cluster.redis).get(job.id)
+    assert record.issued > len(record.tries)
+    assert set(record.tries.values()) == {0}
+    assert f'"job_id": "{job.id}"' in log.read_text()
+    assert client.get(changing.id).error.code == "source_changed"
+
+
+def test_without_redis_the_answer_is_503_and_nothing_is_kept(tmp_path):
+    with Cluster(tmp_path) as cluster:
+        url, _ = cluster.gateway()
+        cluster.redis_process.kill()
+        assert problem(httpx.post(f"{url}/v1/jobs", files={"file": b"video"})) == (503, "unavailable")
+        assert problem(httpx.get(f"{url}/v1/jobs/0")) == (503, "unavailable")
+    assert [path for path in (tmp_path / "blobs").rglob("*") if path.is_file()] == []
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (blobs := tmp_path / "data/blobs").mkdir(parents=True)
+    if subprocess.run(
+        ["sh", "-c", 'mount -t tmpfs -o size=2m tmpfs "$0"', blobs], capture_output=True, check=False
+    ).returncode:
+        pytest.skip("needs the right to mount a small file system")
+    yield blobs
+    subprocess.run(["umount", "--lazy", blobs], check=True)
+
+
+def test_a_full_disk_refuses_uploads_and_only_delays_accepted_jobs(small_disk, small_cluster, tmp_path):
+    cluster, client = small_cluster
+    (large := tmp_path / "large").write_bytes(bytes(3_000_000))
+    with pytest.raises(KeyclipError) as refusal:
+        client.submit(large)
+    assert (refusal.value.code, [path for path in small_disk.rglob("*") if path.is_file()]) == ("disk_full", [])
+
+    job, log = client.submit(write_video(tmp_path / "small.mp4", stamped, 2), NO_CAPTIONS), tmp_path / "features.log"
+    with pytest.raises(OSError, match="No space"):
+        (small_disk / "filler").write_bytes(bytes(3_000_000))
+    cluster.worker("features", log)
+    wait_until(lambda: "disk_full" in log.read_text())
+    (small_disk / "filler").unlink()
+    assert client.wait(job.id).result.clips
