@@ -110,6 +110,8 @@ class Client:
             return response
         if response.headers.get("content-type") == "application/problem+json":
             raise KeyclipError(response.json()["code"], response.json()["detail"])
+        if response.status_code in (502, 503, 504):  # From a proxy, while the server restarts.
+            raise KeyclipError("unreachable", f"{self._url} answered {response.status_code}. Is the server running?")
         raise KeyclipError("unexpected_reply", f"{self._url} answered {response.status_code}. Is it a Keyclip server?")
 
     @contextmanager

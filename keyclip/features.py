@@ -34,6 +34,8 @@ class Features:
     fixed_camera: Mask
     foreground: Floats
     """Under a fixed camera, how many of the picture's 32 x 18 cells stand out from the background."""
+    stirring: Floats
+    """Likewise, how many differ from a second before."""
     damaged: Mask
     cuts_s: Floats
     """For each cut, the last sample before it and the first after it."""

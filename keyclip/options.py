@@ -36,8 +36,8 @@ class Options(BaseModel):
         if text == "auto":
             return text
         match = _DURATION.fullmatch(text)
-        if not match or float(match[1]) == 0 or (match[2] == "%" and float(match[1]) > 100):
-            raise ValueError("give seconds above zero (60), a share up to 100% (15%), or auto")
+        if not match or not (0 < float(match[1]) <= 100 if match[2] == "%" else float(match[1]) >= 1):
+            raise ValueError("give seconds from 1 up (60), a share up to 100% (15%), or auto")
         return match[1] + ("%" if match[2] == "%" else "")
 
     @model_validator(mode="after")

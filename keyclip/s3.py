@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Any, BinaryIO
 
 import obstore
-from obstore.exceptions import BaseError
+from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
 from obstore.store import S3Store as Bucket
 
 from keyclip.errors import KeyclipError
@@ -28,6 +28,11 @@ def _translated_errors() -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise
+    except (PermissionDeniedError, UnauthenticatedError) as error:
+        log.error("The blob store refused access: %s", error)
+        raise KeyclipError(
+            "store_refused", "The store refused access. Check the server's credentials for it."
+        ) from error
     except (BaseError, OSError) as error:
         log.warning("The blob store failed: %s", error)
         raise KeyclipError("unavailable", "The blob store is not answering. Try again in a minute.") from error

@@ -59,6 +59,10 @@ class Settings(BaseSettings):
     decoder_deadline_s: PositiveInt = 30
 
     @property
+    def max_duration_s(self) -> float:
+        return self.max_duration_hours * 3600
+
+    @property
     def keys(self) -> list[str]:
         return split_list(self.api_keys.get_secret_value())
 

@@ -33,6 +33,9 @@ def fingerprint(location: str, settings: Settings) -> str:
             raise _MISSING.error()
     except (OSError, ValueError):
         raise _MISSING.error() from None
+    except KeyclipError as error:
+        # S3 answers "forbidden" for a missing object too, unless the bucket may be listed.
+        raise (_MISSING.error() if error.code == "store_refused" else error) from None
     return hashlib.sha256(ascii((str(allowed), facts)).encode()).hexdigest()
 
 

@@ -28,7 +28,10 @@ class Context:
     def open_video(self, job: JobRecord) -> BinaryIO:
         if job.source.location:
             return open_source(job.source.location, job.source.fingerprint, self.settings)
-        return self.blobs.open(job.source.key)
+        try:
+            return self.blobs.open(job.source.key)
+        except FileNotFoundError:
+            raise KeyclipError("video_missing", "The video has gone from the store. Submit it again.") from None
 
     def discard_scratch(self, job: JobRecord) -> None:
         self.blobs.delete_under(job.scratch_key)
@@ -43,24 +46,25 @@ class Worker:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on cores that others need.
         gc.disable()  # Loading makes a million objects that all stay, and the collector would keep walking them.
         self._steps = import_module(f"keyclip_{service}.steps")
-        self._load_error: Exception | None = None
-        try:
-            self._steps.load(context.settings)
-        except Exception as error:  # Kept for the jobs to report. Raised here, it would only restart the process.
-            self._load_error = error
+        self.load_error: Exception | None = None
+        self.load()
         gc.freeze()
         gc.enable()
 
-    @property
-    def ready(self) -> bool:
-        return self._load_error is None
+    def load(self) -> None:
+        try:
+            self._steps.load(self.context.settings)
+            self.load_error = None
+        except Exception as error:  # Kept for the jobs to report. Raised here, it would only restart the process.
+            self.load_error = error
 
     def run(self, job: JobRecord, step: Step) -> Outcome:
         """Run a step. An error becomes the job's failure."""
         try:
-            if self._load_error:
-                self._steps.load(self.context.settings)
-                self._load_error = None
+            if self.load_error:
+                self.load()
+            if self.load_error:
+                raise self.load_error
             outcome: Outcome = getattr(self._steps, step.phase)(self.context, job, step.index)
         except KeyclipError as error:
             return Outcome(failure=error.failure)

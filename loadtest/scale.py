@@ -12,8 +12,8 @@ from loadtest.server import KEYCLIP, Cluster, wait_until
 
 
 def run(video: Path, scratch: Path) -> None:
-    measure.ffmpeg("-stream_loop", -1, "-i", video, "-t", 1200, "-c", "copy", long := scratch / "long.mp4")
-    measure.print_header("Workers", "Features of 20 minutes, s", "Speed-up")
+    measure.ffmpeg("-stream_loop", -1, "-i", video, "-t", 600, "-c", "copy", long := scratch / "long.mp4")
+    measure.print_header("Workers", "Features of 10 minutes, s", "Speed-up")
     with Cluster(scratch / "data") as cluster:
         url, _ = cluster.gateway()
         cluster.worker("classifier")

@@ -112,11 +112,31 @@ def test_a_recording_cut_short_names_the_seconds_lost(tmp_path, summarize, name)
     assert summary.clips
 
 
-@pytest.mark.parametrize("name", ["cut.ts", "cut.mkv"])
-def test_a_recording_with_no_length_in_its_header_still_shows_that_it_broke_off(tmp_path, summarize, name):
-    path = write_video(tmp_path / name, stamped, 20, muxer_options={"live": "1"} if "mkv" in name else None)
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("cut.ts", {}),
+        ("cut.mkv", {"muxer_options": {"live": "1"}}),
+        ("cut.wmv", {"codec": "wmv2"}),
+        ("cut.ogv", {"codec": "libvpx", "options": {"deadline": "realtime"}}),
+    ],
+)
+def test_a_recording_with_no_length_in_its_header_still_shows_that_it_broke_off(tmp_path, name, kind):
+    path = write_video(tmp_path / name, stamped, 20, **kind)
+    assert Reading(path).video.warnings == []
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 + 77])
-    assert any("breaks off at second" in warning for warning in summarize(path).warnings)
+    assert Reading(path).video.cut_short
+
+
+def test_the_unreadable_rest_of_a_file_is_named(tmp_path):
+    path = write_video(tmp_path / "fragments.mp4", stamped, 60, muxer_options={"movflags": "frag_keyframe+empty_moov"})
+    assert Reading(path).video.warnings == []
+    assert "of the file cannot be read" in Reading(zeroed(path, path, 0.4, 0.6)).video.warnings[0]
+
+
+def test_a_gap_in_a_format_that_has_none_is_lost_time(tmp_path):
+    path = write_video(tmp_path / "hole.mxf", stamped, 12, fps=25, codec="mpeg2video")
+    assert Reading(zeroed(path, path, 0.4, 0.6)).video.lost_s == [pytest.approx((4.8, 7.2), abs=0.6)]
 
 
 @pytest.mark.parametrize("name", ["hole.mp4", "hole.mkv", "hole.ts", "hole.avi"])

@@ -7,10 +7,12 @@ import sys
 
 import numpy as np
 import pytest
+from keyclip_cli.local import local_engine
 from keyclip_cli.output import OutputFolder, result_folders
 
 from keyclip import columns
 from keyclip.errors import KeyclipError
+from keyclip.settings import Settings
 from tests.reading import Reading
 from tests.videos import stamped, write_video
 
@@ -92,6 +94,15 @@ def test_features_writes_the_matrix_and_its_names(tmp_path, tour, keyclip, extra
         assert stored["names"].tolist() == columns.ALL
         assert np.array_equal(stored["features"], extract(tour).matrix)
         assert stored["features"].shape == (36, 224)
+
+
+def test_scratch_files_of_a_killed_run_are_removed_by_the_next(tmp_path):
+    settings = Settings(cache_dir=tmp_path)
+    (dead := tmp_path / "runs/dead").mkdir(parents=True)
+    (dead / "lock").touch()
+    with local_engine([], settings) as live, local_engine([], settings):
+        assert (dead.exists(), live.scratch.exists()) == (False, True)
+    assert not live.scratch.exists()
 
 
 def test_sample_makes_a_video(tmp_path, keyclip):

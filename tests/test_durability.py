@@ -13,6 +13,7 @@ from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.queue.dispatch import lease_key
 from keyclip.queue.records import Records
+from keyclip.settings import Settings
 from loadtest import faults
 from loadtest.measure import uncached
 from loadtest.server import Cluster, serving, wait_until
@@ -102,6 +103,35 @@ def test_sigterm_lets_a_step_finish_and_a_changed_source_fails_its_job(small_clu
     assert set(record.tries.values()) == {0}
     assert f'"job_id": "{job.id}"' in log.read_text()
     assert client.get(changing.id).error.code == "source_changed"
+
+
+def test_a_worker_goes_on_after_redis_dies_under_its_acknowledgement(small_cluster, long_video, tour):
+    cluster, client = small_cluster
+    job, worker = client.submit(long_video), cluster.worker("features")
+    wait_until(lambda: any(step.phase == "chunk" for step in running_steps(cluster.redis, job.id)))
+    worker.suspend()  # Its pool finishes the step, which it can then only acknowledge to a dead Redis.
+    wait_until(lambda: not running_steps(cluster.redis, job.id))
+    client.cancel(job.id)
+    cluster.redis_process.kill()
+    cluster.redis_process.wait()
+    worker.resume()
+    cluster.start(cluster.redis_process.args)
+    wait_until(cluster.redis.ping)
+    assert client.get(client.submit(tour, NO_CAPTIONS).id, wait_s=90).status == "succeeded"
+
+
+def test_a_worker_without_its_model_leaves_steps_to_a_healthy_one(small_cluster, tmp_path):
+    cluster, client = small_cluster
+    for folder in (Settings().cache_dir / "models").glob("*-*/"):
+        (tmp_path / "emptied/models" / folder.name).mkdir(parents=True)
+    cluster.worker("features", log := tmp_path / "broken.log", KEYCLIP_CACHE_DIR=str(tmp_path / "emptied"))
+    cluster.worker("features")
+    wait_until(
+        lambda: "The models cannot be loaded" in log.read_text() and cluster.redis.exists("keyclip:ready:features")
+    )
+    job = client.submit(write_video(tmp_path / "small.mp4", stamped, 12), NO_CAPTIONS)
+    assert client.get(job.id, wait_s=60).status == "succeeded"
+    assert "left to another worker" in log.read_text()
 
 
 def test_without_redis_the_answer_is_503_and_nothing_is_kept(tmp_path):

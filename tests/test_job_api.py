@@ -13,6 +13,7 @@ import pytest
 
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
+from keyclip.queue.records import Records
 from loadtest.server import Cluster, wait_until
 from tests.problems import problem
 
@@ -93,7 +94,7 @@ def test_without_keys_it_listens_on_loopback_only(keyclip, command):
 
 def test_pages_hold_each_job_once_while_jobs_come_and_go(http, url):
     ids = [submit(http).json()["id"] for _ in range(4)]
-    first = http.get("/v1/jobs", params={"limit": 2}).json()
+    first = http.get("/v1/jobs", params={"limit": 2, "cursor": ""}).json()
     http.delete(f"/v1/jobs/{ids[2]}")
     newest = submit(http).json()["id"]
     second = http.get("/v1/jobs", params={"limit": 2, "cursor": first["next_cursor"]}).json()
@@ -139,6 +140,14 @@ def test_a_video_goes_with_the_last_job_that_refers_to_it(http, home):
     assert (problem(http.get(first)), stored_videos(home)) == ((404, "not_found"), [b"shared"])
     http.delete(second)
     assert stored_videos(home) == []
+
+
+def test_sending_a_video_again_replaces_a_copy_that_has_gone(http, home, cluster):
+    submit(http, b"restored")
+    (stored,) = (path for path in home.glob("data/blobs/videos/*/video") if path.read_bytes() == b"restored")
+    stored.unlink()
+    assert Records(cluster.redis).get(submit(http, b"restored").json()["id"]).source.content != stored.parent.name
+    assert b"restored" in stored_videos(home)
 
 
 def test_a_source_must_really_lie_under_an_allowed_prefix(url, home, http):

@@ -11,7 +11,7 @@ SAME = {
     "semicolons": "start;end;score\r\n1,5;83,5;4\r\n90;100;2,5\r\n",
     "quoted commas": 'start,end,score\n"1,5","83,5",4\n90,100,"2,5"',
     "tabs and a BOM": "\ufeffStart\tEND\tScore\n1.5\t83.5\t4\n90\t100\t2.5\n",
-    "title": "My ride, start to end;;\n\nStart (s);End (s);Score;Note\n1.5;83.5;4;a, b\n;;;\n\n90;100;2.5;\n",
+    "title": "My ride, start to end;;\n\nStart Time (s);End (s);Score;Note\n1.5;83.5;4;a, b\n;;;\n\n90;100;2.5;\n",
     "clocks": "end, start, score\r1:23.5, 0:01.5, 4\r00:01:40, 01:30, 2.5\r",
     "subtitle times": "sep=;\nstart;end;score\n00:00:01,500;00:01:23,500;4\n00:01:30,000;00:01:40,000;2,5\n",
     "row numbers": ",start,end,score,\n0,1.5,83.5,4,\n1,90,100,2.5,\n",

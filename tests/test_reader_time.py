@@ -1,6 +1,7 @@
 """Every frame is found at the time at which a player shows it."""
 
 import struct
+from dataclasses import replace
 from itertools import pairwise
 
 import av
@@ -122,6 +123,22 @@ def test_recordings_joined_end_to_end_play_one_after_the_other(tmp_path):
     assert reading.video.duration_s == pytest.approx(12)
     assert [stamp_of(picture) for picture in reading.pictures(1, 7, 11)] == [1, 7, 11]
     assert len(reading.sound) / RATE_HZ == pytest.approx(12, abs=0.3)
+
+
+@pytest.mark.parametrize("name", ["joined.ts", "joined.mpg", "bare.h264"])
+def test_a_file_without_one_clock_is_not_read_from_its_start_for_every_seek(tmp_path, name):
+    codec = {"codec": "mpeg2video", "options": {"b": "500k", "bf": "2"}} if "mpg" in name else {}
+    path = tmp_path / name
+    path.write_bytes(
+        b"".join(
+            [write_video(path, lambda t, at=at: stamped(t + at), 50, fps=25, **codec).read_bytes() for at in (0, 50)]
+        )
+    )
+    reading, packets_read = Reading(path), []
+    reading.file = replace(reading.file, on_packet=lambda: packets_read.append(1))
+    assert stamp_of(*reading.pictures(86)) == 86
+    assert len(packets_read) < 1000
+    assert [stamp_of(picture) for picture in reading.pictures(3, 21, 45, 55, 99)] == [3, 21, 45, 55, 99]
 
 
 def test_sound_that_starts_late_and_ends_early_keeps_its_place(tmp_path):

@@ -66,6 +66,35 @@ def test_the_empty_scene_is_known_even_when_visitors_stay_most_of_the_time(tmp_p
     assert scores[empty].max() < scores[~empty].min()
 
 
+def test_a_blackout_of_a_fixed_camera_is_no_highlight(tmp_path, summarize):
+    summary = summarize(write_video(tmp_path / "dropout.mp4", lambda t: flat(0) if 30 <= t < 38 else SLIDE, 90, fps=2))
+    assert summary.clips
+    assert not any(covers(summary, at_s) for at_s in np.arange(30, 38, 0.5))
+    assert not any("events did not fit" in warning for warning in summary.warnings)
+
+
+def test_the_coming_and_going_of_a_thing_is_chosen_not_its_standing_there(tmp_path, summarize):
+    def picture(t):
+        pixels, left = SLIDE.copy(), round(min(t - 20, 2.5) * 60)
+        if 20 <= t < 90:
+            pixels[60:150, left : left + 50] = (200, 30, 200)
+        return pixels
+
+    summary = summarize(write_video(tmp_path / "parcel.mp4", picture, 120, fps=5))
+    assert covers(summary, 21)
+    assert not any(covers(summary, at_s) for at_s in range(32, 80))
+
+
+@pytest.mark.parametrize(("seconds", "events_at_s"), [(8, []), (60, [30])])
+def test_an_empty_room_has_no_event_but_its_lights_going_down(tmp_path, summarize, seconds, events_at_s):
+    def picture(t):
+        grain = np.random.default_rng(round(t * 5)).integers(0, 12, SLIDE.shape, np.uint8)
+        return cv2.add(SLIDE if t < 30 else SLIDE // 5, grain)
+
+    clips = summarize(write_video(tmp_path / "room.mp4", picture, seconds, fps=5), preset="events").clips
+    assert [(clip.start_s, clip.end_s) for clip in clips] == [(at_s - 2, at_s + 3) for at_s in events_at_s]
+
+
 def test_over_a_still_picture_sound_beats_silence(tmp_path, summarize):
     sound = hiss(80) + np.r_[np.zeros(50 * RATE_HZ), speech(20), np.zeros(10 * RATE_HZ)]
     summary = summarize(write_video(tmp_path / "lecture.mp4", lambda t: SLIDE, 80, fps=2, sound=sound))

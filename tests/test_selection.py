@@ -36,6 +36,7 @@ def scored(duration_s, scores=None, seed=0, cuts=0, **replaced):
         "change": np.ones(count),
         "fixed_camera": np.zeros(count, bool),
         "foreground": np.zeros(count),
+        "stirring": np.zeros(count),
         "damaged": np.zeros(count, bool),
         "cuts_s": np.c_[cuts_s - 0.2, cuts_s],
         "pauses_s": np.c_[pauses_s, pauses_s + 0.4],
@@ -79,7 +80,7 @@ def test_the_default_is_15_percent_in_clips_of_5_to_10_seconds(duration_s, seed,
     durations_s.filter(lambda value: value < 600),
     st.integers(0, 999),
     st.integers(0, 20),
-    st.sampled_from([None, "auto", "0.5", "3", "20", "60", "9999", "1%", "50%", "100%"]),
+    st.sampled_from([None, "auto", "1", "3", "20", "60", "9999", "1%", "50%", "100%"]),
     st.sampled_from([(None, None), (1, 2), (3, None), (None, 3), (7, 7), (20, None), (2, 60)]),
     st.sampled_from([None, 1, 3]),
 )
@@ -116,6 +117,12 @@ def test_each_event_gets_one_clip_of_its_own(seed):
     assert all(one[1] <= other[0] for one, other in pairwise(spans))
 
 
+@given(st.integers(10, 90), st.integers(0, 999))
+def test_100_percent_leaves_out_a_tenth_at_most(duration_s, seed):
+    spans = select_clips(scored(duration_s, seed=seed), Options(duration="100%")).spans
+    assert sum(end - start for start, end in spans) >= 0.9 * duration_s
+
+
 def test_the_keyframe_is_the_sharp_one_of_the_clips_main_look():
     looks = unit_rows(np.eye(2)[[0, 0, 0, 0, 0, 0, 1]])
     video = scored(7, np.ones(7), embedding=looks, sharpness=np.array([0.3, 0.3, 0.3, 0.6, 0.3, 0.3, 0.7]))
@@ -130,7 +137,7 @@ def test_durations_as_people_type_them(typed, budget_s):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"duration": "0"},
+        {"duration": "0.5"},
         {"duration": "101%"},
         {"duration": "nan"},
         {"beam_width": 11},

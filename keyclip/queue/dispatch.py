@@ -106,6 +106,8 @@ def celery_app(settings: Settings) -> Celery:
             "socket_connect_timeout": TIMEOUT_S,
             "priority_steps": [_FIRST, _LATER],
             "sep": ":",
+            # Leases replace redelivery. With it on, an acknowledgement that meets a dead Redis stalls its worker.
+            "ack_emulation": False,
         },
         broker_connection_max_retries=None,
         accept_content=["json"],

@@ -1,15 +1,18 @@
 """Job records in Redis, with their indexes. Each change of a record and its indexes is one transaction."""
 
+import logging
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from pydantic import ValidationError
 from redis import Redis, WatchError
 
 from keyclip.errors import Failure
-from keyclip.job import JobRecord
+from keyclip.job import JobRecord, Source
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 UNFINISHED = "keyclip:unfinished"
@@ -39,7 +42,13 @@ class Records:
 
     def get_many(self, job_ids: Sequence[str]) -> list[JobRecord]:
         stored = self._redis.mget(map(_job_key, job_ids)) if job_ids else []
-        return [job for text in stored if (job := _parse(text))]
+        jobs = []
+        for job_id, text in zip(job_ids, stored, strict=True):
+            try:
+                jobs.append(_parse(text))
+            except ValidationError:  # One from a newer version must not hide the rest.
+                log.warning("A job record cannot be read", extra={"job_id": job_id})
+        return [job for job in jobs if job]
 
     def unfinished(self) -> list[JobRecord]:
         return self.get_many([job_id.decode() for job_id in self._redis.smembers(UNFINISHED)])
@@ -64,6 +73,14 @@ class Records:
         repeated = idempotency_key and self._redis.exists(_request_key(owner, idempotency_key))
         if self._redis.scard(UNFINISHED) >= most_unfinished and not repeated:
             raise QUEUE_FULL.error()
+
+    def stored_copy(self, job: JobRecord) -> Source | None:
+        """The copy of this job's video that `add` would have it share."""
+        content = self._redis.get(_content_key(job))
+        return job.source.model_copy(update={"content": content.decode()}) if content else None
+
+    def stop_sharing(self, job: JobRecord) -> None:
+        self._redis.delete(_content_key(job))
 
     def add(self, job: JobRecord, most_unfinished: int) -> JobRecord:
         """Store a job, or return the one that its idempotency key already made.

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _LEASE_S = 10
 _RENEW_EVERY_S = 1
+_STAND_ASIDE_S = 5
 _SWEEPER_KEY = "keyclip:sweeper"
 # These say nothing of the video, so the step waits for them to pass.
 _PASSING_FAULTS = ("disk_full", "unavailable")
@@ -67,6 +68,8 @@ class _WorkerProcess:
         self._dispatcher = Dispatcher(settings, patient=True)
         self._redis, self._records = self._dispatcher.redis, self._dispatcher.records
         self._worker = Worker(service, self._dispatcher.context)
+        if error := self._worker.load_error:
+            log.error("The models cannot be loaded", exc_info=error)
         self._id = uuid.uuid4().hex
         self._unattended: set[Step] = set()
         self._working_on: Step | None = None
@@ -77,6 +80,10 @@ class _WorkerProcess:
 
     def run(self, step: Step) -> None:
         current_job.set(step.job_id)
+        # A process without its models fails a job only if there is no better one to leave it to.
+        if self._worker.load_error and self._dispatcher.ready_processes(self._worker.service):
+            self._hand_back(step)
+            return
         with self._lease(step) as leased:
             if not leased or not (begun := self._records.update(step.job_id, lambda job: flow.begin(job, step, now()))):
                 return
@@ -93,6 +100,13 @@ class _WorkerProcess:
             elif step.phase == "join" and job.phase != "join":
                 with suppress(KeyclipError):  # It goes into the trash when the job ends, too.
                     self._dispatcher.context.discard_scratch(job)
+
+    def _hand_back(self, step: Step) -> None:
+        if job := self._records.get(step.job_id):
+            self._dispatcher.send(job, [step])
+        log.warning("Step left to another worker, as this one has no models")
+        time.sleep(_STAND_ASIDE_S)  # Or it would take the same step again.
+        self._worker.load()
 
     def _work(self, job: JobRecord, step: Step) -> Outcome:
         started_s = time.monotonic()
@@ -141,7 +155,7 @@ class _WorkerProcess:
             raise CANCELED.error()
 
     def _announce(self) -> None:
-        if self._worker.ready:
+        if not self._worker.load_error:
             self._dispatcher.announce(self._worker.service, self._id)
 
     def _requeue_lost_steps(self) -> None:

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -126,8 +127,9 @@ class FrameReader:
 
     def _entry(self, target_s: float, seeker: Callable[[], Demuxer]) -> _Entry:
         # A seek can land after its target (transport streams, wrong indexes), so back off until it does not.
+        first_s = 0 if self._video.landmarks is None else min(self._video.landmarks, default=[math.inf])[0]
         for back_s in (0, 2, 8, 32, 128):
-            if not self._video.seekable or (seek_s := target_s - back_s) <= 0:
+            if (seek_s := target_s - back_s) <= first_s:
                 break
             if (keyframe_s := self._last_keyframe_s(self._packets(seeker(), seek_s), target_s)) is not None:
                 return _Entry(keyframe_s, seek_s)
@@ -147,12 +149,18 @@ class FrameReader:
 
     def _packets(self, demuxer: Demuxer, seek_s: float | None) -> Iterator[Packet]:
         stream = demuxer.container.streams[self._video.stream_index]
-        if seek_s is not None:
-            try:
-                ticks = (seek_s + self._video.origin_s + TIME_TOLERANCE_S) / float(stream.time_base or 1)
-                demuxer.container.seek(math.floor(ticks), stream=stream)
-            except av.FFmpegError:
-                return iter(())
+        if seek_s is None:
+            return demuxer.packets(stream)
+        tick_s = float(stream.time_base or 1)
+        if landmarks := self._video.landmarks:
+            at_s, position_bytes = landmarks[bisect_right(landmarks, (seek_s,)) - 1]
+            return demuxer.packets_from(stream, position_bytes, round((at_s + self._video.origin_s) / tick_s))
+        try:
+            demuxer.container.seek(
+                math.floor((seek_s + self._video.origin_s + TIME_TOLERANCE_S) / tick_s), stream=stream
+            )
+        except av.FFmpegError:
+            return iter(())
         return demuxer.packets(stream)
 
     def _time_s(self, packet: Packet) -> float:
@@ -175,7 +183,7 @@ class FrameReader:
             if entry.keyframe_s > 0 and entry.seek_s is not None:
                 packets = self._packets(demuxer, entry.seek_s)
             # The first keyframe can lie before time zero, where an edit list hides it.
-            first_s = entry.keyframe_s if entry.keyframe_s > 0 else -math.inf
+            first_s = entry.keyframe_s - TIME_TOLERANCE_S if entry.keyframe_s > 0 else -math.inf
             packets = dropwhile(lambda packet: not packet.is_keyframe or self._time_s(packet) < first_s, packets)
             frames = self._decode(stream, packets, wanted)
             if self._video.decode_order_timestamps:

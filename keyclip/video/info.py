@@ -1,11 +1,22 @@
 """What probing learns of a video, and every later reading of it relies on."""
 
 import math
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
 Span = tuple[float, float]
 """Start and end in seconds from the first frame. Half open."""
+
+
+SAMPLE_RATE_HZ = 16_000
+
+
+class Landmark(NamedTuple):
+    """A keyframe's place in time and in the file."""
+
+    time_s: float
+    position_bytes: int
 
 
 class Sound(BaseModel):
@@ -24,8 +35,8 @@ class VideoInfo(BaseModel):
     stream_index: int
     origin_s: float
     """The first frame's timestamp in the file."""
-    seekable: bool = True
-    """False where timestamps are missing or restart, so that only a reading from the start knows the time."""
+    landmarks: list[Landmark] | None = None
+    """The only way to seek in a file whose timestamps are missing or restart. None for any other."""
     decode_order_timestamps: bool = False
     """True where the file stamps B-frames in the order of decoding, as AVI does."""
     interlaced: bool = False
@@ -40,6 +51,10 @@ class VideoInfo(BaseModel):
     def seconds(self) -> int:
         """Rows of the feature matrix. A partial last second counts."""
         return max(1, math.ceil(self.duration_s))
+
+    @property
+    def sound_s(self) -> float:
+        return self.sound.samples / SAMPLE_RATE_HZ if self.sound else 0
 
     def chunk(self, index: int) -> range:
         edges_s = [*self.chunk_starts_s, self.seconds]

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import av
@@ -22,6 +23,7 @@ else:
 # Files of these formats can be joined end to end, and their clocks then restart.
 BROADCAST_FORMATS = ("mpegts", "mpeg")
 _JUMP_BACK_S, _JUMP_AHEAD_S = 1, 600
+_RUN_UP_BYTES = 128 * 1024
 _FALLBACK_FRAME_S = 1 / 25
 # A transport stream gives up after each 64 KiB of garbage, so this passes over 6 GB of it.
 _MAX_READ_ERRORS_IN_A_ROW = 100_000
@@ -73,6 +75,16 @@ class Demuxer:
         for packet in self._read(streams):
             if clocks[packet.stream_index].stamp(packet):
                 self.retimed.add(packet.stream_index)
+            yield packet
+
+    def packets_from(self, stream: Stream, position_bytes: int, pts: int) -> Iterator[Packet]:
+        """From the keyframe that an earlier reading found at this position, and gave this `pts`."""
+        # With a run-up, because a parser that starts inside a frame gives the next one the wrong time.
+        self.container.seek(max(position_bytes - _RUN_UP_BYTES, 0), unsupported_byte_offset=True)
+        shift = None
+        for packet in dropwhile(lambda packet: (packet.pos or 0) < position_bytes, self.packets(stream)):
+            shift = pts - (packet.pts or 0) if shift is None else shift
+            packet.pts, packet.dts = (packet.pts or 0) + shift, (packet.dts or 0) + shift
             yield packet
 
     def _read(self, streams: tuple[Stream, ...]) -> Iterator[Packet]:

@@ -5,10 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keyclip.stores import Writable
-from keyclip.video.info import Sound
+from keyclip.video.info import SAMPLE_RATE_HZ, Sound
 from keyclip.video.packets import Packet
 
-SAMPLE_RATE_HZ = 16_000
 BYTES_PER_SAMPLE = 2
 # Less than this between a frame's timestamp and its place is the container's rounding, not a gap.
 _MAX_DRIFT_S = 0.05

@@ -57,7 +57,7 @@ def sound_streams(container: InputContainer) -> list[av.AudioStream]:
 def check_limits(video: VideoInfo, settings: Settings) -> None:
     """For a video that was probed under other limits."""
     _check_size(video.width, video.height, settings)
-    if video.duration_s > settings.max_duration_hours * 3600:
+    if video.duration_s > settings.max_duration_s:
         raise too_long(settings)
 
 
@@ -112,7 +112,7 @@ def _check_size(width: int, height: int, settings: Settings) -> None:
 
 def _check_claimed_duration(demuxer: Demuxer, stream: av.VideoStream, origin_s: float, settings: Settings) -> None:
     """Headers lie, so believe an overlong one only if there are frames that late."""
-    limit_s = settings.max_duration_hours * 3600
+    limit_s = settings.max_duration_s
     if (demuxer.container.duration or 0) / av.time_base <= limit_s:
         return
     try:

@@ -50,6 +50,8 @@ def choose_highlights(timeline: Timeline, limits: Limits) -> list[tuple[int, int
         layout.grow(across_cuts=False)
     if layout.spare_s > _TOLERATED_SHORTFALL * limits.budget_s:
         layout.grow(across_cuts=True)
+    while layout.spare_s > _TOLERATED_SHORTFALL * limits.budget_s and layout.split_full_clip():
+        layout.grow(across_cuts=True)
     return sorted((start, end) for start, end, _ in layout.clips)
 
 
@@ -95,6 +97,19 @@ class _Layout:
             repeat += (1 - repeat) * _SAME_EVENT_PENALTY * (self._events == self._events[centre])
         self._penalty = np.maximum(self._penalty, repeat)
         return True
+
+    def split_full_clip(self) -> bool:
+        """Halve a clip of the greatest length, so that it can take in a gap too short for a clip of its own."""
+        if len(self.clips) >= self._limits.most_clips or self._limits.longest_s < 2 * self._limits.shortest_s:
+            return False
+        free = np.pad(self._timeline.worth_keeping & ~self._taken, 1)
+        for clip in self.clips:
+            start, end, shot = clip
+            if end - start == self._limits.longest_s and (free[start] or free[end + 1]):
+                clip[1] = (start + end) // 2
+                self.clips.append([clip[1], end, shot])
+                return True
+        return False
 
     def grow(self, *, across_cuts: bool) -> None:
         def openings(clip: list[int]) -> list[tuple[float, int, list[int]]]:

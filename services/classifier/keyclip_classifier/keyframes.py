@@ -50,6 +50,7 @@ def _candidates(scored: Scored, span: Span) -> Ints:
         ~scored.features.damaged[seconds],
         ~signals.blank[seconds],
         signals.active[seconds] | ~signals.fixed_camera[seconds],
+        (signals.activity[seconds] > 0) | ~signals.fixed_camera[seconds],
         np.bincount(shots)[shots] == np.bincount(shots).max(),
     ):
         if (wanted & preferred).any():

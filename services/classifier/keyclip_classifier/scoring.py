@@ -37,9 +37,9 @@ class Scored:
         return np.maximum(typicality(self.features.embedding), self.signals.fixed_camera)
 
     @property
-    def empty(self) -> Mask:
-        """A model that was trained against the general signals has the last word on what is empty."""
-        return self.signals.empty if self.adjusted else np.zeros(len(self.scores), bool)
+    def frozen(self) -> Mask:
+        """A model that was trained against the general signals has the last word on what is dull."""
+        return self.signals.frozen if self.adjusted else np.zeros(len(self.scores), bool)
 
 
 @cache

@@ -17,6 +17,7 @@ from keyclip_classifier.smoothing import MINIMUM_RUN_S, smooth_decisions
 
 _EVENT_PADDING_S = 2
 _LONGEST_LULL_S = 2
+_MOVING_LEVELS = 2
 _USABLE_QUALITY = 0.35
 
 NOTHING_HAPPENS = "Nothing happens in this video"
@@ -73,16 +74,18 @@ def _within_budget(scored: Scored, options: Options, unusable: Mask) -> Selectio
     whole = slice(0, math.floor(duration_s))
     budget_s = min(options.budget_s(duration_s), duration_s)
     shortest_s, longest_s = options.clip_range_s
-    worth_keeping, warnings, most_clips = ~unusable & ~scored.empty, [], options.max_clips or whole.stop
+    worth_keeping, warnings, most_clips = ~unusable & ~scored.frozen, [], options.max_clips or whole.stop
+    if not worth_keeping.any():
+        worth_keeping = scored.signals.active & ~unusable
     if not worth_keeping.any():
         worth_keeping, most_clips, longest_s = ~unusable, 1, shortest_s
-        warnings.append(f"{NOTHING_HAPPENS}: the scene stays the same, so the clip only shows what it looks like.")
+        warnings.append(f"{NOTHING_HAPPENS} that stands out from its still scene, so the clip only shows that scene.")
     if duration_s < 1 or (budget_s == duration_s <= longest_s):
         return Selection([(0, duration_s)], warnings)
     # The last, partial second is no clip's to grow into, so what happens there counts for the one before.
     worth_keeping[whole.stop - 1] |= worth_keeping[-1]
 
-    is_event = _event_seconds(scored) & scored.adjusted
+    is_event = _event_seconds(scored) & scored.adjusted & ~unusable
     timeline = Timeline(
         scores=scored.scores[whole],
         worth_keeping=worth_keeping[whole],
@@ -110,7 +113,10 @@ def _within_budget(scored: Scored, options: Options, unusable: Mask) -> Selectio
 def _events(scored: Scored) -> Selection:
     """One padded clip per event. Where the camera moves there is no background, so the scores decide."""
     informative = smooth_decisions(scored.scores >= INFORMATIVE_FROM, minimum_run_s=1)
-    events = runs(_event_seconds(scored) | (informative & ~scored.features.fixed_camera))
+    events = runs(
+        _event_seconds(scored)
+        | (informative & ~scored.features.fixed_camera & (scored.features.change > _MOVING_LEVELS))
+    )
     if not events:
         return Selection([], [f"{NOTHING_HAPPENS}: no event was found, so there are no clips."])
     borders_s = [0, *((end + start) / 2 for (_, end), (start, _) in pairwise(events)), scored.features.video.duration_s]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import binary_opening, maximum_filter1d, percentile_filter
+from scipy.ndimage import binary_dilation, binary_opening, maximum_filter1d, percentile_filter
 
 from keyclip.arrays import Floats, Mask
 from keyclip.features import Features
@@ -12,6 +12,8 @@ from keyclip_classifier.inputs import smooth
 
 _BLANK_CONTRAST_LEVELS = 12
 _FAINT_EVENT_CELLS, _CLEAR_EVENT_CELLS = 0.95, 4
+_STEP_CHANGE_CELLS = 6
+_SMALL_THING_CELLS = 30
 _AUDIBLE_DBFS = -55
 
 
@@ -27,6 +29,8 @@ class Signals:
     active: Mask
     """Something stands out from a fixed camera's background."""
     activity: Floats
+    stirring: Mask
+    """Something moves, now or within two seconds."""
     occupied: Mask
     """A person or an animal is in view for a while, and stirs."""
     sounding: Floats
@@ -40,30 +44,46 @@ class Signals:
     def of(cls, features: Features) -> Self:
         # A gust in the leaves shows faintly for one second. Anything real is larger, or lasts.
         lasting = binary_opening(features.foreground >= _FAINT_EVENT_CELLS, np.ones(2))
-        active = lasting | (features.foreground >= _CLEAR_EVENT_CELLS)
+        stands_out = lasting | (features.foreground >= _CLEAR_EVENT_CELLS)
+        # A change that stays, such as a new slide or a parked car gone, is an event of one second.
+        active = stands_out | ((features.stirring >= _STEP_CHANGE_CELLS) & ~binary_dilation(stands_out))
+        # Contrast misses a small thing on a plain ground. A picture that changed all over has gone blank instead.
+        small_thing = stands_out & (features.foreground < _SMALL_THING_CELLS)
         alive = (features.column("person_num") + features.column("animal_num") > 0) & (features.change > 0.15)
         sounding, burst = _sound(features)
         return cls(
             fixed_camera=features.fixed_camera,
             active=active,
             activity=np.log1p(features.foreground).clip(max=5) / 5,
+            stirring=maximum_filter1d(features.stirring, 5) >= _FAINT_EVENT_CELLS,
             occupied=binary_opening(alive, np.ones(11)),
             sounding=sounding,
             burst=burst,
-            quality=_quality(features, active),
-            blank=(features.contrast < _BLANK_CONTRAST_LEVELS) & ~active,
+            quality=_quality(features, small_thing),
+            blank=(features.contrast < _BLANK_CONTRAST_LEVELS) & ~small_thing,
         )
 
     @property
     def empty(self) -> Mask:
         """Seconds in which nothing happens before a fixed camera."""
-        return self.fixed_camera & ~self.active & ~self.occupied & (self.sounding < 0.5) & (self.burst < 0.5)
+        return self._lifeless & ~self.active
+
+    @property
+    def frozen(self) -> Mask:
+        """The empty seconds, and those in which what stands out just stays where it is."""
+        return self._lifeless & ~(self.active & self.stirring)
+
+    @property
+    def _lifeless(self) -> Mask:
+        return self.fixed_camera & ~self.occupied & (self.sounding < 0.5) & (self.burst < 0.5)
 
     def adjust(self, scores: Floats) -> Floats:
         """A model's scores, corrected where its training videos say little: fixed cameras, sound and bad pictures."""
         # Activity earns a lift only beside an empty scene. Where there is always some, the model ranks it alone.
         has_lulls = min(10 * self.empty.sum() / max(self.fixed_camera.sum(), 1), 1)
-        lift = has_lulls * np.maximum(self.active * (0.4 + 0.25 * self.activity), 0.25 * self.occupied)
+        lift = has_lulls * np.maximum(
+            self.active * (0.3 + 0.2 * self.activity + 0.2 * self.stirring), 0.25 * self.occupied
+        )
         lift += (1 - lift) * 0.45 * self.sounding
         present = np.maximum(self.active | self.occupied, np.maximum(self.sounding, self.burst))
         under_fixed_camera = (scores + (1 - scores) * lift) * (0.2 + 0.8 * present)
@@ -89,9 +109,9 @@ def _sound(features: Features) -> tuple[Floats, Floats]:
     return audible * near_top * np.maximum(varying, above_floor), ramp(level_dbfs - usual_dbfs, 6, 13) * loudest
 
 
-def _quality(features: Features, active: Mask) -> Floats:
+def _quality(features: Features, small_thing: Mask) -> Floats:
     """Low for black and covered-lens pictures, and for those far more blurred than the video's good ones."""
-    visible = np.where(active, 1, ramp(features.contrast, _BLANK_CONTRAST_LEVELS, 40))
+    visible = np.where(small_thing, 1, ramp(features.contrast, _BLANK_CONTRAST_LEVELS, 40))
     relative_sharpness = features.sharpness / (np.percentile(features.sharpness, 75) + 1e-6)
     sharp = np.maximum(ramp(relative_sharpness, 0.15, 0.45), ramp(features.sharpness, 0.12, 0.25))
     quality: Floats = visible * sharp * ~features.damaged

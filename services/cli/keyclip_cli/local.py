@@ -1,6 +1,7 @@
 """Drives the flow on this machine, with a process pool and no Redis."""
 
 import hashlib
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,6 +9,8 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from keyclip import flow
 from keyclip.errors import KeyclipError
@@ -102,9 +105,24 @@ class LocalEngine:
 
 @contextmanager
 def local_engine(services: Sequence[Service], settings: Settings) -> Iterator[LocalEngine]:
-    # Not the system's temporary folder, which is often memory: a long video's sound takes gigabytes.
-    settings.cache_dir.mkdir(parents=True, exist_ok=True)
     with ExitStack() as cleanup:
-        scratch = tempfile.TemporaryDirectory(prefix="run-", dir=settings.cache_dir, ignore_cleanup_errors=True)
         cleanup.callback(FeatureCache(settings).evict)
-        yield LocalEngine(services, settings, Path(cleanup.enter_context(scratch)), cleanup)
+        yield LocalEngine(services, settings, cleanup.enter_context(_scratch_folder(settings)), cleanup)
+
+
+@contextmanager
+def _scratch_folder(settings: Settings) -> Iterator[Path]:
+    """Not in the system's temporary folder, which is often memory: a long video's sound takes gigabytes."""
+    (runs := settings.cache_dir / "runs").mkdir(mode=0o700, parents=True, exist_ok=True)
+    # A run that was killed leaves its folder, and no longer holds the lock in it.
+    with FileLock(runs / "lock"):
+        for lock in runs.glob("*/lock"):
+            with suppress(Timeout, FileNotFoundError), FileLock(lock, timeout=0):
+                shutil.rmtree(lock.parent, ignore_errors=True)
+        folder = Path(tempfile.mkdtemp(dir=runs))
+        held = FileLock(folder / "lock").acquire()
+    with held:
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -32,7 +32,6 @@ class _Request(BaseModel):
 
 
 def _serve(service: Service, settings_json: str, scratch: str, connection: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     worker = Worker(service, local_context(Settings.model_validate_json(settings_json), Path(scratch)))
     with suppress(EOFError, ConnectionError):
         while True:
@@ -49,7 +48,12 @@ class _Process:
         self.connection, theirs = spawn.Pipe()
         arguments = (service, settings.model_dump_json(exclude={"webhook_secret"}), str(scratch), theirs)
         self._process = spawn.Process(target=_serve, args=arguments, daemon=True)
-        self._process.start()
+        # Ctrl-C is the parent's to handle. A child inherits only that a signal is ignored, and from its first moment.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            self._process.start()
+        finally:
+            signal.signal(signal.SIGINT, handler)
         theirs.close()
 
     def stop(self) -> None:

@@ -11,8 +11,8 @@ from scipy.ndimage import maximum_filter1d
 
 from keyclip import columns
 from keyclip.arrays import Arrays, Floats, runs
-from keyclip.video.info import Sound
-from keyclip.video.sound import BYTES_PER_SAMPLE, SAMPLE_RATE_HZ
+from keyclip.video.info import SAMPLE_RATE_HZ, Sound
+from keyclip.video.sound import BYTES_PER_SAMPLE
 
 _FRAMES_PER_S = 10
 _FRAME_SAMPLES = SAMPLE_RATE_HZ // _FRAMES_PER_S

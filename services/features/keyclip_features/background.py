@@ -10,7 +10,7 @@ from keyclip.arrays import Floats, Mask, Pixels
 # A median over this long is still the background when an event of 20 s lies in it.
 _WINDOW_S = 45
 _STEP_S = 5
-_SHORTEST_FIXED_S = 10
+_SHORTEST_FIXED_S = 4
 
 _STEADY_LEVELS = 5
 _STEADY_SHARE = 0.6
@@ -29,6 +29,8 @@ class Background(NamedTuple):
     fixed_camera: Mask
     foreground: Floats
     """How many thumbnail cells stand out. A cell counts up to 1, by how clearly it does."""
+    stirring: Floats
+    """Likewise, how many differ from a second before."""
 
 
 class _Window(NamedTuple):
@@ -40,7 +42,7 @@ class _Window(NamedTuple):
 
 def find_background(thumbnails: Pixels) -> Background:
     seconds = len(thumbnails)
-    result = Background(np.zeros(seconds, bool), np.zeros(seconds))
+    result = Background(np.zeros(seconds, bool), np.zeros(seconds), np.zeros(seconds))
     if seconds < _SHORTEST_FIXED_S:
         return result
 
@@ -61,6 +63,8 @@ def find_background(thumbnails: Pixels) -> Background:
         excess = np.min([_excess(pictures, window) for window in (before, around, after)], axis=0)
         result.fixed_camera[step] = True
         result.foreground[step] = _standing_out(excess)
+        earlier = _by_channel(thumbnails[np.maximum(np.arange(len(pictures)) + start_s - 1, 0)])
+        result.stirring[step] = _standing_out(_excess(pictures, around._replace(picture=earlier)))
     for start_s in range(0, seconds, _RESTING_STEP_S):
         if result.fixed_camera[start_s : start_s + _RESTING_STEP_S].any():
             _correct_by_resting_picture(thumbnails, start_s, result)
@@ -123,7 +127,12 @@ def _window(thumbnails: Pixels) -> _Window:
     # Black bars are steady under any camera.
     lit = _quantile(pictures.max(axis=1), 0.9, axis=0) > _BLACK_LEVELS
     in_place = (np.abs(exposed - picture).max(axis=1) < 3 * _STEADY_LEVELS)[:, lit]
-    fixed = not lit.any() or (steady[lit].mean() > _STEADY_SHARE and np.mean(in_place.mean(axis=1) > 0.5) > 0.7)
+    # Lights that come on, or a new slide, move the whole picture, but only once in a while.
+    calm = (steps < _STEADY_LEVELS)[:, lit]
+    fixed = not lit.any() or (
+        steady[lit].mean() > _STEADY_SHARE
+        and (np.mean(in_place.mean(axis=1) > 0.5) > 0.7 or np.mean(calm.mean(axis=1) > 0.8) > 0.85)
+    )
     tolerance_levels = np.maximum(_NOISE_MULTIPLE * _quantile(steps, 0.6, axis=0), _LEAST_LEVELS)
     return _Window(picture, tolerance_levels, bool(fixed))
 

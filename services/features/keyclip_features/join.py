@@ -66,6 +66,7 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str) -> Fe
         change=per_second(motion["change_levels"]),
         fixed_camera=background.fixed_camera,
         foreground=background.foreground,
+        stirring=background.stirring,
         damaged=damaged,
         cuts_s=np.column_stack([sample_s[cuts - 1], cuts_s]),
         pauses_s=find_pauses(joined["frame_energy"]),

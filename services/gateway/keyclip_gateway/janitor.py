@@ -7,6 +7,7 @@ from keyclip_gateway.service import Jobs
 
 # An upload that has received nothing for this long is not coming back.
 _ABANDONED_AFTER_S = 3600
+_RETRY_AFTER_S = 300
 
 
 def tidy(jobs: Jobs) -> None:
@@ -16,6 +17,8 @@ def tidy(jobs: Jobs) -> None:
         for job in records.get_many(records.due(FINISHED, now_s - days * 86_400)):
             jobs.delete(job)
     for prefix in records.due(TRASH, now_s):
+        # Put off first, so that one which cannot be deleted does not stay in the way of the rest.
+        dispatcher.redis.zadd(TRASH, {prefix: now_s + _RETRY_AFTER_S}, xx=True)
         context.blobs.delete_under(prefix)
         context.handoff.delete_under(prefix)
         dispatcher.redis.zrem(TRASH, prefix)

@@ -35,7 +35,7 @@ def list_jobs(
     request: Request,
     jobs: AllJobs,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
-    cursor: Annotated[str | None, Query(pattern="^[0-9]{20}-[0-9a-f]{32}$", description="A `next_cursor`.")] = None,
+    cursor: Annotated[str | None, Query(pattern="^([0-9]{20}-[0-9a-f]{32})?$", description="A `next_cursor`.")] = None,
 ) -> JobPage:
     """Your jobs, the newest first, without their results."""
     found, next_cursor = jobs.dispatcher.records.page(request.state.owner, cursor, limit)

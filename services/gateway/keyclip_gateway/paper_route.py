@@ -1,8 +1,11 @@
 """POST /process: the paper's blocking call, in the paper's shape."""
 
+import asyncio
+import time
 from collections.abc import Mapping
 
 from fastapi import APIRouter, Request
+from redis import RedisError
 
 from keyclip.errors import CANCELED, KeyclipError
 from keyclip.options import Options, parse_options
@@ -16,16 +19,21 @@ router = APIRouter(tags=["paper"])
 _DEFAULT_BEAM_INDEX = 3
 _BEAM_INDEX = {"type": "integer", "minimum": 1, "maximum": 10, "default": _DEFAULT_BEAM_INDEX}
 _CHECK_CALLER_EVERY_S = 5
+_OUTAGE_S = 60
 
 
 @router.post("/process", openapi_extra=form_description({"beam_index": _BEAM_INDEX}))
 async def process(request: Request, jobs: AllJobs) -> dict[str, dict[str, str] | str]:
     """Caption whatever is classed informative, both greedily and by beam search, and answer when that is done."""
     job = await submit(request, jobs.dispatcher, _options)
+    seen_s = time.monotonic()
     while not job.finished:
-        if jobs.is_stopping() or await request.is_disconnected():
-            raise KeyclipError("unavailable", f"The server is stopping. The job goes on: poll /v1/jobs/{job.id}.")
-        job = await jobs.wait(job, _CHECK_CALLER_EVERY_S)
+        if jobs.is_stopping() or time.monotonic() - seen_s > _OUTAGE_S or await request.is_disconnected():
+            raise KeyclipError("unavailable", f"The server cannot wait. The job goes on: poll /v1/jobs/{job.id}.")
+        try:
+            job, seen_s = await jobs.wait(job, _CHECK_CALLER_EVERY_S), time.monotonic()
+        except RedisError:
+            await asyncio.sleep(1)
     if job.status == "canceled":
         raise CANCELED.error()
     if job.error:

@@ -36,6 +36,7 @@ _STATUS_OF_CODE = {
     "queue_full": 429,
     "internal": 500,
     "model_unavailable": 503,
+    "store_refused": 503,
     "unavailable": 503,
     "disk_full": 507,
 }

@@ -65,6 +65,11 @@ def _job(form: Form, content: str, read_options: ReadOptions, settings: Settings
 
 def _store(job: JobRecord, dispatcher: Dispatcher) -> JobRecord:
     steps = dispatcher.next_steps(job)
+    if job.source.location is None and (earlier := dispatcher.records.stored_copy(job)):
+        try:
+            dispatcher.context.blobs.open(earlier.key).close()
+        except FileNotFoundError:  # As after a partial restore. The new copy takes its place.
+            dispatcher.records.stop_sharing(job)
     try:
         stored = dispatcher.records.add(job, dispatcher.context.settings.max_queued_jobs)
     except KeyclipError:

@@ -92,6 +92,9 @@ class _FormReader:
         _, parameters = parse_options_header(self._disposition)
         self._disposition = b""
         name, file_name = parameters.get(b"name", b"").decode(errors="replace"), parameters.get(b"filename")
+        if (name, file_name) == ("file", b""):  # A browser's file input that was left empty.
+            self._part = bytearray()
+            return
         if not name or (name == "file") != (file_name is not None):
             raise KeyclipError("no_file", f"The form has a part that Keyclip does not know. {HOW_TO_SEND}")
         if file_name is None:

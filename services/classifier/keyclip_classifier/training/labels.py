@@ -12,7 +12,7 @@ from keyclip.errors import KeyclipError
 _REQUIRED = ("start", "end")
 _KNOWN = (*_REQUIRED, "score", "rater")
 _DELIMITERS = ",;\t|"
-_UNIT = re.compile(r"[\s_]*[(\[]?(s|sec|secs|seconds|time)[)\]]?$")
+_UNIT = re.compile(r"([\s_]*[(\[]?(s|sec|secs|seconds|time)[)\]]?){1,2}$")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
