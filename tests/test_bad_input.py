@@ -175,6 +175,12 @@ def test_a_picture_that_never_moves_gives_one_clip_and_says_so(tmp_path, summari
     assert "Nothing happens" in summary.warnings[0]
 
 
+def test_hours_between_two_frames_are_no_hang(tmp_path):
+    path = write_video(tmp_path / "idle.mkv", stamped, times=[0, 0.1, 7200, 7200.1])
+    with local_engine(["features"], Settings(decoder_deadline_s=2)) as engine:
+        assert engine.run_one(engine.job(path, Options(), "join"), lambda job: None).video.seconds == 7201
+
+
 def test_a_decoder_that_hangs_fails_its_own_job_only(tmp_path):
     good = write_video(tmp_path / "good.mp4", stamped, 2)
     with local_engine(["features"], Settings(decoder_deadline_s=1)) as engine:

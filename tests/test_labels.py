@@ -48,6 +48,8 @@ def test_raters_stay_distinct_in_a_windows_encoding(tmp_path):
         ("start;end\n1,250;2,500\n", "row 2: start is `1,250`, which can mean 1.25 or 1250"),
         ("start;end\n0,5;2\n3;1.200\n", "row 3: end is `1.200`, which can mean"),
         ("Title\n\nstart,end\n5,3\n", r"row 4: end \(3\) is not after start \(5\)"),
+        ("start;end\n3;1.200\n", "row 2: end is `1.200`, which can mean"),
+        ("start,end\n#REF!,2\n", "row 2: start is `#REF!`"),
         ("start,end\n1,\n", "row 2: end is empty"),
         ("start,end\n-1,2\n", "row 2: start is negative"),
         ("start,end\n1,nan\n", "row 2: end is `nan`"),

@@ -53,6 +53,10 @@ class FrameReader:
         self.damaged_s: list[Span] = []
         """Stretches that did not decode cleanly, among those read so far."""
 
+    def keep_alive(self) -> None:
+        """Hours can pass between two frames. Work on them reads no packet, and is still no hang."""
+        self._file.on_packet()
+
     def samples(self, start_s: float, end_s: float, size: Size) -> Iterator[Sample]:
         """The first frame of each slot, small and of a quality fit for measuring only.
 

@@ -13,9 +13,9 @@ from keyclip.steps import given
 from keyclip.stores import whole_file
 from keyclip.summary import SUBTITLE_FILES, SUMMARY_FILE, Summary, keyframe_path
 from keyclip_cli.output import check_new_file, result_folders
-from keyclip_cli.terminal import progress_bar, report, show_summary, warn
+from keyclip_cli.terminal import ShowProgress, progress_bar, report, show_summary, warn
 
-Summarizer = Callable[[Path, Callable[[Job], object]], tuple[Summary, Callable[[str], bytes]]]
+Summarizer = Callable[[Path, ShowProgress], tuple[Summary, Callable[[str], bytes]]]
 """Takes a video and a progress callback. Returns its summary, and a function that reads the result's files."""
 
 
@@ -27,7 +27,7 @@ def summarize_all(videos: Sequence[Path], output: Path | None, summarizer: Summa
             check_is_file(video)
             folder.check([SUMMARY_FILE, *SUBTITLE_FILES.values(), keyframe_path(0)])
             with progress_bar() as show:
-                summary, read = summarizer(video, partial(_show_job, show))
+                summary, read = summarizer(video, show)
             folder.write(summary.files(), read)
         except (KeyclipError, OSError) as error:
             report(error, video)
@@ -44,8 +44,8 @@ def local_summarizer(options: Options, settings: Settings) -> Iterator[Summarize
     services: list[Service] = ["features", "classifier"]
     with local_engine([*services, "captioner"] if options.captions else services, settings) as engine:
 
-        def summarize(video: Path, on_progress: Callable[[Job], object]) -> tuple[Summary, Callable[[str], bytes]]:
-            job = engine.run_one(engine.job(video, options), on_progress)
+        def summarize(video: Path, show: ShowProgress) -> tuple[Summary, Callable[[str], bytes]]:
+            job = engine.run_one(engine.job(video, options), partial(_show_job, show))
             return given(job.summary), partial(engine.read, job)
 
         yield summarize
@@ -57,8 +57,9 @@ def remote_summarizer(options: Options, url: str) -> Iterator[Summarizer]:
 
     with Client(url, key.get_secret_value() if (key := load_settings().api_key) else None) as client:
 
-        def summarize(video: Path, on_progress: Callable[[Job], object]) -> tuple[Summary, Callable[[str], bytes]]:
-            job = client.wait(client.submit(video, options).id, on_progress)
+        def summarize(video: Path, show: ShowProgress) -> tuple[Summary, Callable[[str], bytes]]:
+            show("Uploading", 0)
+            job = client.wait(client.submit(video, options).id, partial(_show_job, show))
             return given(job.result), partial(client.file, job.id)
 
         yield summarize
@@ -92,5 +93,5 @@ def check_is_file(video: Path) -> None:
         )
 
 
-def _show_job(show: Callable[[str, float], None], job: Job) -> None:
+def _show_job(show: ShowProgress, job: Job) -> None:
     show(f"{job.name[:40]}: {job.progress.stage.replace('_', ' ')}", job.progress.fraction)

@@ -84,6 +84,7 @@ def measure_picture(reader: FrameReader, video: VideoInfo, seconds: range, model
     rows: dict[str, list[Any]] = defaultdict(list)
     samples = reader.samples(seconds.start, seconds.stop, working_size(video))
     for second, fresh, held in _by_second(samples, seconds):
+        reader.keep_alive()
         shown = fresh or [held]
         best = max(shown, key=lambda sample: sample.sharpness)
         thumbnail = cv2.resize(best.rgb, _THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)

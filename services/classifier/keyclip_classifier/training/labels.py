@@ -34,9 +34,12 @@ def label_error(path: Path, row: int | None, cause: str) -> KeyclipError:
 def read_labels(path: Path) -> list[Label]:
     # Only raters' names can be other than ASCII, and they need only stay distinct.
     lines = path.read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
-    rows = list(_rows(path, lines))
+    header_row, delimiter, names = _header(path, lines)
+    rows = list(_rows(path, lines, header_row, delimiter, names))
     numbers = [cells.get(name, "") for _, cells in rows for name in ("start", "end", "score")]
     marks = {mark for text in numbers if not _MAYBE_THOUSANDS.fullmatch(text) for mark in ".," if mark in text}
+    # Spreadsheets save with semicolons where a point groups thousands.
+    marks = marks or (set() if delimiter == ";" else {"."})
     scored = any(cells.get("score") for _, cells in rows)
     rated = any(cells.get("rater") for _, cells in rows)
     labels = []
@@ -54,14 +57,15 @@ def read_labels(path: Path) -> list[Label]:
     return labels
 
 
-def _rows(path: Path, lines: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
+def _rows(
+    path: Path, lines: list[str], header_row: int, delimiter: str, names: list[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
     """The rows below the header that hold anything, with their numbers as a spreadsheet shows them."""
-    header_row, delimiter, names = _header(path, lines)
     reader = csv.reader(lines[header_row:], delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for raw in reader:
             cells, row = [cell.strip() for cell in raw], header_row + reader.line_num
-            if not any(cells) or cells[0].startswith("#") or list(map(_column_name, cells)) == names:
+            if not any(cells) or cells[0].startswith("# ") or list(map(_column_name, cells)) == names:
                 continue
             if any(cell and not name for cell, name in zip(cells, [*names, *[""] * len(cells)], strict=False)):
                 cause = "it has more values than the header has names. Decimal commas need semicolons between values."
@@ -106,7 +110,7 @@ def _number(column: str, text: str, marks: set[str]) -> float:
         raise ValueError(f"{column} is empty.")
     if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
         raise ValueError(f"{column} is `{text}`, which is no plain number.")
-    if _MAYBE_THOUSANDS.fullmatch(text) and (marks or {"."}) != {text[-4]}:
+    if _MAYBE_THOUSANDS.fullmatch(text) and marks != {text[-4]}:
         whole = re.sub("[.,]", "", text)
         raise ValueError(f"{column} is `{text}`, which can mean {value:g} or {whole}. Write {whole}, or {text}0.")
     return value

@@ -1,0 +1,33 @@
+"""What a release stored opens, whole, in every later one."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from keyclip.job import JobRecord
+from keyclip.summary import Summary
+from keyclip_classifier.model import Model
+
+STORED = Path(__file__).with_name("stored")
+
+
+def holds(loaded, stored):
+    """Later versions may add fields, and may drop none."""
+    if isinstance(stored, dict):
+        return all(key in loaded and holds(loaded[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(loaded) == len(stored) and all(map(holds, loaded, stored))
+    return loaded == stored
+
+
+@pytest.mark.parametrize(("name", "kind"), [("summary-1.json", Summary), ("job-1.json", JobRecord)])
+def test_a_record_opens_whole(name, kind):
+    text = (STORED / name).read_text()
+    assert holds(kind.model_validate_json(text).model_dump(mode="json"), json.loads(text))
+
+
+def test_a_model_gives_the_scores_that_it_gave():
+    scores = Model.load(STORED / "model-1.npz").scores({"mag_mean": np.array([1.0, 0]), "appeal": np.array([0, 9.0])})
+    assert scores == pytest.approx([0.5, 1 / (1 + np.exp(-2))])
