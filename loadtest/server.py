@@ -15,9 +15,9 @@ from pathlib import Path
 import httpx
 import psutil
 import redis
-from keyclip_cli.redis_server import redis_command
 
 from keyclip.settings import Settings
+from keyclip_cli.redis_server import redis_command
 
 KEYCLIP = [str(Path(sys.executable).with_name("keyclip"))]
 

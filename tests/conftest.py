@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
-from keyclip_cli.local import local_engine
 
 from keyclip.options import Options
 from keyclip.settings import Settings
+from keyclip_cli.local import local_engine
 from loadtest.server import KEYCLIP, serving
 from tests import videos
 

@@ -7,7 +7,6 @@ import struct
 import av
 import numpy as np
 import pytest
-from keyclip_cli.local import local_engine
 from PIL import Image
 
 from keyclip.client import Client
@@ -15,6 +14,7 @@ from keyclip.errors import KeyclipError
 from keyclip.job import JobRecord, Source
 from keyclip.options import Options
 from keyclip.settings import Settings
+from keyclip_cli.local import local_engine
 from tests.reading import Reading
 from tests.videos import encode_sound, flat, hiss, speech, stamped, texture, tone, write_video, zeroed
 

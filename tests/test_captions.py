@@ -6,10 +6,10 @@ import pysubs2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from keyclip_captioner.sentence import one_sentence
 
 from keyclip.subtitles import subtitles
 from keyclip.summary import Clip, Keyframe
+from keyclip_captioner.sentence import one_sentence
 
 
 @pytest.mark.parametrize(

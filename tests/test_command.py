@@ -7,12 +7,12 @@ import sys
 
 import numpy as np
 import pytest
-from keyclip_cli.local import local_engine
-from keyclip_cli.output import OutputFolder, result_folders
 
 from keyclip import columns
 from keyclip.errors import KeyclipError
 from keyclip.settings import Settings
+from keyclip_cli.local import local_engine
+from keyclip_cli.output import OutputFolder, result_folders
 from tests.reading import Reading
 from tests.videos import stamped, write_video
 

@@ -11,16 +11,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from keyclip_features.audio import measure_sound
-from keyclip_features.colour import colour_histograms
-from keyclip_features.join import join_chunks
-from keyclip_features.visual import load_models, measure_picture
 
 from keyclip import columns
 from keyclip.features import Features
 from keyclip.settings import Settings
 from keyclip.video.frames import FrameReader
 from keyclip.video.info import Sound
+from keyclip_features.audio import measure_sound
+from keyclip_features.colour import colour_histograms
+from keyclip_features.join import join_chunks
+from keyclip_features.visual import load_models, measure_picture
 from tests import videos
 from tests.reading import Reading
 from tests.videos import RATE_HZ, flat, panning, texture, write_video

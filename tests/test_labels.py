@@ -1,10 +1,10 @@
 """Label files give one result however they were saved, or a message that names the row."""
 
 import pytest
-from keyclip_classifier.training.labels import read_labels
-from keyclip_classifier.training.ratings import rate_seconds
 
 from keyclip.errors import KeyclipError
+from keyclip_classifier.training.labels import read_labels
+from keyclip_classifier.training.ratings import rate_seconds
 
 SAME = {
     "clean": "start,end,score\n1.5,83.5,4\n90,100,2.5\n",

@@ -6,7 +6,6 @@ import os
 import httpx
 import numpy as np
 import pytest
-from keyclip_cli import conda
 
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
@@ -17,6 +16,7 @@ from keyclip.settings import Settings
 from keyclip.video.frames import FrameReader
 from keyclip.video.packets import VideoFile
 from keyclip.video.probe import probe
+from keyclip_cli import conda
 from loadtest.server import Cluster, free_port, wait_until
 from tests.videos import write_video
 

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 import pytest
-from keyclip_classifier.model import Model
-from keyclip_classifier.scoring import SHIPPED_MODEL, score
 from scipy.stats import spearmanr
 
+from keyclip_classifier.model import Model
+from keyclip_classifier.scoring import SHIPPED_MODEL, score
 from loadtest import planted
 from tests.videos import RATE_HZ, drifting, flat, hiss, photo, speech, write_video
 

@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from keyclip_classifier.keyframes import choose_keyframe
-from keyclip_classifier.scoring import Scored
-from keyclip_classifier.selection import select_clips
-from keyclip_classifier.signals import Signals
-from keyclip_classifier.smoothing import smooth_decisions
 
 from keyclip.arrays import runs, unit_rows
 from keyclip.errors import KeyclipError
 from keyclip.features import Features
 from keyclip.options import Options, parse_options
 from keyclip.video.info import VideoInfo
+from keyclip_classifier.keyframes import choose_keyframe
+from keyclip_classifier.scoring import Scored
+from keyclip_classifier.selection import select_clips
+from keyclip_classifier.signals import Signals
+from keyclip_classifier.smoothing import smooth_decisions
 
 
 def scored(duration_s, scores=None, seed=0, cuts=0, **replaced):

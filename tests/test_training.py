@@ -6,6 +6,10 @@ import shutil
 
 import numpy as np
 import pytest
+
+from keyclip import columns
+from keyclip.arrays import load_arrays, pack_arrays, runs
+from keyclip.errors import KeyclipError
 from keyclip_classifier.model import Model
 from keyclip_classifier.predictors import predict
 from keyclip_classifier.scoring import SHIPPED_MODEL
@@ -15,10 +19,6 @@ from keyclip_classifier.training.evaluation import agreement, held_out_scores, s
 from keyclip_classifier.training.fitting import TrainingSet
 from keyclip_classifier.training.report import render_report
 from keyclip_classifier.training.study import run_study
-
-from keyclip import columns
-from keyclip.arrays import load_arrays, pack_arrays, runs
-from keyclip.errors import KeyclipError
 from tests.videos import hiss, panning, tone, write_video
 
 

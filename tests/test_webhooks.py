@@ -7,13 +7,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from ipaddress import ip_address, ip_network
 
 import pytest
-from keyclip_gateway.addresses import check_webhook_url, is_allowed
 from standardwebhooks import Webhook
 
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
 from keyclip.queue.records import WEBHOOKS
 from keyclip.settings import Settings
+from keyclip_gateway.addresses import check_webhook_url, is_allowed
 from loadtest.server import Cluster, wait_until
 
 SECRET = "whsec_" + base64.b64encode(b"a secret only for this test").decode()

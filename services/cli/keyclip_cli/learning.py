@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from keyclip_classifier.training.dataset import Example, LabelledVideo, assign_folds, find_videos
-from keyclip_classifier.training.evaluation import agreement, held_out_scores
-from keyclip_classifier.training.fitting import TrainingSet
-
 from keyclip.errors import KeyclipError
 from keyclip.job import JobRecord
 from keyclip.options import Options
 from keyclip.settings import Settings
 from keyclip.stores import whole_file
+from keyclip_classifier.training.dataset import Example, LabelledVideo, assign_folds, find_videos
+from keyclip_classifier.training.evaluation import agreement, held_out_scores
+from keyclip_classifier.training.fitting import TrainingSet
 from keyclip_cli.local import local_engine
 from keyclip_cli.output import OutputFolder, check_new_file
 from keyclip_cli.terminal import progress_bar, say, warn

@@ -11,7 +11,6 @@ from pathlib import Path
 import httpx
 import redis
 from filelock import FileLock, Timeout
-from keyclip_gateway.listening import listen
 
 from keyclip.errors import KeyclipError
 from keyclip.job import SERVICES
@@ -21,6 +20,7 @@ from keyclip.steps import prepare
 from keyclip_cli.redis_server import redis_command
 from keyclip_cli.supervisor import Supervisor
 from keyclip_cli.terminal import say, warn
+from keyclip_gateway.listening import listen
 
 _REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 _SET_BY_SERVE = ("redis_url", "data_dir", "model")

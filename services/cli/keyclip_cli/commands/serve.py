@@ -20,9 +20,8 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None,
 
 def gateway(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None) -> None:
     """Run the HTTP API, against KEYCLIP_REDIS_URL."""
-    from keyclip_gateway.app import run_gateway
-
     from keyclip.settings import load_settings
+    from keyclip_gateway.app import run_gateway
 
     run_gateway(load_settings(data_dir=data_dir), host, port)
 
