@@ -39,7 +39,7 @@ def next_steps(job: JobRecord, in_flight: Callable[[Service], int], at: datetime
     while not job.finished and not job.tries and job.issued == _step_count(job):
         _leave_phase(job, at)
     steps = []
-    most = in_flight(PHASES[job.phase].service) if _step_count(job) - job.issued + len(job.tries) > 1 else 1
+    most = in_flight(PHASES[job.phase].service)
     while not job.finished and job.issued < _step_count(job) and len(job.tries) < most:
         steps.append(Step(job_id=job.id, phase=job.phase, index=job.issued))
         job.tries[job.issued] = 0

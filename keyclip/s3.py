@@ -71,7 +71,7 @@ class S3Store(BlobStore):
             for page in self._bucket.list(prefix):
                 self._bucket.delete([meta["path"] for meta in page])
 
-    def delete_abandoned(self, idle_s: float) -> None:
+    def delete_abandoned(self) -> None:
         """Unfinished multipart uploads are no objects. The bucket's own lifecycle rule removes them."""
 
 

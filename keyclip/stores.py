@@ -10,6 +10,9 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
+# A file that has received nothing for this long has lost its writer.
+_ABANDONED_AFTER_S = 3600
+
 
 class Writable(Protocol):
     def write(self, data: bytes, /) -> object: ...
@@ -38,7 +41,7 @@ class BlobStore(ABC):
     def delete_under(self, prefix: str) -> None: ...
 
     @abstractmethod
-    def delete_abandoned(self, idle_s: float) -> None:
+    def delete_abandoned(self) -> None:
         """Remove what killed processes left half written."""
 
     def read(self, key: str) -> bytes:
@@ -88,8 +91,8 @@ class FolderStore(BlobStore):
         with suppress(FileNotFoundError):
             shutil.rmtree(self.root / prefix)
 
-    def delete_abandoned(self, idle_s: float) -> None:
+    def delete_abandoned(self) -> None:
         for partial in self._staging.glob(".*.partial"):
             with suppress(FileNotFoundError):
-                if partial.stat().st_mtime < time.time() - idle_s:
+                if partial.stat().st_mtime < time.time() - _ABANDONED_AFTER_S:
                     partial.unlink()

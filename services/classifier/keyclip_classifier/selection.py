@@ -12,6 +12,7 @@ from keyclip.options import Options
 from keyclip.video.info import Span
 from keyclip_classifier.edges import snap_edges
 from keyclip_classifier.highlights import Limits, Timeline, choose_highlights
+from keyclip_classifier.keyframes import clip_seconds
 from keyclip_classifier.scoring import INFORMATIVE_FROM, Scored
 from keyclip_classifier.smoothing import MINIMUM_RUN_S, smooth_decisions
 
@@ -101,8 +102,8 @@ def _within_budget(scored: Scored, options: Options, unusable: Mask) -> Selectio
     spans = snap_edges(chosen, features.cuts_s, features.pauses_s, (limits.shortest_s, longest_s), budget_s, duration_s)
 
     shown = np.zeros(len(is_event), bool)
-    for start_s, end_s in spans:
-        shown[math.floor(start_s) : math.ceil(end_s)] = True
+    for span in spans:
+        shown[clip_seconds(span)] = True
     events = runs(is_event & features.fixed_camera)
     if left_out := sum(not shown[start:end].any() for start, end in events):
         advice = "Use the `events` preset to keep them all, or a longer duration."

@@ -6,8 +6,6 @@ from typing import BinaryIO
 from keyclip.settings import Settings
 from keyclip.stores import FolderStore
 
-_ABANDONED_AFTER_S = 3600
-
 
 class FeatureCache(FolderStore):
     def __init__(self, settings: Settings) -> None:
@@ -20,7 +18,7 @@ class FeatureCache(FolderStore):
         return file
 
     def evict(self) -> None:
-        self.delete_abandoned(_ABANDONED_AFTER_S)
+        self.delete_abandoned()
         with suppress(FileNotFoundError):  # Another process is at it too.
             stats = {path: path.stat() for path in self.root.glob("features/*/*")}
             excess_bytes = sum(stat.st_size for stat in stats.values()) - self._limit_bytes

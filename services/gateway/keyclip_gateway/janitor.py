@@ -5,8 +5,6 @@ import time
 from keyclip.queue.records import FINISHED, TRASH
 from keyclip_gateway.service import Jobs
 
-# An upload that has received nothing for this long is not coming back.
-_ABANDONED_AFTER_S = 3600
 _RETRY_AFTER_S = 300
 
 
@@ -22,4 +20,4 @@ def tidy(jobs: Jobs) -> None:
         context.blobs.delete_under(prefix)
         context.handoff.delete_under(prefix)
         dispatcher.redis.zrem(TRASH, prefix)
-    context.blobs.delete_abandoned(_ABANDONED_AFTER_S)
+    context.blobs.delete_abandoned()
