@@ -32,6 +32,8 @@ class Settings(BaseSettings):
     feature_cache_gb: PositiveFloat = 2
     blob_url: Annotated[str | None, Field(pattern="^s3://[^/]")] = None
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
+    metrics_host: str = "127.0.0.1"
+    metrics_port: Annotated[int | None, Field(ge=1, le=65_535)] = None
 
     api_keys: SecretStr = SecretStr("")
     api_key: SecretStr | None = None
@@ -47,6 +49,8 @@ class Settings(BaseSettings):
     captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct@d039ab0d4b9311b617e8ffec1d06c8464364aeb3"
     detector: str = "facebook/detr-resnet-50@1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
     embedder: str = "facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056"
+    transcriber: str = "openai/whisper-base"
+    text_embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     precision: Literal["auto", "float32"] = "auto"
 

@@ -12,7 +12,7 @@ from fastapi.security import HTTPBearer
 from keyclip.logs import log_as_json
 from keyclip.queue.beats import repeat
 from keyclip.settings import Settings
-from keyclip_gateway import job_routes, paper_route, probe_routes
+from keyclip_gateway import job_routes, page_routes, paper_route, probe_routes
 from keyclip_gateway.guard import Guard
 from keyclip_gateway.janitor import tidy
 from keyclip_gateway.listening import listen
@@ -47,6 +47,7 @@ def create_app(settings: Settings) -> FastAPI:
     for router in (job_routes.router, paper_route.router):
         app.include_router(router, dependencies=documented_key)
     app.include_router(probe_routes.router)
+    app.include_router(page_routes.router)
     app.add_middleware(Guard, settings=settings)
     answer_errors_with_problems(app)
     return app

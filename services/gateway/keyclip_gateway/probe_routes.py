@@ -1,7 +1,6 @@
 """Probes and metrics. They need no key, and so hold no user's data."""
 
 from fastapi import APIRouter, Response
-from fastapi.responses import RedirectResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, ProcessCollector, generate_latest
 
 from keyclip.errors import KeyclipError
@@ -37,8 +36,3 @@ def metrics(jobs: AllJobs) -> Response:
         processes.labels(service).set(dispatcher.ready_processes(service))
     Gauge("keyclip_unfinished_jobs", "Queued and running.", registry=registry).set(dispatcher.redis.scard(UNFINISHED))
     return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
-
-
-@router.get("/", include_in_schema=False)
-async def home() -> RedirectResponse:
-    return RedirectResponse("/docs")
