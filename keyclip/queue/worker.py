@@ -7,23 +7,30 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
 
 from celery import signals
 from celery.exceptions import SecurityWarning
+from celery.utils.log import current_process_index
+from prometheus_client import start_http_server
 
 from keyclip import flow
 from keyclip.errors import CANCELED, KeyclipError
 from keyclip.job import JobRecord, Outcome, Service, Step, now
 from keyclip.logs import current_job, log_as_json
+from keyclip.metrics.folder import count_in, enrol, registry_of
+from keyclip.metrics.work import SENT_AT, StepEnding, WorkMetrics, stamp_sent_steps
 from keyclip.queue.beats import BEAT_S, repeat
 from keyclip.queue.dispatch import TASK_NAME, Dispatcher, celery_app, lease_key, queue_name
 from keyclip.settings import Settings
 from keyclip.steps import Worker, prepare, process_count
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 _LEASE_S = 10
 _RENEW_EVERY_S = 1
@@ -33,20 +40,24 @@ _SWEEPER_KEY = "keyclip:sweeper"
 _PASSING_FAULTS = ("disk_full", "unavailable")
 
 
-def run_worker(service: Service, settings: Settings) -> None:
+def run_worker(service: Service, settings: Settings, metrics_dir: Path) -> None:
     app = celery_app(settings)
+    enrol(service, metrics_dir)
+    _serve_metrics(settings, metrics_dir)
+    stamp_sent_steps()
     prepare(service, settings)
     warnings.simplefilter("ignore", SecurityWarning)  # About root and pickles. Messages here are JSON.
 
     @cache
     def process() -> _WorkerProcess:
         """Built after the fork, as neither CUDA nor a connection survives one."""
+        count_in(metrics_dir, f"{service}-{current_process_index()}")
         return _WorkerProcess(service, settings)
 
-    def run_step(**message: object) -> None:
-        process().run(Step.model_validate(message))
+    def run_step(task: Any, **message: object) -> None:
+        process().run(Step.model_validate(message), task.request.get(SENT_AT))
 
-    app.task(run_step, name=TASK_NAME, typing=False)
+    app.task(run_step, name=TASK_NAME, bind=True, typing=False)
     signals.setup_logging.connect(lambda **_: log_as_json(service, settings), weak=False)
     signals.worker_process_init.connect(lambda **_: process(), weak=False)
     app.worker_main(
@@ -63,10 +74,29 @@ def run_worker(service: Service, settings: Settings) -> None:
     )
 
 
+def _serve_metrics(settings: Settings, metrics_dir: Path) -> None:
+    if (port := settings.metrics_port) is None:
+        return
+    try:
+        start_http_server(port, settings.metrics_host, registry_of(metrics_dir))
+    except OSError as error:
+        detail = f"Port {port} on {settings.metrics_host} is taken or cannot be used. Change KEYCLIP_METRICS_PORT."
+        raise KeyclipError("unavailable", detail) from error
+
+
+def _how_it_ended(outcome: Outcome) -> StepEnding:
+    if outcome.failure is None:
+        return "done"
+    if outcome.failure.code in _PASSING_FAULTS:
+        return "postponed"
+    return "canceled" if outcome.failure.code == CANCELED.code else "failed"
+
+
 class _WorkerProcess:
     def __init__(self, service: Service, settings: Settings) -> None:
         self._dispatcher = Dispatcher(settings, patient=True)
         self._redis, self._records = self._dispatcher.redis, self._dispatcher.records
+        self._metrics = WorkMetrics(service)
         self._worker = Worker(service, self._dispatcher.context)
         if error := self._worker.load_error:
             log.error("The models cannot be loaded", exc_info=error)
@@ -78,28 +108,34 @@ class _WorkerProcess:
         repeat(self._announce)
         repeat(self._requeue_lost_steps)
 
-    def run(self, step: Step) -> None:
+    def run(self, step: Step, sent_at_s: float | None) -> None:
         current_job.set(step.job_id)
         # A process without its models fails a job only if there is no better one to leave it to.
         if self._worker.load_error and self._dispatcher.ready_processes(self._worker.service):
             self._hand_back(step)
             return
         with self._lease(step) as leased:
-            if not leased or not (begun := self._records.update(step.job_id, lambda job: flow.begin(job, step, now()))):
+            if not leased or not (begun := self._update(step.job_id, lambda job: flow.begin(job, step, now()))):
                 return
             job, should_run = begun
             if should_run:
+                self._metrics.step_begun(sent_at_s, is_retry=job.tries[step.index] > 1)
                 outcome = self._work(job, step)
-                job, following = self._records.update(job.id, lambda job: self._advance(job, step, outcome)) or (
-                    job,
-                    [],
-                )
+                job, following = self._update(job.id, lambda job: self._advance(job, step, outcome)) or (job, [])
                 self._dispatcher.send(job, following)
-            if job.finished:
-                log.info("Job %s", job.status, extra={"error": job.error and job.error.code})
-            elif step.phase == "join" and job.phase != "join":
+            if not job.finished and step.phase == "join" and job.phase != "join":
                 with suppress(KeyclipError):  # It goes into the trash when the job ends, too.
                     self._dispatcher.context.discard_scratch(job)
+
+    def _update(self, job_id: str, change: Callable[[JobRecord], T]) -> tuple[JobRecord, T] | None:
+        """Of all the processes that see a job's end, only the one whose change ended it reports that."""
+        if not (changed := self._records.update(job_id, lambda job: (job.finished, change(job)))):
+            return None
+        job, (was_finished, result) = changed
+        if job.finished and not was_finished:
+            log.info("Job %s", job.status, extra={"error": job.error and job.error.code})
+            self._metrics.job_ended(job)
+        return job, result
 
     def _hand_back(self, step: Step) -> None:
         if job := self._records.get(step.job_id):
@@ -116,12 +152,15 @@ class _WorkerProcess:
             self._working_on = None
         except KeyclipError as error:  # The stop signal, just outside the step.
             outcome = Outcome(failure=error.failure)
-        facts = {"phase": step.phase, "index": step.index, "seconds": round(time.monotonic() - started_s, 3)}
+        took_s = time.monotonic() - started_s
+        facts = {"phase": step.phase, "index": step.index, "seconds": round(took_s, 3)}
         log.info("Step ended", extra=facts | {"error": outcome.failure and outcome.failure.code})
+        self._metrics.step_ended(_how_it_ended(outcome))
+        self._metrics.captions_written(job, outcome, took_s)
         return outcome
 
     def _advance(self, job: JobRecord, step: Step, outcome: Outcome) -> list[Step]:
-        if outcome.failure and outcome.failure.code in _PASSING_FAULTS:
+        if _how_it_ended(outcome) == "postponed":
             flow.postpone(job, step)
             return []
         flow.finish(job, step, outcome, now())

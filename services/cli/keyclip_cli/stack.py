@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from keyclip.errors import KeyclipError
 from keyclip.job import SERVICES
+from keyclip.metrics.folder import private_folder
 from keyclip.queue.connection import connect
 from keyclip.settings import ENV_PREFIX, Settings
 from keyclip.steps import prepare
@@ -41,15 +42,17 @@ def serve(settings: Settings, host: str, port: int) -> None:
             own_redis = redis_command(settings, redis_socket)
             settings = settings.model_copy(update={"redis_url": f"unix://{redis_socket}"})
         environment = {f"{ENV_PREFIX}{name.upper()}": str(getattr(settings, name)) for name in _SET_BY_SERVE}
+        environment[f"{ENV_PREFIX}METRICS_PORT"] = ""  # The gateway serves the workers' metrics.
+        metrics_dir = f"--metrics-dir={cleanup.enter_context(private_folder())}"
         supervisor = cleanup.enter_context(closing(Supervisor(environment)))
         if own_redis:
             supervisor.start("Redis server", own_redis)
             _wait_until(lambda: _redis_answers(settings), supervisor)
         elif not _redis_answers(settings):
             raise KeyclipError("unavailable", "The Redis that KEYCLIP_REDIS_URL names does not answer.")
-        supervisor.start("gateway", [*_KEYCLIP, "gateway", f"--host={host}", f"--port={port}"])
+        supervisor.start("gateway", [*_KEYCLIP, "gateway", f"--host={host}", f"--port={port}", metrics_dir])
         for service in SERVICES:
-            supervisor.start(f"{service} worker", [*_KEYCLIP, "worker", service])
+            supervisor.start(f"{service} worker", [*_KEYCLIP, "worker", service, metrics_dir])
 
         url = str(httpx.URL(scheme="http", host=_REACHED_AT.get(host, host), port=port))
         _wait_until(lambda: _is_ready(url), supervisor)

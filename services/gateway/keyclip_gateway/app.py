@@ -4,18 +4,22 @@ import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from pathlib import Path
 
 import uvicorn
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
 from keyclip.logs import log_as_json
+from keyclip.metrics.folder import count_in, enrol, registry_of
+from keyclip.metrics.work import stamp_sent_steps
 from keyclip.queue.beats import repeat
 from keyclip.settings import Settings
 from keyclip_gateway import job_routes, page_routes, paper_route, probe_routes
 from keyclip_gateway.guard import Guard
 from keyclip_gateway.janitor import tidy
 from keyclip_gateway.listening import listen
+from keyclip_gateway.metrics import QueueCollector, RequestMetrics
 from keyclip_gateway.problems import PROBLEM_RESPONSES, answer_errors_with_problems
 from keyclip_gateway.service import Jobs
 from keyclip_gateway.webhooks import Webhooks
@@ -24,7 +28,7 @@ _WEBHOOKS_EVERY_S = 0.5
 _DRAIN_S = 25
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: Settings, metrics_dir: Path) -> FastAPI:
     jobs = Jobs(settings)
 
     def tidy_store() -> None:
@@ -42,6 +46,8 @@ def create_app(settings: Settings) -> FastAPI:
         title="Keyclip", version=version("keyclip"), lifespan=lifespan, responses=PROBLEM_RESPONSES, redoc_url=None
     )
     app.state.jobs = jobs
+    app.state.metrics = registry_of(metrics_dir)
+    app.state.metrics.register(QueueCollector(jobs.dispatcher))
     # The guard checks keys. This only tells /docs to ask for one.
     documented_key = [Depends(HTTPBearer(auto_error=False))] if settings.keys else []
     for router in (job_routes.router, paper_route.router):
@@ -49,13 +55,17 @@ def create_app(settings: Settings) -> FastAPI:
     app.include_router(probe_routes.router)
     app.include_router(page_routes.router)
     app.add_middleware(Guard, settings=settings)
+    app.add_middleware(RequestMetrics)
     answer_errors_with_problems(app)
     return app
 
 
-def run_gateway(settings: Settings, host: str, port: int) -> None:
+def run_gateway(settings: Settings, host: str, port: int, metrics_dir: Path) -> None:
     with listen(settings, host, port) as listener:
-        app = create_app(settings)
+        enrol("gateway", metrics_dir)
+        count_in(metrics_dir, "gateway")
+        stamp_sent_steps()
+        app = create_app(settings, metrics_dir)
         log_as_json("gateway", settings)
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=_DRAIN_S))
         app.state.jobs.is_stopping = lambda: server.should_exit

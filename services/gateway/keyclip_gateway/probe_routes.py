@@ -1,11 +1,10 @@
 """Probes and metrics. They need no key, and so hold no user's data."""
 
-from fastapi import APIRouter, Response
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, ProcessCollector, generate_latest
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from keyclip.errors import KeyclipError
 from keyclip.job import SERVICES
-from keyclip.queue.records import UNFINISHED
 from keyclip_gateway.service import AllJobs
 
 router = APIRouter(tags=["probes"])
@@ -25,14 +24,6 @@ def ready(jobs: AllJobs) -> dict[str, str]:
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-def metrics(jobs: AllJobs) -> Response:
-    """Prometheus's format. The gauges are read from Redis at each scrape, so every gateway shows the same."""
-    registry, dispatcher = CollectorRegistry(), jobs.dispatcher
-    ProcessCollector(registry=registry)
-    depth = Gauge("keyclip_queue_depth", "Steps that wait for a worker.", ["service"], registry=registry)
-    processes = Gauge("keyclip_ready_processes", "Worker processes with models loaded.", ["service"], registry=registry)
-    for service in SERVICES:
-        depth.labels(service).set(dispatcher.queue_depth(service))
-        processes.labels(service).set(dispatcher.ready_processes(service))
-    Gauge("keyclip_unfinished_jobs", "Queued and running.", registry=registry).set(dispatcher.redis.scard(UNFINISHED))
-    return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+def metrics(request: Request) -> Response:
+    """Prometheus's format. Under `keyclip serve` it has the workers' metrics too."""
+    return Response(generate_latest(request.app.state.metrics), media_type=CONTENT_TYPE_LATEST)
