@@ -1,0 +1,7 @@
+apiVersion: 1
+providers:
+  - name: Keyclip
+    folder: Keyclip
+    type: file
+    options:
+      path: /etc/grafana/dashboards
