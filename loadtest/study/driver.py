@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import httpx
@@ -23,6 +24,8 @@ from loadtest.study.videos import write_video
 SCRATCH = "scratch"
 # A video is on disk twice, here and in the server. Its sound, features and reel are less than a third copy.
 _COPIES = 3
+# A new server's first job is slow, which would make one user look worse than two. It gets no row.
+_WARM_UP = Draw(number=0, users=1, video_s=5, beam_width=1)
 _OWN_SERVER = dict.fromkeys(("KEYCLIP_API_KEYS", "KEYCLIP_BLOB_URL"), "") | {"KEYCLIP_LOG_LEVEL": "ERROR"}
 
 
@@ -48,6 +51,8 @@ def run(plan: Plan, folder: Path, rows: list[Row], target: Target | None, limits
     pool, passing = Pool(plan, folder / SCRATCH / "pieces"), folder / SCRATCH / "passing"
 
     def record(row: Row) -> None:
+        if row.number == _WARM_UP.number:
+            return
         rows.append(row)
         save_rows(folder, rows)
         say(f"{row.number}/{plan.requests}: {row.video_s:.0f} s of video, {row.outcome} in {row.total_s:.2f} s")
@@ -62,15 +67,15 @@ def run(plan: Plan, folder: Path, rows: list[Row], target: Target | None, limits
         if target:
             _delete_jobs(plan, target)  # It also shows at once that the server and the key are right.
             cleanup.callback(_tidy_up, plan, target)
-        say(f"Splicing videos from {len(pool.footage)} source(s). Each piece is encoded when it is first needed.")
-        target = target or Target(cleanup.enter_context(serving(passing / "server", _OWN_SERVER)).url)
-        load = Load(target, record, limits.request_s, deadline_s)
+        say(f"Files of footage: {len(pool.footage)}. The first requests wait for pieces of it to be encoded.")
+        loaded = target or Target(cleanup.enter_context(serving(passing / "server", _OWN_SERVER)).url)
+        load = Load(loaded, record, limits.request_s, deadline_s)
         swarm = Swarm(load)
-        for batch in batches():
+        for batch in chain([] if target else [[_WARM_UP]], batches()):
             for draw in batch:
                 write_video(video := passing / f"{plan.job_prefix}{draw.number}.mp4", draw, plan.seed, pool)
                 load.videos.append((draw, video))
-            _await_ready(target)
+            _await_ready(loaded)
             swarm.run(batch[0].users)
     measure.print_header("Call, as Locust counted it in this run", "Count", "Refused or failed", "Median, ms")
     for calls in swarm.environment.stats.entries.values():
