@@ -1,21 +1,26 @@
 """A typed client for a Keyclip server."""
 
+import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
 import httpx
+from pydantic_core import to_jsonable_python
 
 from keyclip.errors import CANCELED, KeyclipError
-from keyclip.job import Job, JobPage, display_name
+from keyclip.job import Job, JobPage
 from keyclip.options import Options
+from keyclip.text import printable
 
 _PROGRESS_EVERY_S = 0.5
 _LONG_POLL_S = 30
 _OUTAGE_S = 120
+
+Video = str | PathLike[str]
 
 
 class Client:
@@ -33,30 +38,43 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
-    def summarize(self, video: str | PathLike[str], options: Options | None = None) -> Job:
+    def summarize(self, video: Video | Sequence[Video], options: Options | None = None) -> Job:
         """Upload a video and wait for its result."""
         return self.wait(self.submit(video, options).id)
 
     def submit(
         self,
-        video: str | PathLike[str],
+        video: Video | Sequence[Video],
         options: Options | None = None,
         *,
         in_place: bool = False,
+        names: Sequence[str] | None = None,
         webhook_url: str | None = None,
         idempotency_key: str | None = None,
     ) -> Job:
-        """Upload a video or, with `in_place`, name a path or s3:// URL that the server reads itself."""
+        """Upload a video or, with `in_place`, name a path or s3:// URL that the server reads itself.
+
+        Several videos make one reel. `names` are their paths under the media root, for editor timelines.
+        """
+        videos = [video] if isinstance(video, str | PathLike) else list(video)
         fields = (options or Options()).model_dump(mode="json", exclude_defaults=True)
+        fields |= {"clips": json.dumps(fields["clips"])} if "clips" in fields else {}
         fields |= {"webhook_url": webhook_url} if webhook_url else {}
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
         with ExitStack() as files:
-            if in_place:
-                part: object = {"source": (None, str(video))}
-            else:
-                part = {"file": (display_name(Path(video).name), files.enter_context(Path(video).open("rb")))}
-            response = self._request("POST", "/v1/jobs", data=fields, files=part, headers=headers)
+            parts = [
+                ("source", (None, str(one)))
+                if in_place
+                else ("file", (printable(name), files.enter_context(Path(one).open("rb"))))
+                for one, name in zip(videos, names or [Path(one).name for one in videos], strict=True)
+            ]
+            response = self._request("POST", "/v1/jobs", data=fields, files=parts, headers=headers)
         return Job.model_validate_json(response.content)
+
+    def recut(self, job_id: str, **changes: object) -> Job:
+        """Start a new job from a finished one, with these options changed. None resets one."""
+        body = to_jsonable_python(changes)
+        return Job.model_validate_json(self._request("POST", f"/v1/jobs/{job_id}/recut", json=body).content)
 
     def jobs(self) -> Iterator[Job]:
         """All your jobs, the newest first, without their results."""
@@ -93,21 +111,29 @@ class Client:
             if on_progress:
                 on_progress(job)
             if job.error:
-                raise KeyclipError(job.error.code, job.error.detail)
+                raise job.error.error()
             if job.status == "canceled":
                 raise CANCELED.error()
             if job.finished:
                 return job
 
     def file(self, job_id: str, path: str) -> bytes:
-        """A file of the result, such as `summary.vtt` or a keyframe's `path`."""
-        return self._request("GET", f"/v1/jobs/{job_id}/files/{path}").content
+        """One of the result's `files`, such as `summary.vtt` or a keyframe's `path`."""
+        return b"".join(self.stream(job_id, path))
+
+    def stream(self, job_id: str, path: str) -> Iterator[bytes]:
+        """The same in blocks, for a file as large as a reel."""
+        with self._translated_errors(), self._http.stream("GET", f"/v1/jobs/{job_id}/files/{path}") as response:
+            yield from self._checked(response).iter_bytes()
 
     def _request(self, method: str, path: str, **arguments: object) -> httpx.Response:
         with self._translated_errors():
-            response = self._http.request(method, path, **arguments)  # type: ignore[arg-type]
+            return self._checked(self._http.request(method, path, **arguments))  # type: ignore[arg-type]
+
+    def _checked(self, response: httpx.Response) -> httpx.Response:
         if response.is_success:
             return response
+        response.read()
         if response.headers.get("content-type") == "application/problem+json":
             raise KeyclipError(response.json()["code"], response.json()["detail"])
         if response.status_code in (502, 503, 504):  # From a proxy, while the server restarts.

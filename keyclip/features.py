@@ -1,9 +1,11 @@
 """All that is measured of a video, as the feature cache stores it."""
 
+import io
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import BinaryIO, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from keyclip import columns
 from keyclip.arrays import Floats, Mask, load_arrays, pack_arrays
@@ -14,7 +16,7 @@ FEATURE_VERSION = 1
 
 @dataclass(frozen=True)
 class Features:
-    """Arrays have one row per second, except the last two. A second's picture is the sharpest of its samples."""
+    """Arrays have one row per second, except the last three. A second's picture is the sharpest of its samples."""
 
     video: VideoInfo
     embedder: str
@@ -37,6 +39,9 @@ class Features:
     stirring: Floats
     """Likewise, how many differ from a second before."""
     damaged: Mask
+    objects: Floats
+    """The detector's confidence in each of `object_names`."""
+    object_names: NDArray[np.str_]
     cuts_s: Floats
     """For each cut, the last sample before it and the first after it."""
     pauses_s: Floats
@@ -56,3 +61,16 @@ class Features:
         video = VideoInfo.model_validate_json(arrays.pop("video").item())
         embedder = arrays.pop("embedder").item()
         return cls(video=video, embedder=embedder, **arrays)
+
+
+def stored_video(file: BinaryIO) -> VideoInfo:
+    """Reads none of the arrays."""
+    with np.load(file, allow_pickle=False) as stored:
+        return VideoInfo.model_validate_json(stored["video"].item())
+
+
+def stored_objects(stored: bytes) -> list[tuple[int, str]]:
+    """The index and name of each kind of object that was seen."""
+    with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
+        names = arrays["object_names"].tolist()
+        return [(index, names[index]) for index in np.flatnonzero(arrays["objects"].any(axis=0)).tolist()]

@@ -3,44 +3,27 @@
 These functions change the record that they are given, and touch nothing else: no store, no queue, no clock.
 """
 
-import math
 from collections.abc import Callable
 from datetime import datetime
-from typing import NamedTuple
 
 from keyclip.errors import Failure
-from keyclip.job import Job, JobBase, JobRecord, Outcome, Phase, Progress, Service, Step
+from keyclip.job import Job, JobBase, JobRecord, Outcome, Picture, Progress, Service, Step
+from keyclip.phases import PHASES, part, shares
+from keyclip.summary import Clip
 
 MAX_TRIES = 3
-CAPTION_BATCH = 8
-
-
-class PhaseFacts(NamedTuple):
-    service: Service
-    stage: str
-    """The name that users see, from the paper where it has one."""
-    share: float
-    """Of a typical job's time."""
-
-
-PHASES: dict[Phase, PhaseFacts] = {
-    "probe": PhaseFacts("features", "extract_features", 0.04),
-    "chunk": PhaseFacts("features", "extract_features", 0.64),
-    "join": PhaseFacts("features", "extract_features", 0.01),
-    "select": PhaseFacts("classifier", "classify", 0.05),
-    "caption": PhaseFacts("captioner", "caption", 0.25),
-    "publish": PhaseFacts("classifier", "publish", 0.01),
-}
 _ORDER = list(PHASES)
+# A result has these in its timings even if there was nothing to do.
+_PAPER_STAGES = ("extract_features", "drop", "caption")
 
 
 def next_steps(job: JobRecord, in_flight: Callable[[Service], int], at: datetime) -> list[Step]:
     """Hand out the steps that can start now. `in_flight` bounds those out at once, so other jobs get a turn."""
-    while not job.finished and not job.tries and job.issued == _step_count(job):
+    while not job.finished and not job.tries and job.issued >= _step_count(job):
         _leave_phase(job, at)
     steps = []
-    most = in_flight(PHASES[job.phase].service)
-    while not job.finished and job.issued < _step_count(job) and len(job.tries) < most:
+    most, count = in_flight(PHASES[job.phase].service), _step_count(job)
+    while not job.finished and job.issued < count and len(job.tries) < most:
         steps.append(Step(job_id=job.id, phase=job.phase, index=job.issued))
         job.tries[job.issued] = 0
         job.issued += 1
@@ -61,7 +44,7 @@ def begin(job: JobRecord, step: Step, at: datetime) -> bool:
             f"The {step.phase} step crashed or hung {MAX_TRIES} times. "
             "If the video plays elsewhere, save it again from another program, and check that memory is not short."
         )
-        _end(job, at, Failure(code="crashed", detail=detail))
+        _end(job, at, _with_culprit(job, step, Failure(code="crashed", detail=detail)))
         return False
     job.tries[step.index] += 1
     job.status = "running"
@@ -76,18 +59,42 @@ def finish(job: JobRecord, step: Step, outcome: Outcome, at: datetime) -> None:
         return
     del job.tries[step.index]
     if outcome.failure:
-        _end(job, at, outcome.failure)
+        _end(job, at, _with_culprit(job, step, outcome.failure))
         return
-    job.video = outcome.video or job.video
-    job.features_key = outcome.features_key or job.features_key
-    job.features_cached |= outcome.features_cached
-    job.summary = outcome.summary or job.summary
     job.timings_s.update(outcome.timings_s)
-    clips = job.summary.clips if job.summary else []
-    for index, caption in outcome.captions.items():
-        clips[index].caption = caption
-    for index, caption in outcome.greedy_captions.items():
-        clips[index].greedy_caption = caption
+    for index, known in outcome.inputs.items():
+        job.inputs[index] = known
+    for picture, text in outcome.captions:
+        job.inputs[picture.video].captions[picture.time_ms] = text
+    if outcome.surveyed is not None:
+        job.surveyed = outcome.surveyed
+        job.uncaptioned = [one for one in job.surveyed if one.time_ms not in job.inputs[one.video].captions]
+    job.matches = outcome.matches or job.matches
+    job.summary = outcome.summary or job.summary
+    if step.phase in ("select", "caption"):
+        _caption_clips(job, outcome)
+
+
+def _caption_clips(job: JobRecord, outcome: Outcome) -> None:
+    """Give clips the captions that are known. Once they are selected, list those that are not."""
+    greedy, missing = dict(outcome.greedy_captions), {}
+    clips: list[Clip] = job.summary.clips if job.summary and job.options.captions else []
+    for clip in clips:
+        if clip.keyframe:
+            picture = Picture(clip.video, clip.keyframe.time_ms)
+            clip.caption = clip.caption or job.inputs[clip.video].captions.get(picture.time_ms)
+            clip.greedy_caption = greedy.get(picture, clip.greedy_caption)
+            if clip.caption is None or job.options.compare_greedy:
+                missing[picture] = True
+    if job.phase == "select":
+        job.uncaptioned = list(missing)
+
+
+def _with_culprit(job: JobRecord, step: Step, failure: Failure) -> Failure:
+    video = part(job, step.index).video if failure.video is None else failure.video
+    if video is None or len(job.inputs) == 1:
+        return Failure(code=failure.code, detail=failure.detail)
+    return Failure(code=failure.code, detail=f"{job.inputs[video].source.name}: {failure.detail}", video=video)
 
 
 def postpone(job: JobRecord, step: Step) -> None:
@@ -105,10 +112,16 @@ def cancel(job: JobRecord, at: datetime) -> None:
 def view(job: JobRecord, *, with_result: bool = True) -> Job:
     return Job(
         **{name: getattr(job, name) for name in JobBase.model_fields},
-        name=job.source.name,
+        name=job.name,
         progress=_progress(job),
-        result=job.summary if with_result and job.status == "succeeded" else None,
+        result=job.summary if with_result and job.status in ("running", "succeeded") else None,
     )
+
+
+def readable_files(job: JobRecord) -> list[str]:
+    if job.summary and job.status == "running" and _ORDER.index(job.phase) > _ORDER.index("drop"):
+        return job.summary.keyframe_paths
+    return job.summary.files if job.summary and job.status == "succeeded" else []
 
 
 def _progress(job: JobRecord) -> Progress:
@@ -116,25 +129,20 @@ def _progress(job: JobRecord) -> Progress:
         return Progress(stage="done", fraction=1)
     if job.status == "queued":
         return Progress(stage="queued", fraction=0)
-    facts = PHASES[job.phase]
-    done = 0 if job.finished else job.issued - len(job.tries)
-    before = sum(PHASES[phase].share for phase in _ORDER[: _ORDER.index(job.phase)])
-    return Progress(stage=facts.stage, fraction=round(before + facts.share * done / max(_step_count(job), 1), 4))
+    share = shares(job)
+    done = 0 if job.finished else (job.issued - len(job.tries)) / max(_step_count(job), job.issued, 1)
+    before = sum(share[phase] for phase in _ORDER[: _ORDER.index(job.phase)])
+    return Progress(stage=PHASES[job.phase].stage, fraction=round(before + share[job.phase] * done, 4))
 
 
 def _step_count(job: JobRecord) -> int:
-    if job.phase in ("chunk", "join") and job.features_cached:
-        return 0
-    if job.phase == "chunk" and job.video:
-        return len(job.video.chunk_starts_s)
-    if job.phase == "caption" and job.summary:
-        return math.ceil(len(job.summary.clips) / CAPTION_BATCH) if job.options.captions else 0
-    return 1
+    return len(PHASES[job.phase].parts(job))
 
 
 def _leave_phase(job: JobRecord, at: datetime) -> None:
-    # Steps of these stages overlap, so only the flow knows their wall time. The others time themselves.
-    if (stage := PHASES[job.phase].stage) in ("extract_features", "caption"):
+    # Steps overlap, so only the flow knows a stage's wall time. `select` spans two stages, and times them itself.
+    stage = PHASES[job.phase].stage
+    if job.phase not in ("select", "publish") and (job.issued or stage in _PAPER_STAGES):
         elapsed_s = (at - (job.phase_started_at or at)).total_seconds()
         job.timings_s[stage] = job.timings_s.get(stage, 0) + elapsed_s
     if job.phase == job.last_phase:

@@ -16,8 +16,8 @@ _WANTED_FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
 
 def model_id(name: str) -> str:
     """A short id that changes with the model, for naming what is derived from it."""
-    folder = Path(name)
-    stamps = [f"{file.name} {file.stat().st_mtime_ns}" for file in sorted(folder.glob("*.safetensors"))]
+    files = [path for path in (Path(name), *sorted(Path(name).glob("*"))) if path.is_file()]
+    stamps = [f"{file.name} {file.stat().st_mtime_ns}" for file in files]
     return hashlib.sha256(repr([name, stamps]).encode()).hexdigest()[:16]
 
 

@@ -1,21 +1,38 @@
 """A job: the stored record, which is the truth, and the view of it that users get."""
 
-import unicodedata
 import uuid
 from datetime import UTC, datetime
-from typing import Literal, get_args
+from pathlib import PurePosixPath
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from keyclip.errors import Failure
 from keyclip.options import Options
 from keyclip.summary import Summary
+from keyclip.text import printable
 from keyclip.video.info import VideoInfo
 
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
-Phase = Literal["probe", "chunk", "join", "select", "caption", "publish"]
-Service = Literal["features", "classifier", "captioner"]
+Phase = Literal[
+    "probe",
+    "chunk",
+    "join",
+    "transcribe",
+    "sentences",
+    "survey",
+    "describe",
+    "match",
+    "select",
+    "drop",
+    "caption",
+    "render",
+    "publish",
+]
+Service = Literal["features", "classifier", "captioner", "speech", "renderer"]
 SERVICES: tuple[Service, ...] = get_args(Service)
+MOST_VIDEOS = 1000
+TOO_MANY_FILES = Failure(code="too_many_files", detail=f"A job takes up to {MOST_VIDEOS} videos. Make several jobs.")
 
 
 def now() -> datetime:
@@ -24,8 +41,13 @@ def now() -> datetime:
 
 def display_name(file_name: str) -> str:
     """A user's file name as one line of valid text, without its folders."""
-    name = file_name.replace("\\", "/").rpartition("/")[2][:255]
-    return "".join("\ufffd" if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in name) or "video"
+    return printable(file_name.replace("\\", "/").rpartition("/")[2][:255]) or "video"
+
+
+def relative_folder(file_name: str) -> str:
+    """The folders in a name such as `day-1/ride.mp4`, unless they lead out of the media root."""
+    folder = PurePosixPath(printable(file_name[:4096])).parent
+    return "" if folder.is_absolute() or ".." in folder.parts else "/".join(folder.parts)
 
 
 class Step(BaseModel):
@@ -41,6 +63,8 @@ class Step(BaseModel):
 class Source(BaseModel):
     name: str
     """Only ever shown. Files are found by content."""
+    folder: str = ""
+    """Under the media root. Only ever written into editor timelines."""
     fingerprint: str
     """An upload's SHA-256, or for a `location`, a digest of its name, size and version."""
     content: str
@@ -60,6 +84,42 @@ class Source(BaseModel):
     def features_prefix(self) -> str:
         return f"features/{self.content}"
 
+    def picture_key(self, time_ms: int) -> str:
+        return f"{self.features_prefix}/picture-{time_ms}.jpg"
+
+
+class Input(BaseModel):
+    """One of a job's videos, and what is known of it. A re-cut starts from a copy."""
+
+    source: Source
+    video: VideoInfo | None = None
+    features_key: str | None = None
+    features_cached: bool = False
+    transcript_key: str | None = None
+    captions: dict[int, str] = {}
+    """By the picture's time in milliseconds."""
+
+
+class Picture(NamedTuple):
+    video: int
+    time_ms: int
+
+
+class Caption(NamedTuple):
+    picture: Picture
+    text: str
+
+
+class Match(BaseModel):
+    """Something that the query fits: a picture's caption, a sentence, or a kind of object."""
+
+    kind: Literal["picture", "sentence", "object"]
+    video: int
+    index: int
+    """The picture's time in milliseconds, or the place of the sentence or the kind in its list."""
+    strength: float = 0
+    text: str
+
 
 class Progress(BaseModel):
     stage: str
@@ -70,6 +130,7 @@ class JobBase(BaseModel):
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     status: Status = "queued"
     options: Options
+    parent_id: str | None = Field(default=None, description="The job that this one is a re-cut of.")
     error: Failure | None = None
     created_at: datetime = Field(default_factory=now)
     started_at: datetime | None = None
@@ -95,7 +156,7 @@ class JobPage(BaseModel):
 
 class JobRecord(JobBase):
     format: Literal[1] = 1
-    source: Source
+    inputs: list[Input]
     owner: str = ""
     """A digest of the API key that made the job."""
     idempotency_key: str | None = None
@@ -109,11 +170,23 @@ class JobRecord(JobBase):
     tries: dict[int, int] = {}
     """For each step that is handed out and not yet done, how often a worker has begun it."""
 
-    video: VideoInfo | None = None
-    features_key: str | None = None
-    features_cached: bool = False
+    surveyed: list[Picture] = []
+    """Pictures that stand for the videos' different looks, for a query."""
+    uncaptioned: list[Picture] = []
+    """What the next phase that captions has to do."""
+    matches: list[Match] = []
     summary: Summary | None = None
     timings_s: dict[str, float] = {}
+
+    @property
+    def name(self) -> str:
+        first, *others = self.inputs
+        return first.source.name + (f" and {len(others)} more" if others else "")
+
+    @property
+    def duration_s(self) -> float:
+        """Of all the videos that are probed so far."""
+        return sum(one.video.duration_s for one in self.inputs if one.video)
 
     def file_key(self, path: str) -> str:
         return f"{self.files_prefix}/{path}"
@@ -132,10 +205,10 @@ class Outcome(BaseModel):
     """What a step adds to its job's record. Bulky results go to a store instead."""
 
     failure: Failure | None = None
-    video: VideoInfo | None = None
-    features_key: str | None = None
-    features_cached: bool = False
+    inputs: dict[int, Input] = {}
+    surveyed: list[Picture] | None = None
+    matches: list[Match] | None = None
     summary: Summary | None = None
-    captions: dict[int, str] = {}
-    greedy_captions: dict[int, str] = {}
+    captions: list[Caption] = []
+    greedy_captions: list[Caption] = []
     timings_s: dict[str, float] = {}

@@ -1,18 +1,45 @@
 """What a user may ask of one job. The command line, the API and the client share these."""
 
+import json
 import re
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from keyclip.errors import KeyclipError, describe_invalid
+from keyclip.text import one_line, printable
 
 DEFAULT_SHARE = 0.15
 DEFAULT_LENGTH_RANGE_S = (5.0, 300.0)
 DEFAULT_CLIP_RANGE_S = (5, 10)
 
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*(%|s)?")
+_LENGTHS = ("duration", "max_clips", "min_clip", "max_clip")
+_WAYS_TO_CHOOSE = (*_LENGTHS, "preset", "query")
+_SHORTEST_EDIT_S = 0.001
+
+Export = Literal["subtitles", "chapters", "storyboard", "html", "otio", "edl", "xml"]
+EXPORTS: tuple[Export, ...] = get_args(Export)
+TIMELINE_EXPORTS: tuple[Export, ...] = ("otio", "edl", "xml")
+Line = Annotated[str | None, Field(max_length=1000), AfterValidator(lambda text: one_line(text or "") or None)]
+
+
+class ClipEdit(BaseModel):
+    """A clip that the user chose. Other fields are ignored, so that a result's clips can be sent back."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    video: Annotated[int, Field(ge=0)] = 0
+    start_s: Annotated[float, Field(ge=0, le=1e9)]
+    end_s: Annotated[float, Field(le=1e9)]
+    caption: Line = None
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.end_s - self.start_s < _SHORTEST_EDIT_S / 2:
+            raise ValueError("end_s must be after start_s")
+        return self
 
 
 class Options(BaseModel):
@@ -26,6 +53,35 @@ class Options(BaseModel):
     captions: bool = True
     beam_width: Annotated[int, Field(ge=1, le=10, description="1 is greedy decoding.")] = 1
     compare_greedy: Annotated[bool, Field(description="Also give each clip a `greedy_caption`.")] = False
+    transcribe: Annotated[bool, Field(description="Write down the speech, and choose clips by it.")] = False
+    query: Annotated[Line, Field(description="Keep only what matches these words, the best match first.")] = None
+    clips: Annotated[
+        tuple[ClipEdit, ...] | None, Field(min_length=1, max_length=5000, description="Your own. In a form, as JSON.")
+    ] = None
+    reel: bool = True
+    export: Annotated[tuple[Export, ...], Field(description="In a form, with commas between them, or `all`.")] = ()
+    media_root: Annotated[
+        str | None,
+        Field(max_length=4096, description="The folder in which an editor will find the videos."),
+        AfterValidator(lambda text: text and printable(text)),
+    ] = None
+
+    @field_validator("clips", mode="before")
+    @classmethod
+    def _read_json(cls, given: object) -> object:
+        try:
+            return json.loads(given) if isinstance(given, str) else given
+        except (ValueError, RecursionError):
+            raise ValueError('give JSON, as in [{"start_s": 1.5, "end_s": 7}]') from None
+
+    @field_validator("export", mode="before")
+    @classmethod
+    def _read_exports(cls, given: object) -> object:
+        listed = ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+        names = set(listed.lower().replace(",", " ").split())
+        if names - {"all", *EXPORTS}:
+            raise ValueError(f"choose from {', '.join(EXPORTS)}, or all")
+        return tuple(name for name in EXPORTS if names & {name, "all"})
 
     @field_validator("duration")
     @classmethod
@@ -44,8 +100,10 @@ class Options(BaseModel):
     def _check_combinations(self) -> Self:
         if self.min_clip and self.max_clip and self.min_clip > self.max_clip:
             raise ValueError("min_clip must not exceed max_clip")
-        if self.preset == "events" and (self.duration or self.min_clip or self.max_clip or self.max_clips):
+        if self.preset == "events" and any(getattr(self, name) for name in _LENGTHS):
             raise ValueError("the events preset keeps every event whole: leave out the length and clip options")
+        if self.clips and self.model_dump(exclude_defaults=True).keys() & _WAYS_TO_CHOOSE:
+            raise ValueError("your own clips are kept as they are: leave out the length, preset and query")
         return self
 
     @property
@@ -71,3 +129,15 @@ def parse_options(fields: Mapping[str, object]) -> Options:
         return Options.model_validate({name: value for name, value in fields.items() if value not in (None, "")})
     except ValidationError as error:
         raise KeyclipError("invalid_option", describe_invalid(error)) from None
+
+
+def revise_options(options: Options, changes: Mapping[str, object]) -> Options:
+    """For a re-cut. An empty change resets its option, and a new way of choosing clips replaces the old one."""
+    given = {name for name, value in changes.items() if value not in (None, "")}
+    outdated = {
+        *(_WAYS_TO_CHOOSE if "clips" in given else ()),
+        *(("clips",) if given.intersection(_WAYS_TO_CHOOSE) else ()),
+        *(("preset",) if given.intersection(_LENGTHS) else ()),
+        *(_LENGTHS if changes.get("preset") == "events" else ()),
+    }
+    return parse_options({**options.model_dump(exclude=outdated), **changes})

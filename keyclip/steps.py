@@ -9,7 +9,8 @@ from importlib import import_module
 from typing import BinaryIO, TypeVar
 
 from keyclip.errors import DISK_FULL, Failure, KeyclipError
-from keyclip.job import JobRecord, Outcome, Service, Step
+from keyclip.job import JobRecord, Outcome, Service, Source, Step
+from keyclip.phases import part
 from keyclip.settings import Settings
 from keyclip.sources import open_source
 from keyclip.stores import BlobStore, Handoff
@@ -25,13 +26,20 @@ class Context:
     feature_cache: BlobStore
     handoff: Handoff
 
-    def open_video(self, job: JobRecord) -> BinaryIO:
-        if job.source.location:
-            return open_source(job.source.location, job.source.fingerprint, self.settings)
+    def open_video(self, source: Source) -> BinaryIO:
+        if source.location:
+            return open_source(source.location, source.fingerprint, self.settings)
         try:
-            return self.blobs.open(job.source.key)
+            return self.blobs.open(source.key)
         except FileNotFoundError:
             raise KeyclipError("video_missing", "The video has gone from the store. Submit it again.") from None
+
+    def read_cached(self, key: str | None) -> bytes:
+        try:
+            return self.feature_cache.read(given(key))
+        except FileNotFoundError:
+            detail = "What was measured of the video has gone from the store. Submit the video again."
+            raise KeyclipError("features_missing", detail) from None
 
     def discard_scratch(self, job: JobRecord) -> None:
         self.blobs.delete_under(job.scratch_key)
@@ -45,7 +53,7 @@ class Worker:
         self.service, self.context = service, context
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on cores that others need.
         gc.disable()  # Loading makes a million objects that all stay, and the collector would keep walking them.
-        self._steps = import_module(f"keyclip_{service}.steps")
+        self._steps = import_module(f"{_package(service)}.steps")
         self.load_error: Exception | None = None
         self.load()
         gc.freeze()
@@ -65,7 +73,7 @@ class Worker:
                 self.load()
             if self.load_error:
                 raise self.load_error
-            outcome: Outcome = getattr(self._steps, step.phase)(self.context, job, step.index)
+            outcome: Outcome = getattr(self._steps, step.phase)(self.context, job, part(job, step.index))
         except KeyclipError as error:
             return Outcome(failure=error.failure)
         except Exception as error:
@@ -77,14 +85,18 @@ class Worker:
         return outcome
 
 
+def _package(service: Service) -> str:
+    return "keyclip_captioner.speech" if service == "speech" else f"keyclip_{service}"
+
+
 def prepare(service: Service, settings: Settings) -> None:
     """Download and check what a service needs. Quick once that is cached, as it imports no ML framework."""
-    import_module(f"keyclip_{service}.prepare").prepare(settings)
+    import_module(f"{_package(service)}.prepare").prepare(settings)
 
 
 def process_count(service: Service, settings: Settings) -> int:
-    # A second classifier keeps a long video's keyframes from holding up a short one's.
-    return {"features": settings.feature_processes, "classifier": 2, "captioner": 1}[service]
+    # A second process keeps a long video's keyframes or reel from holding up a short one's.
+    return {"features": settings.feature_processes, "classifier": 2, "renderer": 2}.get(service, 1)
 
 
 def given(value: T | None) -> T:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 SUMMARY_FILE = "summary.json"
-SUBTITLE_FILES = {"vtt": "summary.vtt", "srt": "summary.srt"}
+REEL_FILE = "reel.mp4"
 
 
 class SummarisedVideo(BaseModel):
@@ -22,6 +22,10 @@ class Keyframe(BaseModel):
     path: str
     blank: bool = False
 
+    @property
+    def time_ms(self) -> int:
+        return round(self.time_s * 1000)
+
 
 class Clip(BaseModel):
     video: int = 0
@@ -29,9 +33,17 @@ class Clip(BaseModel):
     end_s: float
     score: float
     reason: str
-    keyframe: Keyframe
+    keyframe: Keyframe | None
+    """None for a file that has sound only."""
     caption: str | None = None
     greedy_caption: str | None = Field(default=None, exclude_if=lambda caption: caption is None)
+    speech: str | None = None
+    reel_start_s: float | None = None
+    reel_end_s: float | None = None
+
+    @property
+    def text(self) -> str:
+        return self.speech or self.caption or ""
 
 
 class Summary(BaseModel):
@@ -43,11 +55,12 @@ class Summary(BaseModel):
     text: str = ""
     timings_s: dict[str, float] = {}
     warnings: list[str] = []
+    files: list[str] = []
+    """Paths of the result's files, summary.json last."""
 
-    def files(self) -> list[str]:
-        """Paths of all the result's files, summary.json last. No file is empty, so no clips means no subtitles."""
-        subtitles = SUBTITLE_FILES.values() if any(clip.caption for clip in self.clips) else ()
-        return [*(clip.keyframe.path for clip in self.clips), *subtitles, SUMMARY_FILE]
+    @property
+    def keyframe_paths(self) -> list[str]:
+        return [clip.keyframe.path for clip in self.clips if clip.keyframe]
 
 
 def join_captions(captions: Iterable[str | None]) -> str:

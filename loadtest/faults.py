@@ -17,6 +17,7 @@ from keyclip import flow
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
 from keyclip.job import SERVICES, Job, Step
+from keyclip.phases import PHASES
 from keyclip.queue.dispatch import lease_key
 from keyclip.queue.records import Records
 from loadtest import measure
@@ -90,7 +91,7 @@ def _kill(server: Server, target: str, store: redis.Redis, rng: random.Random) -
     for job in Records(store).unfinished():
         for step in flow.open_steps(job):
             deaths = job.tries[step.index] - bool(store.exists(lease_key(step)))
-            if deaths >= flow.MAX_TRIES - 1 and target.endswith(flow.PHASES[step.phase].service):
+            if deaths >= flow.MAX_TRIES - 1 and target.endswith(PHASES[step.phase].service):
                 return False
     with suppress(psutil.NoSuchProcess, IndexError):
         rng.choice(server.processes(target)).kill()

@@ -8,6 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from keyclip.options import Options
 from keyclip.settings import Settings
 from keyclip_cli.local import local_engine
+from keyclip_cli.output import OutputFolder
 from loadtest.server import KEYCLIP, serving
 from tests import videos
 
@@ -17,6 +18,13 @@ hypothesis_settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--real-data", type=Path, help="A folder with expected.tsv, footage/, formats/ and tvsum/.")
+    parser.addoption("--slow", action="store_true", help="Also run the tests that take minutes.")
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if item.get_closest_marker("slow") and not config.getoption("--slow"):
+            item.add_marker(pytest.mark.skip("needs --slow"))
 
 
 @pytest.fixture(scope="session")
@@ -41,14 +49,28 @@ def _private_caches(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def engine():
-    with local_engine(["features", "classifier", "captioner"], Settings()) as started:
+    with local_engine(Settings()) as started:
         yield started
 
 
 @pytest.fixture(scope="session")
 def summarize(engine):
+    def run(video, captions=False, reel=False, **options):
+        job = engine.job(video, Options(captions=captions, reel=reel, **options))
+        return engine.run_one(job, lambda job: None).summary
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def produce(engine, tmp_path_factory):
+    """A result's summary, and a folder with its files."""
+
     def run(video, captions=False, **options):
-        return engine.run_one(engine.job(video, Options(captions=captions, **options)), lambda job: None).summary
+        job = engine.run_one(engine.job(video, Options(captions=captions, **options)), lambda job: None)
+        folder = OutputFolder(tmp_path_factory.mktemp("result"))
+        folder.write(job.summary.files, lambda path: engine.stream(job, path))
+        return job.summary, folder.path
 
     return run
 

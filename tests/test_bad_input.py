@@ -11,7 +11,7 @@ from PIL import Image
 
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
-from keyclip.job import JobRecord, Source
+from keyclip.job import Input, JobRecord, Source
 from keyclip.options import Options
 from keyclip.settings import Settings
 from keyclip_cli.local import local_engine
@@ -159,7 +159,7 @@ def test_under_a_second_is_its_own_clip(tmp_path, summarize):
 def test_all_black_gives_no_clip_no_subtitles_and_a_warning(tmp_path, summarize, extract):
     path = write_video(tmp_path / "black.mp4", lambda t: flat(0), 20, sound=np.zeros(320_000))
     summary = summarize(path, captions=True)
-    assert (summary.clips, summary.files()) == ([], ["summary.json"])
+    assert (summary.clips, summary.files) == ([], ["summary.json"])
     assert "Nothing happens" in summary.warnings[0]
     assert np.isfinite(extract(path).matrix).all()
 
@@ -177,18 +177,19 @@ def test_a_picture_that_never_moves_gives_one_clip_and_says_so(tmp_path, summari
 
 def test_hours_between_two_frames_are_no_hang(tmp_path):
     path = write_video(tmp_path / "idle.mkv", stamped, times=[0, 0.1, 7200, 7200.1])
-    with local_engine(["features"], Settings(decoder_deadline_s=2)) as engine:
-        assert engine.run_one(engine.job(path, Options(), "join"), lambda job: None).video.seconds == 7201
+    with local_engine(Settings(decoder_deadline_s=2)) as engine:
+        assert engine.run_one(engine.job(path, Options(), "join"), lambda job: None).duration_s > 7200
 
 
 def test_a_decoder_that_hangs_fails_its_own_job_only(tmp_path):
     good = write_video(tmp_path / "good.mp4", stamped, 2)
-    with local_engine(["features"], Settings(decoder_deadline_s=1)) as engine:
+    with local_engine(Settings(decoder_deadline_s=1)) as engine:
         fine = engine.job(good, Options(), "join")
-        stuck = JobRecord(source=Source(name="stuck", fingerprint="0", content="0"), options=Options())
-        (engine.scratch / stuck.source.video_prefix).mkdir()
-        os.mkfifo(engine.scratch / stuck.source.key)  # Opening it blocks for ever.
-        ended = {job.source.name: job for job in engine.run([stuck, fine], lambda job: None)}
+        source = Source(name="stuck", fingerprint="0", content="0")
+        stuck = JobRecord(inputs=[Input(source=source)], options=Options())
+        (engine.scratch / source.video_prefix).mkdir()
+        os.mkfifo(engine.scratch / source.key)  # Opening it blocks for ever.
+        ended = {job.name: job for job in engine.run([stuck, fine], lambda job: None)}
     assert ended["good.mp4"].status == "succeeded"
     assert ended["stuck"].error.code == "crashed"
     assert "crashed or hung 3 times" in ended["stuck"].error.detail

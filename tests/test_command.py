@@ -10,9 +10,11 @@ import pytest
 
 from keyclip import columns
 from keyclip.errors import KeyclipError
+from keyclip.options import Options
 from keyclip.settings import Settings
 from keyclip_cli.local import local_engine
-from keyclip_cli.output import OutputFolder, result_folders
+from keyclip_cli.output import OutputFolder
+from keyclip_cli.tasks import plan_tasks
 from tests.reading import Reading
 from tests.videos import stamped, write_video
 
@@ -37,26 +39,27 @@ def test_awkward_names_work_and_a_bad_video_stops_no_other(tmp_path, keyclip):
 
 
 def test_one_video_gets_the_named_folder_or_one_of_its_own_name(tmp_path):
-    assert [str(one.path) for one in result_folders([tmp_path / "ride.mp4"], None)] == ["ride.keyclip"]
-    assert [one.path for one in result_folders([tmp_path / "ride.mp4"], tmp_path)] == [tmp_path]
+    for output, expected in (None, "ride.keyclip"), (tmp_path, str(tmp_path)):
+        (task,) = plan_tasks([tmp_path / "ride.mp4"], output, Options(), None, combine=False).tasks
+        assert str(task.folder.path) == expected
 
 
 def test_a_second_result_replaces_the_first_and_leaves_other_files(tmp_path):
     folder = OutputFolder(tmp_path)
     (tmp_path / "notes.txt").write_text("mine")
-    folder.write(["keyframes/0001.jpg", "keyframes/0002.jpg", "keyframes/0003.jpg"], lambda name: b"first")
+    folder.write(["keyframes/0001.jpg", "keyframes/0002.jpg", "keyframes/0003.jpg"], lambda name: [b"first"])
     (tmp_path / "keyframes/0003.jpg").write_text("retouched")
-    folder.write(["keyframes/0001.jpg"], lambda name: b"second")
+    folder.write(["keyframes/0001.jpg"], lambda name: [b"second"])
     left = {path.name: path.read_text() for path in tmp_path.rglob("[!.]*.*")}
     assert left == {"notes.txt": "mine", "0001.jpg": "second", "0003.jpg": "retouched"}
 
 
 def test_an_edited_file_is_never_overwritten(tmp_path):
     folder = OutputFolder(tmp_path)
-    folder.write(["summary.json", "summary.srt"], lambda name: b"first")
+    folder.write(["summary.json", "summary.srt"], lambda name: [b"first"])
     (tmp_path / "summary.srt").write_text("corrected")
     with pytest.raises(KeyclipError, match=r"summary\.srt was not written by Keyclip, or has been edited"):
-        folder.write(["summary.json", "summary.srt"], lambda name: b"second")
+        folder.write(["summary.json", "summary.srt"], lambda name: [b"second"])
     assert [(tmp_path / name).read_text() for name in ("summary.json", "summary.srt")] == ["first", "corrected"]
 
 
@@ -100,7 +103,7 @@ def test_scratch_files_of_a_killed_run_are_removed_by_the_next(tmp_path):
     settings = Settings(cache_dir=tmp_path)
     (dead := tmp_path / "runs/dead").mkdir(parents=True)
     (dead / "lock").touch()
-    with local_engine([], settings) as live, local_engine([], settings):
+    with local_engine(settings) as live, local_engine(settings):
         assert (dead.exists(), live.scratch.exists()) == (False, True)
     assert not live.scratch.exists()
 

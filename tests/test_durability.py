@@ -80,7 +80,7 @@ def test_a_video_that_kills_its_worker_fails_after_three_tries_and_others_go_on(
         client.submit(write_video(tmp_path / f"{level}.mp4", lambda t, level=level: flat(level), 1), NO_CAPTIONS)
         for level in (0, 9)
     )
-    stored = tmp_path / "data/blobs" / Records(cluster.redis).get(deadly.id).source.key
+    stored = tmp_path / "data/blobs" / Records(cluster.redis).get(deadly.id).inputs[0].source.key
     stored.unlink()
     os.mkfifo(stored)  # Opening it hangs, until the deadline kills the process.
     cluster.worker("features", KEYCLIP_DECODER_DEADLINE_S="1")

@@ -4,39 +4,53 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keyclip import flow
-from keyclip.job import JobRecord, Outcome, Source, now
+from keyclip.job import Input, JobRecord, Outcome, Source, now
 from keyclip.options import Options
 from keyclip.summary import Clip, Keyframe, Summary
 from keyclip.video.info import VideoInfo
 
 
-def new_job(**options):
-    return JobRecord(source=Source(name="a", fingerprint="0", content="0"), options=Options(**options))
+def new_job(videos=1, **options):
+    inputs = [Input(source=Source(name=f"{index}.mp4", fingerprint="0", content="0")) for index in range(videos)]
+    return JobRecord(inputs=inputs, options=Options(**options))
 
 
-def outcome_of(step, chunks, clips, cached):
+def outcome_of(job, step, chunks, clips, cached):
     if step.phase == "probe":
         video = VideoInfo(duration_s=99, width=1, height=1, stream_index=0, origin_s=0, chunk_starts_s=range(chunks))
-        return Outcome(video=video, features_cached=cached)
-    clip = Clip(start_s=0, end_s=1, score=1, reason="", keyframe=Keyframe(time_s=0, path=""))
-    return Outcome(summary=Summary(videos=[], clips=[clip] * clips)) if step.phase == "select" else Outcome()
+        return Outcome(inputs={step.index: Input(source=job.inputs[0].source, video=video, features_cached=cached)})
+    chosen = [
+        Clip(start_s=0, end_s=99, score=1, reason="", keyframe=Keyframe(time_s=at, path="")) for at in range(clips)
+    ]
+    return Outcome(summary=Summary(videos=[], clips=chosen)) if step.phase == "select" else Outcome()
 
 
-@given(st.integers(1, 30), st.integers(0, 20), st.booleans(), st.booleans(), st.integers(1, 5), st.randoms())
-def test_each_step_is_issued_once_in_order_and_progress_only_rises(chunks, clips, cached, captions, in_flight, random):
-    job, waiting, issued, fractions = new_job(captions=captions), [], [], []
+@given(
+    st.integers(1, 30),
+    st.integers(0, 20),
+    st.booleans(),
+    st.booleans(),
+    st.integers(1, 5),
+    st.randoms(),
+    st.integers(1, 3),
+)
+def test_each_step_is_issued_once_in_order_and_progress_only_rises(
+    chunks, clips, cached, captions, in_flight, random, videos
+):
+    job, waiting, issued, fractions = new_job(videos, captions=captions), [], [], []
     while steps := [*waiting, *(fresh := flow.next_steps(job, lambda _: in_flight, now()))]:
         assert len(steps) <= in_flight
         issued += [step.phase for step in fresh]
         step, *waiting = random.sample(steps, len(steps))
         assert flow.begin(job, step, now())
         for _ in range(random.randint(1, 2)):
-            flow.finish(job, step, outcome_of(step, chunks, clips, cached), now())
+            flow.finish(job, step, outcome_of(job, step, chunks, clips, cached), now())
         assert not flow.begin(job, step, now())
         job = JobRecord.model_validate_json(job.model_dump_json())
         fractions.append(flow.view(job).progress.fraction)
-    features = [] if cached else [*["chunk"] * chunks, "join"]
-    assert issued == ["probe", *features, "select", *["caption"] * (-(-clips // 8) * captions), "publish"]
+    features = [] if cached else [*["chunk"] * chunks * videos, *["join"] * videos]
+    of_clips = ["drop", *["caption"] * (-(-clips // 8) * captions), "render"]
+    assert issued == [*["probe"] * videos, *features, "select", *of_clips * bool(clips), "publish"]
     assert job.status == "succeeded"
     assert fractions == sorted(fractions)
 

@@ -146,7 +146,10 @@ def test_sending_a_video_again_replaces_a_copy_that_has_gone(http, home, cluster
     submit(http, b"restored")
     (stored,) = (path for path in home.glob("data/blobs/videos/*/video") if path.read_bytes() == b"restored")
     stored.unlink()
-    assert Records(cluster.redis).get(submit(http, b"restored").json()["id"]).source.content != stored.parent.name
+    assert (
+        Records(cluster.redis).get(submit(http, b"restored").json()["id"]).inputs[0].source.content
+        != stored.parent.name
+    )
     assert b"restored" in stored_videos(home)
 
 

@@ -38,6 +38,8 @@ def scored(duration_s, scores=None, seed=0, cuts=0, **replaced):
         "foreground": np.zeros(count),
         "stirring": np.zeros(count),
         "damaged": np.zeros(count, bool),
+        "objects": np.zeros((count, 0)),
+        "object_names": np.array([], str),
         "cuts_s": np.c_[cuts_s - 0.2, cuts_s],
         "pauses_s": np.c_[pauses_s, pauses_s + 0.4],
     }

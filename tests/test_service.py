@@ -97,7 +97,6 @@ def test_a_bad_request_gets_a_problem_document_and_leaves_nothing(http, server):
     unfinished = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\nhalf'
     assert problem(http.post("/v1/jobs", files=file, data={"beam_width": 0})) == (422, "invalid_option")
     assert problem(http.post("/v1/jobs", files={"video": b"x"})) == (422, "no_file")
-    assert problem(http.post("/v1/jobs", files=[("file", b"x"), ("file", b"y")])) == (422, "several_files")
     assert problem(http.post("/v1/jobs", content=b"x")) == (415, "not_multipart")
     assert problem(http.post("/v1/jobs", content=unfinished, headers=form)) == (400, "bad_upload")
     assert problem(http.post("/v1/jobs", content=b"no form", headers=form)) == (400, "bad_upload")

@@ -8,6 +8,7 @@ import pytest
 
 from keyclip.job import JobRecord
 from keyclip.summary import Summary
+from keyclip.transcript import Transcript
 from keyclip_classifier.model import Model
 
 STORED = Path(__file__).with_name("stored")
@@ -22,7 +23,9 @@ def holds(loaded, stored):
     return loaded == stored
 
 
-@pytest.mark.parametrize(("name", "kind"), [("summary-1.json", Summary), ("job-1.json", JobRecord)])
+@pytest.mark.parametrize(
+    ("name", "kind"), [("summary-1.json", Summary), ("job-1.json", JobRecord), ("transcript-1.json", Transcript)]
+)
 def test_a_record_opens_whole(name, kind):
     text = (STORED / name).read_text()
     assert holds(kind.model_validate_json(text).model_dump(mode="json"), json.loads(text))

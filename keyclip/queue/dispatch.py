@@ -11,6 +11,7 @@ from redis import RedisError
 
 from keyclip import flow
 from keyclip.job import SERVICES, JobRecord, Service, Step, now
+from keyclip.phases import PHASES
 from keyclip.queue.beats import BEAT_S
 from keyclip.queue.connection import TIMEOUT_S, RedisHandoff, connect, redis_url
 from keyclip.queue.records import Records
@@ -25,6 +26,7 @@ TASK_NAME = "keyclip.step"
 _FIRST, _LATER = 0, 5
 """Celery's priorities. Each has a Redis list of its own."""
 _SHORT_VIDEO_S = 120
+_LONG_PHASES = ("chunk", "transcribe", "describe", "caption", "render")
 _PRESENCE_S = 3 * BEAT_S
 
 
@@ -58,15 +60,15 @@ class Dispatcher:
         return flow.next_steps(job, lambda service: self.ready_processes(service) + 1, now())
 
     def send(self, job: JobRecord, steps: Iterable[Step]) -> None:
-        is_long = job.video is not None and job.video.duration_s > _SHORT_VIDEO_S
+        is_long = job.duration_s > _SHORT_VIDEO_S
         try:
             for step in steps:
                 self.celery.send_task(
                     TASK_NAME,
                     kwargs=step.model_dump(),
                     task_id=_task_id(step),
-                    queue=queue_name(flow.PHASES[step.phase].service),
-                    priority=_LATER if is_long and step.phase in ("chunk", "caption") else _FIRST,
+                    queue=queue_name(PHASES[step.phase].service),
+                    priority=_LATER if is_long and step.phase in _LONG_PHASES else _FIRST,
                 )
         except (OperationalError, RedisError):
             log.warning("A step could not be queued. Its job is stored, so a worker will queue it again.")

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -26,6 +26,7 @@ WEBHOOKS = "keyclip:webhooks"
 # A step that was cancelled may write for a few seconds more.
 _LAST_WRITE_S = 10
 
+NO_SUCH_JOB = Failure(code="not_found", detail="There is no such job. GET /v1/jobs lists yours.")
 QUEUE_FULL = Failure(code="queue_full", detail="The queue is full. Submit the job again after the time in Retry-After.")
 
 
@@ -74,13 +75,21 @@ class Records:
         if self._redis.scard(UNFINISHED) >= most_unfinished and not repeated:
             raise QUEUE_FULL.error()
 
-    def stored_copy(self, job: JobRecord) -> Source | None:
-        """The copy of this job's video that `add` would have it share."""
-        content = self._redis.get(_content_key(job))
-        return job.source.model_copy(update={"content": content.decode()}) if content else None
+    def stored_copy(self, owner: str, source: Source) -> Source | None:
+        """The copy of this video that `add` would have a job share."""
+        content = self._redis.get(_content_key(owner, source))
+        return source.model_copy(update={"content": content.decode()}) if content else None
 
-    def stop_sharing(self, job: JobRecord) -> None:
-        self._redis.delete(_content_key(job))
+    def stop_sharing(self, owner: str, source: Source) -> None:
+        self._redis.delete(_content_key(owner, source))
+
+    def is_in_use(self, source: Source) -> bool:
+        return bool(self._redis.exists(_users_key(source)))
+
+    def discard(self, prefixes: Iterable[str], after_s: float = 0) -> None:
+        """Have these blobs deleted, unless a job that is added before then refers to them."""
+        if due := dict.fromkeys(prefixes, time.time() + after_s):
+            self._redis.zadd(TRASH, due)
 
     def add(self, job: JobRecord, most_unfinished: int) -> JobRecord:
         """Store a job, or return the one that its idempotency key already made.
@@ -88,6 +97,8 @@ class Records:
         If its owner has sent the same video before, the job shares that copy and its features.
         """
         request_key = _request_key(job.owner, job.idempotency_key or job.id)
+        content_keys = [_content_key(job.owner, one.source) for one in job.inputs]
+        parent_key = _job_key(job.parent_id or job.id)
 
         def attempt(transaction: Any) -> JobRecord:
             # The job's own id is there if Redis took the transaction, and its reply was lost.
@@ -96,13 +107,17 @@ class Records:
                 return earlier
             if transaction.scard(UNFINISHED) >= most_unfinished:
                 raise QUEUE_FULL.error()
+            if job.parent_id and not transaction.exists(parent_key):  # Its videos may have gone with it.
+                raise NO_SUCH_JOB.error()
             added = job.model_copy(deep=True)
-            if shared := transaction.get(_content_key(job)):
-                added.source.content = shared.decode()
+            shared = {key: found.decode() for key in content_keys if (found := transaction.get(key))}
             transaction.multi()
-            transaction.set(_content_key(job), added.source.content)
-            transaction.sadd(_users_key(added), job.id)
-            transaction.zrem(TRASH, added.source.video_prefix)
+            for key, one in zip(content_keys, added.inputs, strict=True):
+                if not job.parent_id:
+                    one.source.content = shared.setdefault(key, one.source.content)
+                    transaction.set(key, one.source.content)
+                transaction.sadd(_users_key(one.source), job.id)
+                transaction.zrem(TRASH, one.source.video_prefix)
             transaction.zadd(_list_key(job.owner), {_place(job): 0})
             transaction.sadd(UNFINISHED, job.id)
             transaction.set(_job_key(job.id), added.model_dump_json())
@@ -110,7 +125,7 @@ class Records:
                 transaction.set(request_key, job.id)
             return added
 
-        return self._atomically(attempt, request_key, _content_key(job), UNFINISHED)
+        return self._atomically(attempt, request_key, *content_keys, parent_key, UNFINISHED)
 
     def update(self, job_id: str, change: Callable[[JobRecord], T]) -> tuple[JobRecord, T] | None:
         """`change` runs again if another process got there first. A finished job stays as it is."""
@@ -130,16 +145,18 @@ class Records:
 
     def delete(self, job: JobRecord) -> list[str]:
         """Remove a job. Returns the prefixes that only it referred to, which are in the trash too."""
+        sources = [one.source for one in job.inputs]
 
         def attempt(transaction: Any) -> list[str]:
-            is_last = transaction.smembers(_users_key(job)) == {job.id.encode()}
-            shared = [job.source.video_prefix, job.source.features_prefix] if is_last else []
-            prefixes = [job.files_prefix, job.scratch_key, *shared]
+            unshared = [source for source in sources if transaction.smembers(_users_key(source)) == {job.id.encode()}]
+            prefixes = [job.files_prefix, job.scratch_key]
             transaction.multi()
             transaction.delete(_job_key(job.id), _request_key(job.owner, job.idempotency_key or job.id))
-            if is_last:
-                transaction.delete(_content_key(job))
-            transaction.srem(_users_key(job), job.id)
+            for source in unshared:
+                prefixes += [source.video_prefix, source.features_prefix]
+                transaction.delete(_content_key(job.owner, source))
+            for source in sources:
+                transaction.srem(_users_key(source), job.id)
             transaction.srem(UNFINISHED, job.id)
             transaction.zrem(_list_key(job.owner), _place(job))
             for schedule in (FINISHED, WEBHOOKS):
@@ -148,7 +165,7 @@ class Records:
             transaction.publish(finished_channel(job.id), "deleted")
             return prefixes
 
-        return self._atomically(attempt, _users_key(job))
+        return self._atomically(attempt, *map(_users_key, sources))
 
     def _atomically(self, attempt: Callable[[Any], T], *watched: str) -> T:
         with self._redis.pipeline() as transaction:
@@ -190,10 +207,10 @@ def _request_key(owner: str, idempotency_key: str) -> str:
     return f"keyclip:request:{owner}:{idempotency_key}"
 
 
-def _content_key(job: JobRecord) -> str:
+def _content_key(owner: str, source: Source) -> str:
     """By owner, so that a quick answer tells no one what another has uploaded."""
-    return f"keyclip:content:{job.owner}:{job.source.fingerprint}"
+    return f"keyclip:content:{owner}:{source.fingerprint}"
 
 
-def _users_key(job: JobRecord) -> str:
-    return f"keyclip:users-of:{job.source.content}"
+def _users_key(source: Source) -> str:
+    return f"keyclip:users-of:{source.content}"

@@ -12,7 +12,6 @@ from keyclip.errors import Failure, KeyclipError
 
 _VIDEO_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,gif,apng,mxf,dv,rm,wtv,dhav,ivf,nut,yuv4mpegpipe"
 _BARE_STREAM_FORMATS = "h264,hevc,mpegvideo,m4v,obu"
-# Opened only to be refused by name.
 _SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,aiff,caf,amr"
 _OPTIONS = {
     # Without both lists, a concat script or a playlist makes FFmpeg read the files that it names.

@@ -2,36 +2,44 @@
 
 import heapq
 import math
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import dropwhile, groupby
+from itertools import dropwhile
 from typing import NamedTuple, cast
 
 import av
+import numpy as np
 
 from keyclip.arrays import Pixels
 from keyclip.video.container import with_padding
 from keyclip.video.info import Span, VideoInfo
-from keyclip.video.packets import Demuxer, Packet, VideoFile, time_s
+from keyclip.video.packets import TIME_TOLERANCE_S, Demuxer, Packet, VideoFile, seek_times_s, time_s
 from keyclip.video.picture import Display, Size
 
 SAMPLES_PER_S = 5
-# Matroska rounds timestamps to the millisecond.
-TIME_TOLERANCE_S = 0.0011
 _MAX_B_FRAMES = 16
 # Skipping the deblocking filter saves a sixth of the decoding. Shrinking such a picture averages its blocks away.
 _UNFILTERED_FROM_PIXELS = 1280 * 720
 # An error smears the picture until the next keyframe, but motion washes it out where none comes.
 _MAX_SMEAR_S = 10
+_LOOK_AHEAD_S = 0.1
 
 
 class Sample(NamedTuple):
     time_s: float
     pixels: Pixels
+
+
+class Moment(NamedTuple):
+    """Asks for the frame that a player shows at a time."""
+
+    time_s: float
+    not_before_s: float = -math.inf
+    """A frame from before this gives way to the next one, if that follows within a tenth of a second."""
 
 
 def slot(at_s: float) -> int:
@@ -62,6 +70,9 @@ class FrameReader:
 
         It begins with the last sample before `start_s`, if there is one, which motion is measured against.
         """
+        if not self._video.has_picture:
+            yield Sample(start_s, np.zeros((size[1], size[0], 3), np.uint8))
+            return
         earliest_s: dict[int, float] = {}
 
         def may_be_sample(at_s: float) -> bool:
@@ -93,35 +104,45 @@ class FrameReader:
                 yield Sample(before[0], display.rgb(before[1], size))
 
     def pictures(self, times_s: Sequence[float]) -> Iterator[Pixels]:
-        """What a player shows at each of these ascending times, at full size and quality."""
-        entries = self._entries(times_s)
-        for _, group in groupby(zip(entries, times_s, strict=True), key=lambda pair: pair[0].keyframe_s):
-            shared_entries, group_times_s = zip(*group, strict=True)
-            yield from self._pictures_after(shared_entries[0], deque(group_times_s))
+        """What a player shows at each of these times, at full size and quality."""
+        return (display.rgb(frame) for frame, display in self.frames([[Moment(at_s)] for at_s in times_s]))
 
-    def _pictures_after(self, entry: _Entry, times_s: deque[float]) -> Iterator[Pixels]:
-        latest_s = dict.fromkeys(times_s, -math.inf)
+    def frames(self, runs: Sequence[Sequence[Moment]]) -> Iterator[tuple[av.VideoFrame, Display]]:
+        """A frame for each moment. A run's moments ascend and are decoded through. Between runs it seeks."""
+        passes: list[tuple[_Entry, list[Moment]]] = []
+        for entry, run in zip(self._entries([run[0].time_s for run in runs]), runs, strict=True):
+            if passes and entry.keyframe_s <= passes[-1][1][-1].time_s <= run[0].time_s:
+                passes[-1][1].extend(run)
+            else:
+                passes.append((entry, list(run)))
+        for entry, moments in passes:
+            yield from self._frames_after(entry, moments)
+
+    def _frames_after(self, entry: _Entry, moments: list[Moment]) -> Iterator[tuple[av.VideoFrame, Display]]:
+        latest_s = [-math.inf] * len(moments)
 
         def may_be_shown(at_s: float) -> bool:
-            target_s = next((target_s for target_s in times_s if at_s <= target_s + TIME_TOLERANCE_S), None)
-            if target_s is None or at_s < latest_s[target_s]:
+            index = bisect_left(moments, (at_s - TIME_TOLERANCE_S,))
+            if index == len(moments) or at_s < latest_s[index]:
                 return False
-            latest_s[target_s] = at_s
+            latest_s[index] = at_s
             return True
 
+        waiting = deque(moments)
         with self._decoding(entry, may_be_shown, unfiltered=False) as (frames, display):
-            shown = None
+            shown_s, shown = -math.inf, None
             for at_s, frame in frames:
-                while times_s and at_s > times_s[0] + TIME_TOLERANCE_S:
-                    times_s.popleft()
-                    yield display.rgb(shown or frame)
-                if not times_s:
+                while waiting and at_s > waiting[0].time_s + TIME_TOLERANCE_S:
+                    from_s = waiting.popleft().not_before_s
+                    gives_way = shown_s < from_s - TIME_TOLERANCE_S and at_s <= from_s + _LOOK_AHEAD_S
+                    yield frame if gives_way or shown is None else shown, display
+                if not waiting:
                     return
-                shown = frame
+                shown_s, shown = at_s, frame
             if shown is None:
                 raise EOFError("No frame decodes where an earlier reading found one.")
-            for _ in times_s:
-                yield display.rgb(shown)
+            for _ in waiting:
+                yield shown, display
 
     def _entries(self, times_s: Sequence[float]) -> list[_Entry]:
         """The last keyframe at or before each time, found without decoding."""
@@ -130,11 +151,7 @@ class FrameReader:
             return [self._entry(target_s, seeker) for target_s in times_s]
 
     def _entry(self, target_s: float, seeker: Callable[[], Demuxer]) -> _Entry:
-        # A seek can land after its target (transport streams, wrong indexes), so back off until it does not.
-        first_s = 0 if self._video.landmarks is None else min(self._video.landmarks, default=[math.inf])[0]
-        for back_s in (0, 2, 8, 32, 128):
-            if (seek_s := target_s - back_s) <= first_s:
-                break
+        for seek_s in seek_times_s(self._video, target_s):
             if (keyframe_s := self._last_keyframe_s(self._packets(seeker(), seek_s), target_s)) is not None:
                 return _Entry(keyframe_s, seek_s)
         if target_s <= 0:
@@ -152,20 +169,7 @@ class FrameReader:
         return found_s
 
     def _packets(self, demuxer: Demuxer, seek_s: float | None) -> Iterator[Packet]:
-        stream = demuxer.container.streams[self._video.stream_index]
-        if seek_s is None:
-            return demuxer.packets(stream)
-        tick_s = float(stream.time_base or 1)
-        if landmarks := self._video.landmarks:
-            at_s, position_bytes = landmarks[bisect_right(landmarks, (seek_s,)) - 1]
-            return demuxer.packets_from(stream, position_bytes, round((at_s + self._video.origin_s) / tick_s))
-        try:
-            demuxer.container.seek(
-                math.floor((seek_s + self._video.origin_s + TIME_TOLERANCE_S) / tick_s), stream=stream
-            )
-        except av.FFmpegError:
-            return iter(())
-        return demuxer.packets(stream)
+        return demuxer.packets_near(self._video, seek_s, demuxer.container.streams[self._video.stream_index])
 
     def _time_s(self, packet: Packet) -> float:
         return time_s(packet) - self._video.origin_s

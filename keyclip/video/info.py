@@ -1,6 +1,8 @@
 """What probing learns of a video, and every later reading of it relies on."""
 
 import math
+from datetime import datetime
+from fractions import Fraction
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -10,6 +12,7 @@ Span = tuple[float, float]
 
 
 SAMPLE_RATE_HZ = 16_000
+STANDARD_RATES = [*(Fraction(rate * 1000, 1001) for rate in (24, 30, 60)), *map(Fraction, (24, 25, 30, 50, 60))]
 
 
 class Landmark(NamedTuple):
@@ -22,6 +25,7 @@ class Landmark(NamedTuple):
 class Sound(BaseModel):
     """Statistics of the whole sound track as 16-bit mono, which every chunk normalises by."""
 
+    stream_index: int
     samples: int
     mean: float
     peak: float
@@ -31,6 +35,12 @@ class VideoInfo(BaseModel):
     duration_s: float
     width: int
     height: int
+    """Both are 0 for a file that has sound only."""
+    frame_rate: Fraction = Fraction(30)
+    """A variable rate counts as the steady one at which an editor would show it."""
+    timecode: str | None = None
+    """The first frame's, if the file states one."""
+    recorded_at: datetime | None = None
 
     stream_index: int
     origin_s: float
@@ -43,6 +53,8 @@ class VideoInfo(BaseModel):
 
     sound: Sound | None = None
     chunk_starts_s: list[int] = [0]
+    speech_starts_s: list[float] = [0]
+    """Quiet places, at which the sound is split to be transcribed."""
     cut_short: bool = False
     lost_s: list[Span] = []
     warnings: list[str] = []
@@ -51,6 +63,10 @@ class VideoInfo(BaseModel):
     def seconds(self) -> int:
         """Rows of the feature matrix. A partial last second counts."""
         return max(1, math.ceil(self.duration_s))
+
+    @property
+    def has_picture(self) -> bool:
+        return self.width > 0
 
     @property
     def sound_s(self) -> float:

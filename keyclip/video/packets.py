@@ -1,11 +1,11 @@
 """Packets with usable timestamps, read past any damage."""
 
-import signal
+import math
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import dropwhile
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import av
@@ -14,12 +14,15 @@ from av.stream import Stream
 
 from keyclip.settings import Settings
 from keyclip.video.container import open_container
+from keyclip.video.info import VideoInfo
 
 if TYPE_CHECKING:
     Packet = av.Packet[Any]
 else:
     Packet = av.Packet  # Generic only in its stubs.
 
+# Matroska rounds timestamps to the millisecond.
+TIME_TOLERANCE_S = 0.0011
 # Files of these formats can be joined end to end, and their clocks then restart.
 BROADCAST_FORMATS = ("mpegts", "mpeg")
 _JUMP_BACK_S, _JUMP_AHEAD_S = 1, 600
@@ -41,18 +44,10 @@ class VideoFile:
             yield Demuxer(container, self.on_packet)
 
 
-@contextmanager
-def watched(open_file: Callable[[], BinaryIO], settings: Settings) -> Iterator[VideoFile]:
-    """A video whose reading kills this process if it stalls. For worker processes, which their driver replaces.
-
-    A decoder that hangs in C cannot be interrupted from Python, so the alarm's default action does it.
-    """
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.alarm(settings.decoder_deadline_s)
-    try:
-        yield VideoFile(open_file, settings, lambda: signal.alarm(settings.decoder_deadline_s))
-    finally:
-        signal.alarm(0)
+def seek_times_s(video: VideoInfo, target_s: float) -> list[float]:
+    """Ever earlier seeks to try, since one can land after its target (transport streams, wrong indexes)."""
+    first_s = 0 if video.landmarks is None else min(video.landmarks, default=[math.inf])[0]
+    return [target_s - back_s for back_s in (0, 2, 8, 32, 128) if target_s - back_s > first_s]
 
 
 def time_s(packet: Packet) -> float:
@@ -77,15 +72,34 @@ class Demuxer:
                 self.retimed.add(packet.stream_index)
             yield packet
 
-    def packets_from(self, stream: Stream, position_bytes: int, pts: int) -> Iterator[Packet]:
-        """From the keyframe that an earlier reading found at this position, and gave this `pts`."""
+    def packets_near(self, video: VideoInfo, seek_s: float | None, stream: Stream) -> Iterator[Packet]:
+        """From about the picture's last keyframe before this time, or with None from the present position."""
+        if seek_s is None:
+            return self.packets(stream)
+        picture = self.container.streams[video.stream_index]
+        if landmarks := video.landmarks:
+            at_s, position_bytes = landmarks[bisect_right(landmarks, (seek_s,)) - 1]
+            return self._packets_from(picture, position_bytes, at_s + video.origin_s, stream)
+        tick_s = float(picture.time_base or 1)
+        try:
+            self.container.seek(math.floor((seek_s + video.origin_s + TIME_TOLERANCE_S) / tick_s), stream=picture)
+        except av.FFmpegError:
+            return iter(())
+        return self.packets(stream)
+
+    def _packets_from(
+        self, picture: Stream, position_bytes: int, keyframe_s: float, stream: Stream
+    ) -> Iterator[Packet]:
+        """From the keyframe that an earlier reading found at this position, and gave this time."""
         # With a run-up, because a parser that starts inside a frame gives the next one the wrong time.
         self.container.seek(max(position_bytes - _RUN_UP_BYTES, 0), unsupported_byte_offset=True)
         shift = None
-        for packet in dropwhile(lambda packet: (packet.pos or 0) < position_bytes, self.packets(stream)):
-            shift = pts - (packet.pts or 0) if shift is None else shift
-            packet.pts, packet.dts = (packet.pts or 0) + shift, (packet.dts or 0) + shift
-            yield packet
+        for packet in self.packets(*{picture.index: picture, stream.index: stream}.values()):
+            if shift is None and packet.stream_index == picture.index and (packet.pos or 0) >= position_bytes:
+                shift = round((keyframe_s - time_s(packet)) / float(stream.time_base or 1))
+            if shift is not None and packet.stream_index == stream.index:
+                packet.pts, packet.dts = (packet.pts or 0) + shift, (packet.dts or 0) + shift
+                yield packet
 
     def _read(self, streams: tuple[Stream, ...]) -> Iterator[Packet]:
         errors_in_a_row = 0

@@ -12,20 +12,25 @@ from keyclip.stores import Writable
 from keyclip.summary import clock
 from keyclip.video.container import STILL_IMAGE, ffmpeg_errors
 from keyclip.video.endings import HEADER_SLACK_S, early_ending, is_torn
-from keyclip.video.frames import SAMPLES_PER_S, TIME_TOLERANCE_S
+from keyclip.video.frames import SAMPLES_PER_S
 from keyclip.video.info import Sound, VideoInfo
-from keyclip.video.packets import Demuxer, VideoFile
+from keyclip.video.limits import too_long
+from keyclip.video.metadata import frame_rate, recorded_at, start_timecode
+from keyclip.video.packets import TIME_TOLERANCE_S, Demuxer, VideoFile
 from keyclip.video.sound import SoundWriter
-from keyclip.video.streams import inspect, sound_streams, too_long
+from keyclip.video.streams import NO_SOUND, inspect, sound_streams
 from keyclip.video.timeline import Timeline
 
 _CHUNK_RANGE_S = (5, 60)
 _CHUNK_SHARE_OF_REST = 1 / 6
+_INDEXED_SOUND_FORMATS = ("mov", "matroska", "ogg", "wav", "w64", "flac", "aiff", "caf")
 
 
-def probe(file: VideoFile, pcm: Writable) -> VideoInfo:
+def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False) -> VideoInfo:
     """Describe a video, and write its sound to `pcm`."""
-    video = inspect(file)
+    video = inspect(file, sound_will_do=sound_will_do)
+    if not video.has_picture:
+        return _probe_sound(file, video, pcm)
     with file.open() as demuxer:
         container = demuxer.container
         picture = cast(av.VideoStream, container.streams[video.stream_index])
@@ -37,6 +42,8 @@ def probe(file: VideoFile, pcm: Writable) -> VideoInfo:
 
         video.sound = writer.close() or _first_good_track(file, video, [track.index for track in tracks[1:]], pcm)
         video.duration_s = round(timeline.end_s, 3)
+        video.frame_rate = frame_rate(picture.guessed_rate, timeline.spacing_s)
+        video.timecode, video.recorded_at = start_timecode(container), recorded_at(container)
         video.landmarks = timeline.landmarks if picture.index in demuxer.retimed else None
         video.decode_order_timestamps = picture.codec_context.has_b_frames and not timeline.reordered
         video.chunk_starts_s = plan_chunks(timeline.keyframes_s, video.seconds)
@@ -45,6 +52,21 @@ def probe(file: VideoFile, pcm: Writable) -> VideoInfo:
             ending = early_ending(video, container, read_bytes, torn=timeline.troubled or is_torn(raw, container))
         video.cut_short = ending is not None
         video.warnings = [warning for warning in (ending, _sound_warning(video, container)) if warning]
+    return video
+
+
+def _probe_sound(file: VideoFile, video: VideoInfo, pcm: Writable) -> VideoInfo:
+    video.sound = _first_good_track(file, video, [video.stream_index], pcm)
+    if video.sound is None:
+        raise NO_SOUND.error()
+    video.duration_s = round(video.sound_s, 3)
+    if video.duration_s >= file.settings.max_duration_s:
+        raise too_long(file.settings)
+    video.chunk_starts_s = list(range(0, video.seconds, _CHUNK_RANGE_S[1]))
+    with file.open() as demuxer:
+        video.recorded_at = recorded_at(demuxer.container)
+        # Without an index, a seek only guesses the time at which it lands.
+        video.landmarks = None if demuxer.container.format.name.startswith(_INDEXED_SOUND_FORMATS) else []
     return video
 
 

@@ -1,4 +1,6 @@
-"""Writes a sound track as 16 kHz mono PCM on the picture's clock."""
+"""Writes a sound track as 16-bit PCM on the picture's clock."""
+
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -10,14 +12,26 @@ from keyclip.video.packets import Packet
 
 BYTES_PER_SAMPLE = 2
 # Less than this between a frame's timestamp and its place is the container's rounding, not a gap.
-_MAX_DRIFT_S = 0.05
-_BLOCK_SAMPLES = 10 * SAMPLE_RATE_HZ
+_MAX_DRIFT_S = 0.04
+
+
+class SoundFormat(NamedTuple):
+    rate_hz: int
+    channels: int
+
+    @property
+    def layout(self) -> str:
+        return "mono" if self.channels == 1 else "stereo"
+
+
+ANALYSED = SoundFormat(SAMPLE_RATE_HZ, 1)
 
 
 class SoundWriter:
-    """Feed it one track's packets. Sample zero is the first frame of the picture; gaps become silence."""
+    """Feed it one track's packets. Sample zero is at `origin_s` on the file's clock; gaps become silence."""
 
-    def __init__(self, file: Writable, origin_s: float, limit_s: float) -> None:
+    def __init__(self, file: Writable, origin_s: float, limit_s: float, wanted: SoundFormat = ANALYSED) -> None:
+        self._wanted, self._stream_index = wanted, 0
         self._file, self._origin_s, self._limit_s = file, origin_s, limit_s
         self._resampler: av.AudioResampler | None = None
         self._layout: object = None
@@ -27,6 +41,7 @@ class SoundWriter:
         self._lowest, self._highest = 32_767, -32_768
 
     def feed(self, packet: Packet) -> None:
+        self._stream_index = packet.stream_index
         try:
             for frame in packet.decode():
                 if isinstance(frame, av.AudioFrame):
@@ -40,19 +55,21 @@ class SoundWriter:
         if not self._samples:
             return None
         mean = self._total / self._samples
-        return Sound(samples=self._samples, mean=mean, peak=max(self._highest - mean, mean - self._lowest))
+        peak = max(self._highest - mean, mean - self._lowest)
+        return Sound(stream_index=self._stream_index, samples=self._samples, mean=mean, peak=peak)
 
     def _feed_frame(self, frame: av.AudioFrame) -> None:
         at_s = self._fed_s if frame.time is None else frame.time - self._origin_s
         if at_s > self._limit_s:
             return
-        if abs(at_s - self._fed_s) > _MAX_DRIFT_S:
+        if self._layout is None or abs(at_s - self._fed_s) > _MAX_DRIFT_S:
             self._flush()
             self._move_to(at_s)
         layout = (frame.format.name, frame.layout.name, frame.sample_rate)
         if self._resampler is None or layout != self._layout:
             self._flush()
-            self._resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE_HZ, frame_size=SAMPLE_RATE_HZ)
+            rate_hz = self._wanted.rate_hz
+            self._resampler = av.AudioResampler("s16", self._wanted.layout, rate_hz, frame_size=rate_hz)
             self._layout = layout
         self._fed_s += frame.samples / frame.sample_rate
         frame.pts = None
@@ -60,10 +77,11 @@ class SoundWriter:
             self._write(block.to_ndarray()[0])
 
     def _move_to(self, at_s: float) -> None:
-        gap = round(at_s * SAMPLE_RATE_HZ) - self._samples
+        rate_hz, channels = self._wanted
+        gap = round(at_s * rate_hz) * channels - self._samples
         self._samples_to_drop = max(-gap, 0)
-        for done in range(0, gap, _BLOCK_SAMPLES):
-            self._write(np.zeros(min(_BLOCK_SAMPLES, gap - done), np.int16))
+        for done in range(0, gap, rate_hz):
+            self._write(np.zeros(min(rate_hz, gap - done), np.int16))
         self._fed_s = at_s
 
     def _flush(self) -> None:

@@ -6,10 +6,11 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from keyclip.errors import KeyclipError
+from keyclip.errors import SOUND_ONLY, Failure, KeyclipError
 from keyclip.settings import Settings
 from keyclip.video.container import STILL_IMAGE, with_padding
 from keyclip.video.info import VideoInfo
+from keyclip.video.limits import check_size, too_long
 from keyclip.video.packets import Demuxer, Packet, VideoFile, time_s
 from keyclip.video.picture import Display
 
@@ -18,17 +19,21 @@ _PHOTO_BRANDS = ("avif", "heic", "heix", "mif1")
 # A motion photo has a second, larger track with a few stills.
 _MOST_STILLS = 5
 
+NO_SOUND = Failure(code="undecodable", detail="The file has no picture, and none of its sound can be decoded.")
 
-def inspect(file: VideoFile) -> VideoInfo:
+
+def inspect(file: VideoFile, *, sound_will_do: bool) -> VideoInfo:
     """What the first frame tells. The duration and the sound take a reading of the whole file, which `probe` does."""
     with file.open() as demuxer:
-        stream = _picture_stream(demuxer.container)
-        _check_size(stream.codec_context.width, stream.codec_context.height, file.settings)
+        stream = _picture_stream(demuxer.container, sound_will_do)
+        if stream is None:
+            return _inspect_sound(demuxer)
+        check_size(stream.codec_context.width, stream.codec_context.height, file.settings)
         stream.codec_context.options = {"max_pixels": str(with_padding(file.settings.max_pixels))}
         stream.codec_context.thread_count = 1
         display = Display(stream)
         frame = _first_frame(demuxer, stream)
-        _check_size(frame.width, frame.height, file.settings)
+        check_size(frame.width, frame.height, file.settings)
         origin_s = (frame.pts or 0) * float(stream.time_base or 1)
         width, height = display.size(frame)
         _check_claimed_duration(demuxer, stream, origin_s, file.settings)
@@ -42,10 +47,17 @@ def inspect(file: VideoFile) -> VideoInfo:
         )
 
 
-def check_header(file: VideoFile) -> None:
+def _inspect_sound(demuxer: Demuxer) -> VideoInfo:
+    for track in sound_streams(demuxer.container)[:1]:
+        origin_s = (track.start_time or 0) * float(track.time_base or 1)
+        return VideoInfo(duration_s=0, width=0, height=0, stream_index=track.index, origin_s=origin_s)
+    raise NO_SOUND.error()
+
+
+def check_header(file: VideoFile, *, sound_will_do: bool) -> None:
     """Refuse what the header alone rules out."""
     with file.open() as demuxer:
-        _picture_stream(demuxer.container)
+        _picture_stream(demuxer.container, sound_will_do)
 
 
 def sound_streams(container: InputContainer) -> list[av.AudioStream]:
@@ -54,24 +66,14 @@ def sound_streams(container: InputContainer) -> list[av.AudioStream]:
     return sorted(known, key=lambda stream: not stream.disposition & Disposition.default)
 
 
-def check_limits(video: VideoInfo, settings: Settings) -> None:
-    """For a video that was probed under other limits."""
-    _check_size(video.width, video.height, settings)
-    if video.duration_s > settings.max_duration_s:
-        raise too_long(settings)
-
-
-def too_long(settings: Settings) -> KeyclipError:
-    detail = f"The video is longer than {settings.max_duration_hours:g} hours. Split it, or raise "
-    return KeyclipError("too_long", detail + "KEYCLIP_MAX_DURATION_HOURS.")
-
-
-def _picture_stream(container: InputContainer) -> av.VideoStream:
+def _picture_stream(container: InputContainer, sound_will_do: bool) -> av.VideoStream | None:
     if container.metadata.get("major_brand") in _PHOTO_BRANDS:
         raise STILL_IMAGE.error()
     moving = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
     if not moving and container.streams.audio:
-        raise KeyclipError("sound_only", "The file has sound only, and no picture to summarise.")
+        if sound_will_do:
+            return None
+        raise SOUND_ONLY.error()
     if not moving:
         raise KeyclipError("not_a_video", "The file has no video stream.")
     decodable = [stream for stream in moving if stream.codec_context is not None]
@@ -102,12 +104,6 @@ def _try_decoding(stream: av.VideoStream, packet: Packet | None) -> list[av.Vide
         return stream.codec_context.decode(packet)
     except av.FFmpegError:
         return []
-
-
-def _check_size(width: int, height: int, settings: Settings) -> None:
-    if width * height > settings.max_pixels:
-        detail = f"The picture is {width}x{height}, over the limit of {settings.max_pixels:,} pixels. "
-        raise KeyclipError("too_large", detail + "Scale it down, or raise KEYCLIP_MAX_PIXELS.")
 
 
 def _check_claimed_duration(demuxer: Demuxer, stream: av.VideoStream, origin_s: float, settings: Settings) -> None:

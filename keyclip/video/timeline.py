@@ -2,9 +2,8 @@
 
 import math
 
-from keyclip.video.frames import TIME_TOLERANCE_S
 from keyclip.video.info import Landmark, Span
-from keyclip.video.packets import BROADCAST_FORMATS, Packet, time_s
+from keyclip.video.packets import BROADCAST_FORMATS, TIME_TOLERANCE_S, Packet, time_s
 
 _STEADY_RATE_FORMATS = (*BROADCAST_FORMATS, "mxf")
 _LEAST_GAP_S = 0.3
@@ -27,7 +26,7 @@ class Timeline:
 
     @property
     def end_s(self) -> float:
-        return max(self.latest_s, 0) + max(self._last_frame_s or min(self._spacing_s, 1), 0.001)
+        return max(self.latest_s, 0) + max(self._last_frame_s or min(self.spacing_s, 1), 0.001)
 
     @property
     def troubled(self) -> bool:
@@ -42,7 +41,7 @@ class Timeline:
         if packet.is_discard or at_s < -TIME_TOLERANCE_S:
             return
         if self.frames and (gap_s := at_s - self.end_s) > _LEAST_GAP_S:
-            dropout = self._steady_rate and self.frames > 10 and gap_s > max(1, 20 * self._spacing_s)
+            dropout = self._steady_rate and self.frames > 10 and gap_s > max(1, 20 * self.spacing_s)
             if self.troubled or dropout:
                 self.lost_s.append((self.end_s, at_s))
         self.frames += 1
@@ -55,5 +54,5 @@ class Timeline:
                 self.landmarks.append(Landmark(at_s, packet.pos))
 
     @property
-    def _spacing_s(self) -> float:
+    def spacing_s(self) -> float:
         return self.latest_s / (self.frames - 1) if self.frames > 1 else 1 / 25

@@ -1,13 +1,13 @@
-"""The caption worker's step."""
+"""The caption worker's steps: captions of a query's pictures, and of the clips' keyframes."""
 
 import io
 
 from PIL import Image
 
-from keyclip.flow import CAPTION_BATCH
-from keyclip.job import JobRecord, Outcome
+from keyclip.job import Caption, JobRecord, Outcome, Picture
+from keyclip.phases import CAPTION_BATCH, Part
 from keyclip.settings import Settings
-from keyclip.steps import Context, given
+from keyclip.steps import Context
 from keyclip_captioner.captioners import load_captioner
 
 # A model would invent a scene for a picture that has none.
@@ -19,21 +19,26 @@ def load(settings: Settings) -> None:
     load_captioner(settings)
 
 
-def caption(context: Context, job: JobRecord, index: int) -> Outcome:
-    clips = dict(list(enumerate(given(job.summary).clips))[index * CAPTION_BATCH : (index + 1) * CAPTION_BATCH])
+def caption(context: Context, job: JobRecord, part: Part) -> Outcome:
+    batch, options = job.uncaptioned[part.number * CAPTION_BATCH :][:CAPTION_BATCH], job.options
+    clips = job.summary.clips if job.summary else []
+    blank = {Picture(clip.video, clip.keyframe.time_ms) for clip in clips if clip.keyframe and clip.keyframe.blank}
     pictures = {
-        number: _picture(context.blobs.read(job.file_key(clip.keyframe.path)))
-        for number, clip in clips.items()
-        if not clip.keyframe.blank
+        one: _picture(context.read_cached(job.inputs[one.video].source.picture_key(one.time_ms)))
+        for one in batch
+        if one not in blank
     }
-    widths = {job.options.beam_width, 1} if job.options.compare_greedy else {job.options.beam_width}
+    widths = {options.beam_width, 1} if options.compare_greedy else {options.beam_width}
     written = load_captioner(context.settings).caption(list(pictures.values()), widths) if pictures else {}
 
-    def by_clip(width: int) -> dict[int, str]:
-        return dict.fromkeys(clips, BLANK_CAPTION) | dict(zip(pictures, written.get(width, []), strict=True))
+    def captions(width: int) -> list[Caption]:
+        texts = dict(zip(pictures, written.get(width, []), strict=True))
+        return [Caption(one, texts.get(one, BLANK_CAPTION)) for one in batch]
 
-    greedy = by_clip(1) if job.options.compare_greedy else {}
-    return Outcome(captions=by_clip(job.options.beam_width), greedy_captions=greedy)
+    return Outcome(captions=captions(options.beam_width), greedy_captions=captions(1) if options.compare_greedy else [])
+
+
+describe = caption
 
 
 def _picture(jpeg: bytes) -> Image.Image:

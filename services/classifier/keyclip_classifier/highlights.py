@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import label, median_filter
 
-from keyclip.arrays import Floats, Mask, unit_rows
+from keyclip.arrays import Floats, Ints, Mask, unit_rows
 from keyclip_classifier.looks import likeness
 from keyclip_classifier.smoothing import MEDIAN_WINDOW_S
 
 _REPEAT_PENALTY = 0.8
 _SAME_EVENT_PENALTY = 0.5
+_SAME_RECORDING_PENALTY = 0.3
 _CUT_PENALTY = 0.15
 _STRAY_PENALTY = 0.5
 # A shortfall is made up with empty or damaged seconds never, and across cuts only if it is larger than this.
@@ -29,6 +30,7 @@ class Timeline:
     embedding: Floats
     typicality: Floats
     opens_shot: Mask
+    recordings: Ints | None
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,8 @@ class _Layout:
         repeat = _REPEAT_PENALTY * likeness(self._looks, self._looks[centre])
         if self._events[centre]:
             repeat += (1 - repeat) * _SAME_EVENT_PENALTY * (self._events == self._events[centre])
+        if (recordings := self._timeline.recordings) is not None:
+            repeat += (1 - repeat) * _SAME_RECORDING_PENALTY * (recordings == recordings[centre])
         self._penalty = np.maximum(self._penalty, repeat)
         return True
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from keyclip.arrays import Floats, Mask
+from keyclip.arrays import Floats, Ints, Mask
 from keyclip.errors import KeyclipError
 from keyclip.features import Features
 from keyclip.settings import Settings
@@ -30,6 +30,8 @@ class Scored:
     """The columns that the scorer read."""
     adjusted: bool
     """Whether `signals` had a part in the scores."""
+    recordings: Ints | None = None
+    """Where there are several videos, the one to which each second belongs."""
 
     @cached_property
     def typicality(self) -> Floats:
@@ -56,8 +58,8 @@ def load_scorer(settings: Settings) -> Model | None:
     return model
 
 
-def score(features: Features, model: Model | None) -> Scored:
-    signals = Signals.of(features)
+def score(features: Features, model: Model | None, signals: Signals | None = None) -> Scored:
+    signals = signals or Signals.of(features)
     if model is None:
         measured = inputs.measured_columns(features)
         table = {name: measured[name] for name in ("relative_change", "relative_novelty", "relative_objects")}

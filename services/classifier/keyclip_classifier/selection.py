@@ -31,7 +31,7 @@ class Selection(NamedTuple):
 
 def select_clips(scored: Scored, options: Options) -> Selection:
     features = scored.features
-    unusable = _unusable_seconds(scored)
+    unusable = unusable_seconds(scored)
     if features.damaged.all():
         return Selection([], ["No second of this video is undamaged, so there are no clips."])
     if unusable.all():
@@ -41,14 +41,14 @@ def select_clips(scored: Scored, options: Options) -> Selection:
     if features.video.duration_s < options.clip_range_s[0] + 1e-3 and options.duration in (None, "auto"):
         return Selection([(0, features.video.duration_s)], [])
     if options.duration != "auto":
-        return _within_budget(scored, options, unusable)
+        return within_budget(scored, options, unusable)
     if spans := _informative_runs(scored, options, unusable):
         return Selection(spans, [])
-    best = _within_budget(scored, options.model_copy(update={"duration": None, "max_clips": 1}), unusable)
+    best = within_budget(scored, options.model_copy(update={"duration": None, "max_clips": 1}), unusable)
     return Selection(best.spans, ["No stretch was classed informative, so the clip is the best there is."])
 
 
-def _unusable_seconds(scored: Scored) -> Mask:
+def unusable_seconds(scored: Scored) -> Mask:
     """By the strictest standard that leaves any: a good picture, any picture, or sound alone."""
     signals = scored.signals
     poor = signals.blank | (scored.adjusted & (signals.quality < _USABLE_QUALITY))
@@ -69,7 +69,7 @@ def _informative_runs(scored: Scored, options: Options, unusable: Mask) -> list[
     return [(start, min(end, scored.features.video.duration_s)) for start, end in sorted(best)]
 
 
-def _within_budget(scored: Scored, options: Options, unusable: Mask) -> Selection:
+def within_budget(scored: Scored, options: Options, unusable: Mask) -> Selection:
     features = scored.features
     duration_s = features.video.duration_s
     whole = slice(0, math.floor(duration_s))
@@ -95,6 +95,7 @@ def _within_budget(scored: Scored, options: Options, unusable: Mask) -> Selectio
         embedding=features.embedding[whole],
         typicality=scored.typicality[whole],
         opens_shot=np.isin(np.arange(whole.stop), np.round(features.cuts_s[:, 1])),
+        recordings=None if scored.recordings is None else scored.recordings[whole],
     )
     whole_budget_s = max(math.floor(budget_s + 1e-6), 1)
     limits = Limits(whole_budget_s, min(shortest_s, whole_budget_s), longest_s, most_clips)

@@ -1,23 +1,27 @@
-"""The classifier worker's steps: select, and publish."""
+"""The classifier worker's steps: survey, select and drop."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
 
 import cv2
 
+from keyclip.cached import read_speeches
+from keyclip.errors import SOUND_ONLY
 from keyclip.features import Features
-from keyclip.job import JobRecord, Outcome
+from keyclip.job import JobRecord, Outcome, Picture
+from keyclip.phases import Part
 from keyclip.settings import Settings, usable_cores
 from keyclip.steps import Context, given
-from keyclip.subtitles import subtitles
-from keyclip.summary import SUBTITLE_FILES, SUMMARY_FILE, Clip, SummarisedVideo, Summary, join_captions
 from keyclip.video.frames import FrameReader
-from keyclip.video.packets import watched
-from keyclip_classifier.keyframes import choose_keyframe, clip_seconds
-from keyclip_classifier.reasons import reason
-from keyclip_classifier.scoring import load_scorer, score
-from keyclip_classifier.selection import select_clips
+from keyclip.video.watching import watched
+from keyclip_classifier.choosing import choose
+from keyclip_classifier.scoring import Scored, load_scorer
+from keyclip_classifier.sequence import VideoSequence
+from keyclip_classifier.summarising import summarise
+from keyclip_classifier.survey import survey_seconds
+from keyclip_classifier.talk import Talk
 
 _JPEG_QUALITY = 90
 
@@ -26,53 +30,56 @@ def load(settings: Settings) -> None:
     load_scorer(settings)
 
 
-def select(context: Context, job: JobRecord, _index: int) -> Outcome:
-    timings_s: dict[str, float] = {}
-    with _timed(timings_s, "classify"):
-        features = Features.from_bytes(context.feature_cache.read(given(job.features_key)))
-        scored = score(features, load_scorer(context.settings))
-    with _timed(timings_s, "cluster"):
-        selection = select_clips(scored, job.options)
-        clips = [
-            Clip(
-                start_s=span[0],
-                end_s=span[1],
-                score=round(float(scored.scores[clip_seconds(span)].mean()), 4),
-                reason=reason(scored, span),
-                keyframe=choose_keyframe(scored, span, index),
-            )
-            for index, span in enumerate(selection.spans)
-        ]
-    video = features.video
-    with _timed(timings_s, "drop"), watched(lambda: context.open_video(job), context.settings) as file:
-        pictures = FrameReader(file, video, usable_cores()).pictures([clip.keyframe.time_s for clip in clips])
-        for clip, rgb in zip(clips, pictures, strict=True):
-            _, jpeg = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
-            context.blobs.write(job.file_key(clip.keyframe.path), jpeg.tobytes())
-    summarised = SummarisedVideo(
-        name=job.source.name,
-        duration_s=video.duration_s,
-        width=video.width,
-        height=video.height,
-        scores=scored.scores.round(4).tolist(),
-    )
-    summary = Summary(videos=[summarised], clips=clips, warnings=[*video.warnings, *selection.warnings])
-    return Outcome(summary=summary, timings_s=timings_s)
+def survey(context: Context, job: JobRecord, _part: Part) -> Outcome:
+    sequence, scored = _scored(context, job)
+    pictures = [
+        Picture(video, round(float(features.picture_s[second - seconds.start]) * 1000))
+        for second in survey_seconds(scored)
+        for video, features in enumerate(sequence.videos)
+        if (seconds := sequence.seconds(video)).start <= second < seconds.stop
+    ]
+    _cache_pictures(context, job, [one for one in pictures if one.time_ms not in job.inputs[one.video].captions])
+    return Outcome(surveyed=pictures)
 
 
-def publish(context: Context, job: JobRecord, _index: int) -> Outcome:
-    summary = given(job.summary).model_copy()
-    summary.text = join_captions(clip.caption for clip in summary.clips)
-    summary.timings_s = {stage: round(time_s, 3) for stage, time_s in job.timings_s.items()}
-    for kind, name in SUBTITLE_FILES.items():
-        if name in summary.files():
-            context.blobs.write(job.file_key(name), subtitles(summary.clips, kind))
-    context.blobs.write(job.file_key(SUMMARY_FILE), summary.model_dump_json(indent=1).encode())
-    return Outcome(summary=summary)
-
-
-@contextmanager
-def _timed(timings_s: dict[str, float], stage: str) -> Iterator[None]:
+def select(context: Context, job: JobRecord, _part: Part) -> Outcome:
     started_s = time.monotonic()
-    yield
-    timings_s[stage] = time.monotonic() - started_s
+    sequence, scored = _scored(context, job)
+    scored_s = time.monotonic()
+    speeches = read_speeches(context, job)
+    summary = summarise(job, sequence, choose(job, sequence, scored, Talk.of(sequence, speeches)), speeches)
+    return Outcome(
+        summary=summary, timings_s={"classify": scored_s - started_s, "cluster": time.monotonic() - scored_s}
+    )
+
+
+def drop(context: Context, job: JobRecord, _part: Part) -> Outcome:
+    clips = given(job.summary).clips
+    pictures = {clip.keyframe.path: Picture(clip.video, clip.keyframe.time_ms) for clip in clips if clip.keyframe}
+    _cache_pictures(context, job, pictures.values())
+    for path, (video, time_ms) in pictures.items():
+        context.blobs.write(job.file_key(path), context.read_cached(job.inputs[video].source.picture_key(time_ms)))
+    return Outcome()
+
+
+def _scored(context: Context, job: JobRecord) -> tuple[VideoSequence, Scored]:
+    videos = [Features.from_bytes(context.read_cached(one.features_key)) for one in job.inputs]
+    if not job.options.transcribe and not all(features.video.has_picture for features in videos):
+        raise SOUND_ONLY.error()
+    sequence = VideoSequence(videos, [one.source.content for one in job.inputs], job.options.clip_range_s[0])
+    return sequence, sequence.scored(load_scorer(context.settings))
+
+
+def _cache_pictures(context: Context, job: JobRecord, pictures: Iterable[Picture]) -> None:
+    missing_ms = defaultdict(list)
+    for video, time_ms in sorted(set(pictures)):
+        with suppress(FileNotFoundError), context.feature_cache.open(job.inputs[video].source.picture_key(time_ms)):
+            continue
+        missing_ms[video].append(time_ms)
+    for video, times_ms in missing_ms.items():
+        one = job.inputs[video]
+        with watched(context, one.source) as file:
+            decoded = FrameReader(file, given(one.video), usable_cores()).pictures([at / 1000 for at in times_ms])
+            for time_ms, rgb in zip(times_ms, decoded, strict=True):
+                _, jpeg = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+                context.feature_cache.write(one.source.picture_key(time_ms), jpeg.tobytes())

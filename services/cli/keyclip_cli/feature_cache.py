@@ -1,10 +1,15 @@
-"""The command's cache of features, which evicts what was used longest ago."""
+"""The command's cache of features, keyframes, captions and transcripts, which evicts what was used longest ago."""
 
+import hashlib
 from contextlib import suppress
+from pathlib import Path
 from typing import BinaryIO
 
 from keyclip.settings import Settings
 from keyclip.stores import FolderStore
+
+# A smaller file is hashed in less time than it takes to store the answer.
+_REMEMBERED_FROM_BYTES = 20_000_000
 
 
 class FeatureCache(FolderStore):
@@ -16,6 +21,19 @@ class FeatureCache(FolderStore):
         file = super().open(key)
         (self.root / key).touch()
         return file
+
+    def sha256(self, video: Path) -> str:
+        """Read once for as long as the file stays untouched."""
+        stat = video.stat()
+        version = ascii([video.resolve(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
+        key = f"features/digests/{hashlib.sha256(version.encode()).hexdigest()}"
+        with suppress(FileNotFoundError):
+            return self.read(key).decode()
+        with video.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if stat.st_size >= _REMEMBERED_FROM_BYTES:
+            self.write(key, digest.encode())
+        return digest
 
     def evict(self) -> None:
         self.delete_abandoned()

@@ -58,7 +58,7 @@ def study(dataset: Path, output: Path, folds_file: Path | None, settings: Settin
     with progress_bar() as show:
         result = run_study(dataset.resolve().name, examples, folds, lambda fraction: show("Fitting", fraction))
     texts = dict(zip(_STUDY_FILES, (render_report(result), result.model_dump_json(indent=1)), strict=True))
-    folder.write(_STUDY_FILES, lambda name: texts[name].encode())
+    folder.write(_STUDY_FILES, lambda name: [texts[name].encode()])
     say(f"Wrote {output / _STUDY_FILES[0]} and {output / _STUDY_FILES[1]}")
 
 
@@ -72,7 +72,7 @@ def _folds(dataset: Path, videos: list[LabelledVideo], folds_file: Path | None) 
 def _examples(videos: list[LabelledVideo], settings: Settings) -> list[Example]:
     by_content: dict[str, LabelledVideo] = {}
     examples: dict[Path, Example] = {}
-    with local_engine(["features"], settings) as engine, progress_bar() as show:
+    with local_engine(settings) as engine, progress_bar() as show:
 
         def jobs() -> Iterator[JobRecord]:
             for labelled in videos:
@@ -81,13 +81,13 @@ def _examples(videos: list[LabelledVideo], settings: Settings) -> list[Example]:
                 except KeyclipError as error:
                     raise KeyclipError(error.code, f"{labelled.video}: {error.detail}") from None
                 # Copies in two folds would have a model scored on what it was trained on.
-                if (first := by_content.setdefault(job.source.fingerprint, labelled)) is not labelled:
+                if (first := by_content.setdefault(job.inputs[0].source.fingerprint, labelled)) is not labelled:
                     detail = f"{first.video} and {labelled.video} are the same video. Merge their labels, by rater."
                     raise KeyclipError("invalid_dataset", detail)
                 yield job
 
         for job in engine.run(jobs(), lambda _job: show("Extracting features", len(examples) / len(videos))):
-            labelled = by_content[job.source.fingerprint]
+            labelled = by_content[job.inputs[0].source.fingerprint]
             if job.error:
                 raise KeyclipError(job.error.code, f"{labelled.video}: {job.error.detail}")
             examples[labelled.video] = example = labelled.example(engine.features(job))

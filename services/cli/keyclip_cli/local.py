@@ -1,6 +1,5 @@
 """Drives the flow on this machine, with a process pool and no Redis."""
 
-import hashlib
 import shutil
 import tempfile
 import time
@@ -11,51 +10,44 @@ from itertools import islice
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
 from keyclip import flow
+from keyclip.cached import captions_key, recall
 from keyclip.errors import KeyclipError
 from keyclip.features import Features
-from keyclip.job import Job, JobRecord, Phase, Service, Source, Step, display_name, now
+from keyclip.job import Input, Job, JobRecord, Phase, Service, Source, Step, display_name, now, relative_folder
 from keyclip.options import Options
+from keyclip.phases import PHASES
 from keyclip.settings import Settings
-from keyclip.steps import given, prepare
-from keyclip.video.packets import VideoFile
-from keyclip.video.streams import check_header
 from keyclip_cli.feature_cache import FeatureCache
 from keyclip_cli.pool import Pool, local_context, size
 
 # A second job fills the cores that the first leaves idle at its start and end.
 _JOBS_AT_ONCE = 2
+_CAPTIONS = TypeAdapter(dict[int, str])
+_BLOCK_BYTES = 1 << 20
 
 
 class LocalEngine:
-    def __init__(self, services: Sequence[Service], settings: Settings, scratch: Path, cleanup: ExitStack) -> None:
-        self._services, self.scratch, self._cleanup = services, scratch, cleanup
-        self._context = local_context(settings, scratch)
-        self._pool: Pool | None = None
+    def __init__(self, settings: Settings, scratch: Path, pool: Pool) -> None:
+        self.scratch, self._pool, self._settings = scratch, pool, settings
+        self._context, self._cache = local_context(settings, scratch), FeatureCache(settings)
 
-    def start(self, first_video: Path) -> None:
-        """Fetch models and start workers, once a video has shown that the wait will be of use."""
-        if self._pool is None:
-            check_header(VideoFile(lambda: first_video.open("rb"), self._context.settings))
-            for service in self._services:
-                prepare(service, self._context.settings)
-            self._pool = self._cleanup.enter_context(
-                closing(Pool(self._services, self._context.settings, self.scratch))
-            )
-
-    def job(self, video: Path, options: Options, last_phase: Phase = "publish") -> JobRecord:
-        self.start(video)
-        started_s = time.monotonic()
-        with video.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        source = Source(name=display_name(video.name), fingerprint=sha256, content=sha256)
-        link = self.scratch / source.key
-        link.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(FileExistsError):
-            link.symlink_to(video.resolve())
+    def job(
+        self, video: Path | Sequence[Path], options: Options, last_phase: Phase = "publish", names: Sequence[str] = ()
+    ) -> JobRecord:
+        """A job that starts from whatever is cached. `names` are the videos' paths under the media root."""
+        started_s, inputs = time.monotonic(), []
+        for index, path in enumerate([video] if isinstance(video, Path) else video):
+            try:
+                inputs.append(self._input(path, names[index] if names else path.name, options))
+            except KeyclipError as error:
+                raise KeyclipError(error.code, error.detail, index) from None
         timings_s = {"save": time.monotonic() - started_s}
-        return JobRecord(source=source, options=options, last_phase=last_phase, timings_s=timings_s)
+        job = JobRecord(inputs=inputs, options=options, last_phase=last_phase, timings_s=timings_s)
+        self._pool.open(*_surely_needed(job))  # Now, so that their models load while the first steps run.
+        return job
 
     def run(self, jobs: Iterable[JobRecord], on_progress: Callable[[Job], object]) -> Iterator[JobRecord]:
         """Yield each job as it ends."""
@@ -66,16 +58,17 @@ class LocalEngine:
             if not active:
                 return
             for job in active.values():
-                waiting += flow.next_steps(job, partial(size, settings=self._context.settings), now())
+                waiting += flow.next_steps(job, partial(size, settings=self._settings), now())
             waiting = [step for step in waiting if step.job_id in active and not self._try(active[step.job_id], step)]
             for job in active.values():
                 on_progress(flow.view(job))
             if ended := [job for job in active.values() if job.finished]:
                 for job in ended:
                     self._context.discard_scratch(active.pop(job.id))
+                    self._cache_captions(job)
                     yield job
                 continue
-            for step, outcome in given(self._pool).finished():
+            for step, outcome in self._pool.finished():
                 if outcome is None:
                     waiting.insert(0, step)
                 elif step.job_id in active:
@@ -84,30 +77,76 @@ class LocalEngine:
     def run_one(self, job: JobRecord, on_progress: Callable[[Job], object]) -> JobRecord:
         (ended,) = self.run([job], on_progress)
         if ended.error:
-            raise KeyclipError(ended.error.code, ended.error.detail)
+            raise ended.error.error()
         return ended
 
-    def read(self, job: JobRecord, path: str) -> bytes:
-        return self._context.blobs.read(job.file_key(path))
+    def stream(self, job: JobRecord, path: str) -> Iterator[bytes]:
+        with self._context.blobs.open(job.file_key(path)) as file:
+            yield from iter(partial(file.read, _BLOCK_BYTES), b"")
+
+    def discard(self, job: JobRecord) -> None:
+        self._context.blobs.delete_under(job.files_prefix)
 
     def features(self, job: JobRecord) -> Features:
-        return Features.from_bytes(self._context.feature_cache.read(given(job.features_key)))
+        return Features.from_bytes(self._context.read_cached(job.inputs[0].features_key))
+
+    def _input(self, video: Path, name: str, options: Options) -> Input:
+        sha256 = self._cache.sha256(video)
+        source = Source(name=display_name(name), folder=relative_folder(name), fingerprint=sha256, content=sha256)
+        link = self.scratch / source.key
+        link.parent.mkdir(parents=True, exist_ok=True)
+        if not link.exists():
+            link.unlink(missing_ok=True)
+            link.symlink_to(video.resolve())
+        one = recall(self._context, Input(source=source), options)
+        with suppress(FileNotFoundError):
+            stored = self._cache.read(captions_key(source, self._settings, options.beam_width))
+            one.captions = _CAPTIONS.validate_json(stored)
+        if not one.features_cached:
+            _check_header(video, self._settings, options)
+        return one
+
+    def _cache_captions(self, job: JobRecord) -> None:
+        for one in job.inputs:
+            if one.captions and (job.uncaptioned or job.surveyed):
+                key = captions_key(one.source, self._settings, job.options.beam_width)
+                self._cache.write(key, _CAPTIONS.dump_json(one.captions))
 
     def _try(self, job: JobRecord, step: Step) -> bool:
         """False if the step has to wait for a process."""
-        pool, service = given(self._pool), flow.PHASES[step.phase].service
-        if not pool.has_room(service):
+        self._pool.open(service := PHASES[step.phase].service)
+        if not self._pool.has_room(service):
             return False
         if flow.begin(job, step, now()):
-            pool.start(service, job, step)
+            self._pool.start(service, job, step)
         return True
 
 
+def _check_header(video: Path, settings: Settings, options: Options) -> None:
+    """Refuse what is plainly no video before any model is fetched for it."""
+    from keyclip.video.packets import VideoFile  # A re-cut is spared this import.
+    from keyclip.video.streams import check_header
+
+    check_header(VideoFile(lambda: video.open("rb"), settings), sound_will_do=options.transcribe)
+
+
+def _surely_needed(job: JobRecord) -> list[Service]:
+    summarises = job.last_phase == "publish"
+    needed: dict[Service, bool] = {
+        "features": not all(one.features_cached for one in job.inputs),
+        "classifier": summarises,
+        "captioner": summarises and job.options.captions and not any(one.captions for one in job.inputs),
+        "renderer": summarises,
+    }
+    return [service for service, is_needed in needed.items() if is_needed]
+
+
 @contextmanager
-def local_engine(services: Sequence[Service], settings: Settings) -> Iterator[LocalEngine]:
+def local_engine(settings: Settings) -> Iterator[LocalEngine]:
     with ExitStack() as cleanup:
         cleanup.callback(FeatureCache(settings).evict)
-        yield LocalEngine(services, settings, cleanup.enter_context(_scratch_folder(settings)), cleanup)
+        scratch = cleanup.enter_context(_scratch_folder(settings))
+        yield LocalEngine(settings, scratch, cleanup.enter_context(closing(Pool(settings, scratch))))
 
 
 @contextmanager

@@ -3,22 +3,35 @@
 import hashlib
 import json
 import os
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
 from keyclip.stores import whole_file
 
-_RECEIPT = ".keyclip-files.json"
-_SUFFIX = ".keyclip"
-_MAX_NAME_BYTES = 255
+_MADE_FROM = ""
+"""The receipt's entry for what the result was made from. No file has this name."""
+
+Read = Callable[[str], Iterable[bytes]]
 
 
 class OutputFolder:
     """A receipt in the folder holds the checksums of the files that Keyclip wrote there."""
 
+    RECEIPT = ".keyclip-files.json"
+
     def __init__(self, path: Path) -> None:
         self.path = path
+
+    @property
+    def written(self) -> list[str]:
+        return [name for name in self._receipt() if name != _MADE_FROM]
+
+    def holds(self, made_from: str) -> bool:
+        """Whether the whole result of this work is here, edited since or not."""
+        is_same = self._receipt().get(_MADE_FROM) == [made_from]
+        return is_same and all((self.path / name).is_file() for name in self.written)
 
     def check(self, names: Iterable[str]) -> None:
         """Refuse now what would be refused after the work."""
@@ -32,51 +45,43 @@ class OutputFolder:
             if os.path.lexists(self.path / name) and not self._is_ours(name, receipt):
                 raise _not_ours(self.path / name)
 
-    def write(self, names: Sequence[str], read: Callable[[str], bytes]) -> None:
-        """Replace an earlier result, if there is one, by these files."""
+    def write(self, names: Sequence[str], read: Read, made_from: str = "") -> None:
+        """Replace an earlier result, if there is one, by these files. If one cannot be read, nothing changes."""
         if any(not (self.path / name).resolve().is_relative_to(self.path.resolve()) for name in names):
             raise KeyclipError("bad_output", f"A file of the result would land outside {self.path}.")
         self.check(names)
-        earlier, contents = self._receipt(), {name: read(name) for name in names}
-        current = {name: [hashlib.sha256(data).hexdigest()] for name, data in contents.items()}
-        # Both versions count as ours until all are written, so that an interruption leaves no strangers.
-        self._write_receipt({name: earlier.get(name, []) + current.get(name, []) for name in earlier | current})
-        for name, data in contents.items():
-            with whole_file(self.path / name) as file:
-                file.write(data)
+        earlier, current = self._receipt(), {}
+        earlier.pop(_MADE_FROM, None)
+        self.path.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.path) as staging:
+            for number, name in enumerate(names):
+                with whole_file(Path(staging, str(number))) as file:
+                    file.writelines(read(name))
+                current[name] = [_sha256(Path(staging, str(number)))]
+            # Both versions count as ours until all are in place, so that an interruption leaves no strangers.
+            self._write_receipt({name: earlier.get(name, []) + current.get(name, []) for name in earlier | current})
+            for number, name in enumerate(names):
+                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+                Path(staging, str(number)).replace(self.path / name)
         for name in earlier.keys() - current.keys():
             if self._is_ours(name, earlier):
                 (self.path / name).unlink()
-        self._write_receipt(current)
+        self._write_receipt(current | {_MADE_FROM: [made_from]})
 
     def _is_ours(self, name: str, receipt: dict[str, list[str]]) -> bool:
         path = self.path / name
         inside = path.resolve() == self.path.resolve() / name
-        return inside and path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() in receipt.get(name, [])
+        return inside and path.is_file() and _sha256(path) in receipt.get(name, [])
 
     def _receipt(self) -> dict[str, list[str]]:
         try:
-            return dict(json.loads((self.path / _RECEIPT).read_bytes()))
+            return dict(json.loads((self.path / self.RECEIPT).read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
             return {}
 
     def _write_receipt(self, receipt: dict[str, list[str]]) -> None:
-        with whole_file(self.path / _RECEIPT) as file:
+        with whole_file(self.path / self.RECEIPT) as file:
             file.write(json.dumps(receipt).encode())
-
-
-def result_folders(videos: Sequence[Path], output: Path | None) -> list[OutputFolder]:
-    """`output` itself for one video. Otherwise NAME.keyclip for each, numbered where names repeat."""
-    if output and len(videos) == 1:
-        return [OutputFolder(output)]
-    folders, taken = [], set()
-    for video in videos:
-        stem = os.fsencode(video.stem)[: _MAX_NAME_BYTES - len(_SUFFIX) - 6].decode(errors="ignore")
-        names = (f"{stem}{f'-{number}' if number > 1 else ''}{_SUFFIX}" for number in range(1, len(videos) + 1))
-        name = next(name for name in names if name.casefold() not in taken)
-        taken.add(name.casefold())
-        folders.append(OutputFolder((output or Path()) / name))
-    return folders
 
 
 def check_new_file(path: Path) -> None:
@@ -84,6 +89,11 @@ def check_new_file(path: Path) -> None:
     if os.path.lexists(path):
         raise KeyclipError("bad_output", f"{path} exists already. Delete it, or choose another name.")
     OutputFolder(path.parent).check([])
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _not_ours(path: Path) -> KeyclipError:

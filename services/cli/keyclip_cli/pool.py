@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from keyclip.job import JobRecord, Outcome, Service, Step
 from keyclip.settings import Settings
-from keyclip.steps import Context, Worker
+from keyclip.steps import Context, Worker, prepare
 from keyclip.stores import FolderStore
 from keyclip_cli.feature_cache import FeatureCache
 
@@ -63,13 +63,18 @@ class _Process:
 
 
 class Pool:
-    """Processes start at once, so that models load while the first steps run."""
-
-    def __init__(self, services: Iterable[Service], settings: Settings, scratch: Path) -> None:
+    def __init__(self, settings: Settings, scratch: Path) -> None:
         self._settings, self._scratch = settings, scratch
-        self._processes = [
-            _Process(service, settings, scratch) for service in services for _ in range(size(service, settings))
-        ]
+        self._processes: list[_Process] = []
+
+    def open(self, *services: Service) -> None:
+        """Fetch the models and start the processes of any of these services that has none yet."""
+        missing = [service for service in services if all(one.service != service for one in self._processes)]
+        for service in missing:
+            prepare(service, self._settings)
+        for service in missing:
+            count = size(service, self._settings)
+            self._processes += (_Process(service, self._settings, self._scratch) for _ in range(count))
 
     def has_room(self, service: Service) -> bool:
         return self._idle(service) is not None

@@ -1,97 +1,116 @@
-"""Runs `summarize` and `features`, here or on a server."""
+"""Runs `summarize`: writes each result, reports a bad video and goes on, and skips what is done."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+import hashlib
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
-from keyclip.job import Job, Service
-from keyclip.options import Options
-from keyclip.settings import Settings, load_settings
-from keyclip.steps import given
-from keyclip.stores import whole_file
-from keyclip.summary import SUBTITLE_FILES, SUMMARY_FILE, Summary, keyframe_path
-from keyclip_cli.output import check_new_file, result_folders
-from keyclip_cli.terminal import ShowProgress, progress_bar, report, show_summary, warn
+from keyclip.settings import Settings
+from keyclip.summary import REEL_FILE, SUMMARY_FILE, Summary, keyframe_path
+from keyclip_cli.feature_cache import FeatureCache
+from keyclip_cli.finding import NOT_VIDEOS, check_is_file
+from keyclip_cli.index import INDEX_FILE, Row, index_csv
+from keyclip_cli.summarizers import Result, Summarizer
+from keyclip_cli.tasks import Plan, Task, Video
+from keyclip_cli.terminal import ShowProgress, explain, progress_bar, report, say, show_summary
 
-Summarizer = Callable[[Path, ShowProgress], tuple[Summary, Callable[[str], bytes]]]
-"""Takes a video and a progress callback. Returns its summary, and a function that reads the result's files."""
-
-
-def summarize_all(videos: Sequence[Path], output: Path | None, summarizer: Summarizer) -> bool:
-    """Report a bad video and go on to the next. False if any failed."""
-    all_succeeded = True
-    for video, folder in zip(videos, result_folders(videos, output), strict=True):
-        try:
-            check_is_file(video)
-            folder.check([SUMMARY_FILE, *SUBTITLE_FILES.values(), keyframe_path(0)])
-            with progress_bar() as show:
-                summary, read = summarizer(video, show)
-            folder.write(summary.files(), read)
-        except (KeyclipError, OSError) as error:
-            report(error, video)
-            all_succeeded = False
-        else:
-            show_summary(summary, folder.path)
-    return all_succeeded
+_NO_VIDEO_AFTER_ALL = ("still_image", "sound_only")
 
 
-@contextmanager
-def local_summarizer(options: Options, settings: Settings) -> Iterator[Summarizer]:
-    from keyclip_cli.local import local_engine
-
-    services: list[Service] = ["features", "classifier"]
-    with local_engine([*services, "captioner"] if options.captions else services, settings) as engine:
-
-        def summarize(video: Path, show: ShowProgress) -> tuple[Summary, Callable[[str], bytes]]:
-            job = engine.run_one(engine.job(video, options), partial(_show_job, show))
-            return given(job.summary), partial(engine.read, job)
-
-        yield summarize
-
-
-@contextmanager
-def remote_summarizer(options: Options, url: str) -> Iterator[Summarizer]:
-    from keyclip.client import Client
-
-    with Client(url, key.get_secret_value() if (key := load_settings().api_key) else None) as client:
-
-        def summarize(video: Path, show: ShowProgress) -> tuple[Summary, Callable[[str], bytes]]:
-            show("Uploading", 0)
-            job = client.wait(client.submit(video, options).id, partial(_show_job, show))
-            return given(job.result), partial(client.file, job.id)
-
-        yield summarize
+def summarize_all(plan: Plan, summarizer: Summarizer, settings: Settings) -> bool:
+    """False if any video failed."""
+    if plan.index_folder:
+        plan.index_folder.check([INDEX_FILE])
+    with progress_bar() as show:
+        batch = _Batch(plan, summarizer, settings, show)
+        batch.run()
+    if plan.index_folder:
+        rows = [batch.rows[video.path] for task in plan.tasks for video in task.videos if video.path in batch.rows]
+        plan.index_folder.write([INDEX_FILE], lambda _name: [index_csv(rows)])
+        made = len(rows) - batch.failed - batch.skipped
+        counts = f"{made} summarised, {batch.skipped} done before, {batch.failed} failed."
+        say(f"{counts} See {plan.index_folder.path / INDEX_FILE}")
+    if plan.passed_over:
+        say(f"Passed over: {', '.join(f'{count} {kind}' for kind, count in sorted(plan.passed_over.items()))}.")
+    return not batch.failed
 
 
-def export_features(video: Path, output: Path, settings: Settings) -> None:
-    import numpy as np
+class _Batch:
+    def __init__(self, plan: Plan, summarizer: Summarizer, settings: Settings, show: ShowProgress) -> None:
+        self._plan, self._summarizer, self._show = plan, summarizer, show
+        # Once, so that a file which changes meanwhile is not taken for done.
+        self._sha256 = cache(lambda path: FeatureCache(settings).sha256(path))
+        self._pending = list(plan.tasks)
+        self.rows: dict[Path, Row] = {}
+        self.failed = self.skipped = 0
 
-    from keyclip import columns
-    from keyclip.arrays import save_arrays
-    from keyclip.features import FEATURE_VERSION
-    from keyclip_cli.local import local_engine
+    def run(self) -> None:
+        while self._pending:
+            tasks, self._pending = self._pending, []
+            for task, result in self._summarizer.run(self._to_do(tasks), self._show):
+                try:
+                    if not isinstance(result, Result):
+                        raise result
+                    task.folder.write(result.summary.files, result.read, self._made_from(task))
+                except (KeyclipError, OSError) as error:
+                    self._fail(task, error)
+                else:
+                    self._show("", 0)
+                    show_summary(result.summary, task.folder.path)
+                    self._note(task, result.summary)
 
-    check_is_file(video)
-    check_new_file(output)
-    with local_engine(["features"], settings) as engine, progress_bar() as show:
-        job = engine.run_one(engine.job(video, Options(), last_phase="join"), partial(_show_job, show))
-        features = engine.features(job)
-    arrays = {"features": features.matrix, "names": np.array(columns.ALL), "embedding": features.embedding}
-    with whole_file(output) as file:
-        save_arrays(file, arrays | {"version": np.array(FEATURE_VERSION)})
-    for warning in features.video.warnings:
-        warn(warning)
+    def _to_do(self, tasks: list[Task]) -> Iterator[Task]:
+        for task in tasks:
+            try:
+                for video in task.videos:
+                    check_is_file(video.path)
+                if task.folder.holds(self._made_from(task)) and self._plan.index_folder:
+                    self._note(task, Summary.model_validate_json((task.folder.path / SUMMARY_FILE).read_bytes()))
+                    self.skipped += 1
+                    continue
+                task.folder.check(
+                    [SUMMARY_FILE, "summary.vtt", "summary.srt", keyframe_path(0), *[REEL_FILE] * task.options.reel]
+                )
+            except ValueError:
+                self._fail(task, KeyclipError("bad_output", f"Its {SUMMARY_FILE} is damaged. Delete that."))
+            except (KeyclipError, OSError) as error:
+                self._fail(task, error)
+            else:
+                yield task
+
+    def _made_from(self, task: Task) -> str:
+        if not self._plan.index_folder:
+            return ""
+        facts = [self._sha256(task.videos[0].path), task.options.model_dump_json(), self._summarizer.maker]
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+    def _note(self, task: Task, summary: Summary) -> None:
+        if self._plan.index_folder:
+            (video,), place = task.videos, task.folder.path.relative_to(self._plan.index_folder.path)
+            self.rows[video.path] = Row(video.name, "succeeded", "", place.as_posix(), len(summary.clips), summary.text)
+
+    def _fail(self, task: Task, error: KeyclipError | OSError) -> None:
+        """A combined reel is made without the bad video, unless the user's own clips count on its place."""
+        self._show("", 0)
+        video = _culprit(task, error)
+        if video and len(task.videos) > 1 and not task.options.clips:
+            self._pending.append(replace(task, videos=[one for one in task.videos if one is not video]))
+        if isinstance(error, KeyclipError):
+            if video and video.is_found and error.code in _NO_VIDEO_AFTER_ALL:
+                self._plan.passed_over[NOT_VIDEOS] += 1
+                return
+            error = KeyclipError(error.code, error.detail.removeprefix(f"{video.path.name}: " if video else ""))
+        report(error, video.path if video else None)
+        self.failed += 1
+        if video:
+            self.rows[video.path] = Row(video.name, "failed", explain(error))
 
 
-def check_is_file(video: Path) -> None:
-    video.stat()
-    if not video.is_file():  # A pipe would block for ever.
-        raise KeyclipError(
-            "not_a_video", f"This is {'a folder' if video.is_dir() else 'no ordinary file'}, not a video."
-        )
-
-
-def _show_job(show: ShowProgress, job: Job) -> None:
-    show(f"{job.name[:40]}: {job.progress.stage.replace('_', ' ')}", job.progress.fraction)
+def _culprit(task: Task, error: KeyclipError | OSError) -> Video | None:
+    if len(task.videos) == 1:
+        return task.videos[0]
+    if isinstance(error, KeyclipError):
+        return None if error.video is None else task.videos[error.video]
+    return next((video for video in task.videos if str(video.path) == str(error.filename)), None)

@@ -9,6 +9,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from keyclip.errors import KeyclipError
+from keyclip.job import Job
 from keyclip.summary import Summary, clock
 
 out = Console(markup=False, highlight=False, emoji=False)
@@ -19,7 +20,7 @@ ShowProgress = Callable[[str, float], None]
 
 @contextmanager
 def progress_bar() -> Iterator[ShowProgress]:
-    """Call the result with what is being done, and the fraction done. Only a terminal gets the bar."""
+    """Call the result with what is being done and the fraction done, or no words to hide it. For terminals only."""
     bar = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -33,8 +34,9 @@ def progress_bar() -> Iterator[ShowProgress]:
 
     def show(description: str, fraction: float) -> None:
         if err.is_terminal:
-            bar.start()  # Not before, so that a model download has the terminal to itself.
             bar.update(task, description=description, completed=fraction)
+            # Not started before, so that a model download has the terminal to itself.
+            (bar.start if description else bar.stop)()
 
     try:
         yield show
@@ -43,12 +45,18 @@ def progress_bar() -> Iterator[ShowProgress]:
             bar.stop()
 
 
+def show_job(show: ShowProgress, job: Job) -> None:
+    show(f"{job.name[:40]}: {job.progress.stage.replace('_', ' ')}", job.progress.fraction)
+
+
 def show_summary(summary: Summary, folder: Path) -> None:
     if summary.clips:
-        table = Table("Clip", "Start", "End", "Score", "Caption", "Why", box=None, header_style="bold")
+        several = len(summary.videos) > 1
+        headings = "Clip", *["Video"] * several, "Start", "End", "Score", "Caption", "Why"
+        table = Table(*headings, box=None, header_style="bold")
         for number, clip in enumerate(summary.clips, 1):
-            cells = clock(clip.start_s), clock(clip.end_s), f"{clip.score:.2f}", clip.caption, clip.reason
-            table.add_row(str(number), *cells)
+            cells = clock(clip.start_s), clock(clip.end_s), f"{clip.score:.2f}", clip.text, clip.reason
+            table.add_row(str(number), *[summary.videos[clip.video].name] * several, *cells)
         out.print(table)
     for warning in summary.warnings:
         warn(warning)
@@ -64,18 +72,20 @@ def warn(text: str) -> None:
 
 
 def report(error: Exception, subject: Path | None = None) -> None:
+    name = error.filename or subject if isinstance(error, OSError) else subject
+    err.print(_printable(f"Error: {f'{name}: ' if name else ''}{explain(error)}"), style="red", soft_wrap=True)
+
+
+def explain(error: Exception) -> str:
     """One line for an error that the user can act on. Any other is a bug, and keeps its traceback."""
     match error:
         case KeyclipError():
-            message = f"{subject}: {error.detail}" if subject else error.detail
+            return error.detail
         case OSError(strerror=str(cause)):
-            name = error.filename or subject
-            message = f"{name}: {cause}." if name else f"{cause}."
+            return f"{cause}."
         case ModuleNotFoundError():
-            message = f"This command needs `{error.name}`. Install Keyclip with its extras, as keyclip[all]."
-        case _:
-            raise error
-    err.print(_printable(f"Error: {message}"), style="red", soft_wrap=True)
+            return f"This command needs `{error.name}`. Install Keyclip with its extras, as keyclip[all]."
+    raise error
 
 
 def _printable(text: str) -> str:

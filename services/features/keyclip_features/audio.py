@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from keyclip import columns
 from keyclip.arrays import Arrays, Floats, runs
@@ -23,6 +23,7 @@ _FULL_SCALE = 32_768
 _PAUSE_DEPTH_DB = 22
 _PAUSE_CONTEXT_S = 6
 _SHORTEST_PAUSE_FRAMES = 3
+_SPLIT_EVERY_S, _SPLIT_REACH_S = 150, 15
 
 
 @cache
@@ -72,6 +73,14 @@ def find_pauses(frame_energy: Floats) -> Floats:
     quiet = np.array(runs(frame_energy < nearby * 10 ** (-_PAUSE_DEPTH_DB / 10))).reshape(-1, 2)
     pauses_s: Floats = quiet[quiet[:, 1] - quiet[:, 0] >= _SHORTEST_PAUSE_FRAMES] / _FRAMES_PER_S
     return pauses_s
+
+
+def quiet_places(frame_energy: Floats) -> list[float]:
+    """Zero, and then every few minutes the middle of the quietest half second nearby."""
+    energy = uniform_filter1d(frame_energy, _FRAMES_PER_S // 2)
+    every, reach = _SPLIT_EVERY_S * _FRAMES_PER_S, _SPLIT_REACH_S * _FRAMES_PER_S
+    firsts = range(every - reach, len(energy) - 4 * reach, every)
+    return [0, *((first + int(energy[first : first + 2 * reach].argmin()) + 0.5) / _FRAMES_PER_S for first in firsts)]
 
 
 def _frame_features(signal: Floats) -> Floats:

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from keyclip import columns
 from keyclip.arrays import Arrays, Floats, runs
 from keyclip.features import Features
 from keyclip.summary import clock
 from keyclip.video.frames import SAMPLES_PER_S, slot
 from keyclip.video.info import VideoInfo
-from keyclip_features.audio import find_pauses
+from keyclip_features.audio import find_pauses, quiet_places
 from keyclip_features.background import find_background
 from keyclip_features.motion import Motion
 from keyclip_features.shots import find_cuts, shot_lengths_s
@@ -21,7 +22,7 @@ from keyclip_features.visual import EMBEDDING_EVERY_S, OBJECTS_EVERY_S
 _MOST_STRETCHES_NAMED = 10
 
 
-def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str) -> Features:
+def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, object_names: list[str]) -> Features:
     joined = _concatenate(chunks)
     sample_s, picture_s = joined["sample_s"], joined["picture_s"]
     cuts = find_cuts(sample_s, joined["sample_motion"], joined["sample_value_change"])
@@ -37,6 +38,8 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str) -> Fe
     motion = dict(zip(Motion._fields, joined["sample_motion"].T * joined["sample_per_slot"], strict=True))
     motion["change_levels"][cuts] = motion["change_levels"][cuts - 1]
     held_shot_s = shot_lengths_s(picture_s, cuts_s, video.duration_s)
+    detected = _spread(joined["objects"], OBJECTS_EVERY_S, picture_s, cuts_s)
+    by_category, by_kind = np.hsplit(detected, [len(columns.OBJECTS)])
     matrix = np.column_stack(
         [
             joined["audio"],
@@ -45,7 +48,7 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str) -> Fe
             joined["faces"],
             *(per_second(motion[name]) for name in ("tilt_pan", "mean_length", "length_deviation")),
             np.where(sample_counts, per_second(shot_lengths_s(sample_s, cuts_s, video.duration_s)), held_shot_s),
-            _spread(joined["objects"], OBJECTS_EVERY_S, picture_s, cuts_s),
+            by_category,
         ]
     )
 
@@ -55,8 +58,9 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str) -> Fe
     # The torn end of a recording that is cut short has its warning already.
     stretches_s = [(start, end) for start, end in runs(damaged) if not (video.cut_short and start >= video.seconds - 2)]
     background = find_background(joined["thumbnail"])
+    warnings = [*_damage_warning(stretches_s), *video.warnings]
     return Features(
-        video=video.model_copy(update={"warnings": [*_damage_warning(stretches_s), *video.warnings]}),
+        video=video.model_copy(update={"warnings": warnings, "speech_starts_s": quiet_places(joined["frame_energy"])}),
         embedder=embedder,
         matrix=matrix,
         embedding=_spread(joined["embedding"], EMBEDDING_EVERY_S, picture_s, cuts_s),
@@ -68,6 +72,8 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str) -> Fe
         foreground=background.foreground,
         stirring=background.stirring,
         damaged=damaged,
+        objects=by_kind.astype(np.float16),
+        object_names=np.array(object_names),
         cuts_s=np.column_stack([sample_s[cuts - 1], cuts_s]),
         pauses_s=find_pauses(joined["frame_energy"]),
     )

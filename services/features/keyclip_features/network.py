@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from keyclip.arrays import Floats, Pixels
+from keyclip.conversion import Kind, converted_folder
 from keyclip.settings import Settings
 from keyclip.video.picture import Size
-from keyclip_features.conversion import Kind, converted_folder
 from keyclip_features.runtime import openvino
 
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255

@@ -35,9 +35,11 @@ class Detector:
     def __init__(self, settings: Settings) -> None:
         self._network = Network("detector", settings, _INPUT_SIZE)
         labels = self._network.config["id2label"]
-        self._categories = np.array([_CATEGORY_OF_CLASS.get(labels[str(index)], -1) for index in range(len(labels))])
+        self.names: list[str] = [labels[str(index)] for index in range(len(labels))]
+        self._categories = np.array([_CATEGORY_OF_CLASS.get(name, -1) for name in self.names])
 
     def __call__(self, rgb: Pixels) -> Floats:
+        """The paper's columns, and then the highest confidence in each of `names`."""
         logits, boxes = self._network(rgb)
         odds = np.exp(logits.astype(np.float64))
         # DETR has one more output, for "no object". Its successors judge each class alone.
@@ -50,4 +52,7 @@ class Detector:
             return np.bincount(categories[kept], values[kept], len(columns.OBJECT_CATEGORIES)).astype(np.float64)
 
         counts = total(np.ones(len(kept)))
-        return np.concatenate([counts, total(confidences) / np.maximum(counts, 1), total(boxes[:, 2] * boxes[:, 3])])
+        by_name = np.zeros(len(self.names))
+        np.maximum.at(by_name, probabilities.argmax(axis=1)[kept], confidences[kept])
+        areas = total(boxes[:, 2] * boxes[:, 3])
+        return np.concatenate([counts, total(confidences) / np.maximum(counts, 1), areas, by_name])

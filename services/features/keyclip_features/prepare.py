@@ -1,7 +1,7 @@
 """What the feature worker needs on disk before it starts. Light to import."""
 
+from keyclip.conversion import converted_folder
 from keyclip.settings import Settings
-from keyclip_features.conversion import converted_folder
 
 
 def prepare(settings: Settings) -> None:

@@ -45,7 +45,7 @@ def load_models(settings: Settings) -> Models:
 
 def working_size(video: VideoInfo) -> Size:
     """The same area for every video, so that features and their cost do not depend on its resolution."""
-    aspect = min(max(video.width / video.height, 1 / 8), 8)
+    aspect = min(max(video.width / video.height, 1 / 8), 8) if video.has_picture else 1
     height = math.sqrt(_WORKING_PIXELS / aspect)
     return max(round(height * aspect / 2) * 2, _SMALLEST_SIDE), max(round(height / 2) * 2, _SMALLEST_SIDE)
 

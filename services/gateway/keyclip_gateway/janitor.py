@@ -16,7 +16,7 @@ def tidy(jobs: Jobs) -> None:
             jobs.delete(job)
     for prefix in records.due(TRASH, now_s):
         # Put off first, so that one which cannot be deleted does not stay in the way of the rest.
-        dispatcher.redis.zadd(TRASH, {prefix: now_s + _RETRY_AFTER_S}, xx=True)
+        records.discard([prefix], _RETRY_AFTER_S)
         context.blobs.delete_under(prefix)
         context.handoff.delete_under(prefix)
         dispatcher.redis.zrem(TRASH, prefix)

@@ -1,31 +1,45 @@
-"""/v1/jobs: submit, list, poll, cancel, delete, and fetch files."""
+"""/v1/jobs: submit, list, poll, re-cut, cancel, delete, and fetch files."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Header, Path, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
 
 from keyclip import flow
 from keyclip.errors import KeyclipError
 from keyclip.job import Job, JobPage
-from keyclip.options import Options, parse_options
-from keyclip_gateway.files import file_response
+from keyclip.options import parse_options
+from keyclip_gateway.changes import CHANGES_DESCRIPTION, OPTION_FIELDS, receive_changes
+from keyclip_gateway.files import result_response, video_response
 from keyclip_gateway.service import AllJobs, OwnJob
-from keyclip_gateway.submission import form_description, submit
+from keyclip_gateway.submission import form_description, recut, submit
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
+IdempotencyKey = Annotated[str | None, Header(max_length=255, description="A repeat returns the first job.")]
+_ANY_FILE: dict[int | str, dict[str, Any]] = {200: {"content": {"*/*": {}}}}
 
-@router.post("", status_code=202, openapi_extra=form_description(Options.model_json_schema()["properties"]))
+
+@router.post("", status_code=202, openapi_extra=form_description(OPTION_FIELDS))
 async def submit_job(
     request: Request,
     response: Response,
     jobs: AllJobs,
-    idempotency_key: Annotated[
-        str | None, Header(max_length=255, description="A repeat returns the first job.")
-    ] = None,
+    idempotency_key: IdempotencyKey = None,
 ) -> Job:
     """Submit a video. One that cannot be decoded is accepted here too, and its job then fails with a code."""
     job = await submit(request, jobs.dispatcher, parse_options, idempotency_key or None)
+    response.headers["Location"] = f"{router.prefix}/{job.id}"
+    return flow.view(job)
+
+
+@router.post("/{job_id}/recut", status_code=202, openapi_extra=CHANGES_DESCRIPTION)
+async def recut_job(
+    parent: OwnJob, request: Request, response: Response, jobs: AllJobs, idempotency_key: IdempotencyKey = None
+) -> Job:
+    """Make a new job from all that a finished one has computed. Options that are left out stay as they were."""
+    changes = await receive_changes(request)
+    job = await run_in_threadpool(recut, parent, changes, jobs.dispatcher, idempotency_key or None)
     response.headers["Location"] = f"{router.prefix}/{job.id}"
     return flow.view(job)
 
@@ -63,12 +77,20 @@ def delete_job(job: OwnJob, jobs: AllJobs) -> None:
     jobs.delete(job)
 
 
-@router.get("/{job_id}/files/{path:path}", response_class=Response, responses={200: {"content": {"*/*": {}}}})
+@router.get("/{job_id}/files/{path:path}", response_class=Response, responses=_ANY_FILE)
 def get_file(job: OwnJob, path: str, request: Request, jobs: AllJobs) -> Response:
-    """summary.json, summary.vtt, summary.srt, or a keyframe's `path`."""
+    """One of the result's `files`. Keyframes can be read as soon as they are decoded."""
+    if path in flow.readable_files(job):
+        return result_response(jobs.dispatcher.context.blobs, job.file_key(path), request.headers.get("range"))
     if not job.finished:
         raise KeyclipError("not_finished", "The job has not finished. Poll it until its status is `succeeded`.")
-    result = flow.view(job).result
-    if result is None or path not in result.files():
-        raise KeyclipError("not_found", "The job has no such file. Its result lists the keyframes' paths.")
-    return file_response(jobs.dispatcher.context.blobs, job.file_key(path), request.headers.get("range"))
+    raise KeyclipError("not_found", "The job has no such file. Its result lists its `files`.")
+
+
+@router.get("/{job_id}/videos/{index}", response_class=Response, responses=_ANY_FILE)
+def get_video(job: OwnJob, index: Annotated[int, Path(ge=0)], request: Request, jobs: AllJobs) -> Response:
+    """A video as it was submitted. The first is 0."""
+    if index >= len(job.inputs):
+        raise KeyclipError("not_found", f"The job's videos count from 0 to {len(job.inputs) - 1}.")
+    source = job.inputs[index].source
+    return video_response(jobs.dispatcher.context.open_video(source), source.name, request.headers.get("range"))

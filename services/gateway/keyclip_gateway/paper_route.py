@@ -39,7 +39,7 @@ async def process(request: Request, jobs: AllJobs) -> dict[str, dict[str, str] |
     if job.error:
         raise KeyclipError(job.error.code, job.error.detail)
     clips = {
-        str(request.url_for("get_file", job_id=job.id, path=clip.keyframe.path)): clip
+        str(request.url_for("get_file", job_id=job.id, path=given(clip.keyframe).path)): clip
         for clip in given(job.summary).clips
     }
     greedy = {url: given(clip.greedy_caption) for url, clip in clips.items()}
@@ -57,6 +57,6 @@ def _options(fields: Mapping[str, str]) -> Options:
         raise KeyclipError("invalid_option", f"/process takes `file` and `beam_index`, not `{min(unknown)}`.")
     width = fields.get("beam_index") or _DEFAULT_BEAM_INDEX
     try:
-        return parse_options({"duration": "auto", "beam_width": width, "compare_greedy": True})
+        return parse_options({"duration": "auto", "beam_width": width, "compare_greedy": True, "reel": False})
     except KeyclipError as error:
         raise KeyclipError(error.code, error.detail.replace("beam_width", "beam_index")) from None

@@ -27,6 +27,7 @@ _STATUS_OF_CODE = {
     "cross_origin": 403,
     "source_not_allowed": 403,
     "not_found": 404,
+    "video_missing": 404,
     "not_finished": 409,
     "canceled": 409,
     "key_reused": 409,

@@ -10,14 +10,12 @@ from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 
 from keyclip import flow
-from keyclip.errors import Failure, KeyclipError
+from keyclip.errors import KeyclipError
 from keyclip.job import JobRecord, now
 from keyclip.queue.connection import TIMEOUT_S, redis_url
 from keyclip.queue.dispatch import Dispatcher
-from keyclip.queue.records import finished_channel
+from keyclip.queue.records import NO_SUCH_JOB, finished_channel
 from keyclip.settings import Settings
-
-_NO_SUCH_JOB = Failure(code="not_found", detail="There is no such job. GET /v1/jobs lists yours.")
 
 
 class Jobs:
@@ -32,7 +30,7 @@ class Jobs:
         """Another key's job is not found, rather than forbidden, so that ids cannot be probed."""
         job = await run_in_threadpool(self.dispatcher.records.get, job_id)
         if job is None or job.owner != owner:
-            raise _NO_SUCH_JOB.error()
+            raise NO_SUCH_JOB.error()
         return job
 
     async def wait(self, job: JobRecord, timeout_s: float) -> JobRecord:
@@ -53,7 +51,7 @@ class Jobs:
 
     def cancel(self, job: JobRecord) -> JobRecord:
         if not (changed := self.dispatcher.records.update(job.id, lambda job: flow.cancel(job, now()))):
-            raise _NO_SUCH_JOB.error()
+            raise NO_SUCH_JOB.error()
         return changed[0]
 
     def delete(self, job: JobRecord) -> None:

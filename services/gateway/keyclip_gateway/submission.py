@@ -4,27 +4,29 @@ import logging
 import time
 import uuid
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from fastapi import Request
+from redis import RedisError
 from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from keyclip import sources
 from keyclip.errors import KeyclipError
-from keyclip.job import JobRecord, Source, display_name
-from keyclip.options import Options
+from keyclip.job import MOST_VIDEOS, TOO_MANY_FILES, Input, JobRecord, Source, display_name, relative_folder
+from keyclip.options import Options, revise_options
 from keyclip.queue.dispatch import Dispatcher
-from keyclip.queue.records import TRASH
 from keyclip.settings import Settings
+from keyclip.stores import Writable
 from keyclip_gateway.addresses import check_webhook_url
 from keyclip_gateway.upload import HOW_TO_SEND, Form, receive_form
 
 log = logging.getLogger(__name__)
 
 ReadOptions = Callable[[Mapping[str, str]], Options]
-# Far longer than it takes to sync a video and store its job.
-_UNCLAIMED_VIDEO_S = 3600
+# Far longer than it takes to upload the rest of a job's videos.
+_UNCLAIMED_VIDEO_S = 7 * 86_400
 
 
 async def submit(
@@ -33,66 +35,122 @@ async def submit(
     settings, owner, started_s = dispatcher.context.settings, request.state.owner, time.monotonic()
     # Refuse before a long upload, not after it.
     await run_in_threadpool(dispatcher.records.check_room, owner, idempotency_key, settings.max_queued_jobs)
-    upload = Source(name="", fingerprint="", content=uuid.uuid4().hex)
-    with ExitStack() as writing:
-        create = dispatcher.context.blobs.create
-        form = await receive_form(request, lambda: writing.enter_context(create(upload.key)), settings.max_upload_gb)
-        job = await run_in_threadpool(_job, form, upload.content, read_options, settings)
-        job.owner, job.idempotency_key = owner, idempotency_key
+    uploads = _Uploads(dispatcher)
+    try:
+        with uploads:
+            form = await receive_form(request, uploads.create, settings.max_upload_gb)
+            job = await run_in_threadpool(_job, form, uploads.sources, read_options, settings)
+            job.owner, job.idempotency_key = owner, idempotency_key
+            await run_in_threadpool(uploads.complete)
+        job.timings_s["save"] = time.monotonic() - started_s
+        return await run_in_threadpool(_store, job, dispatcher)
+    except (KeyclipError, ClientDisconnect):
+        await run_in_threadpool(uploads.delete_unclaimed)
+        raise
+
+
+def recut(parent: JobRecord, changes: Mapping[str, object], dispatcher: Dispatcher, key: str | None) -> JobRecord:
+    if not parent.finished:
+        raise KeyclipError("not_finished", "The job has not finished. Poll it, and re-cut it once it has.")
+    fields = dict(changes)
+    webhook_url = _webhook_url(fields.pop("webhook_url", None), dispatcher.context.settings)
+    options = revise_options(parent.options, fields)
+    inputs = [one.model_copy(update={"features_cached": bool(one.features_key)}, deep=True) for one in parent.inputs]
+    for clip in parent.summary.clips if parent.summary else []:
+        if clip.keyframe and clip.caption:  # It may be the user's correction.
+            inputs[clip.video].captions[clip.keyframe.time_ms] = clip.caption
+    for one in inputs if options.beam_width != parent.options.beam_width else []:
+        one.captions.clear()
+    job = JobRecord(inputs=inputs, options=options, parent_id=parent.id, webhook_url=webhook_url, timings_s={"save": 0})
+    job.owner, job.idempotency_key = parent.owner, key
+    return _store(job, dispatcher)
+
+
+class _Uploads(ExitStack):
+    """Holds the blob that is being written. Leaving it by an error drops that blob."""
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        super().__init__()
+        self._dispatcher = dispatcher
+        self.sources: list[Source] = []
+
+    def create(self) -> Writable:
+        self.complete()
+        self.sources.append(Source(name="", fingerprint="", content=uuid.uuid4().hex))
+        return self.enter_context(self._dispatcher.context.blobs.create(self.sources[-1].key))
+
+    def complete(self) -> None:
         # Should this process die between the video and the record, the video is already in the trash.
-        await run_in_threadpool(dispatcher.redis.zadd, TRASH, {upload.video_prefix: time.time() + _UNCLAIMED_VIDEO_S})
-        await run_in_threadpool(writing.close)
-    job.timings_s["save"] = time.monotonic() - started_s
-    return await run_in_threadpool(_store, job, dispatcher)
+        self._dispatcher.records.discard((one.video_prefix for one in self.sources[-1:]), _UNCLAIMED_VIDEO_S)
+        self.close()
+
+    def delete_unclaimed(self) -> None:
+        with suppress(KeyclipError, OSError, RedisError):
+            for source in self.sources:
+                if not self._dispatcher.records.is_in_use(source):
+                    self._dispatcher.context.blobs.delete_under(source.video_prefix)
 
 
-def _job(form: Form, content: str, read_options: ReadOptions, settings: Settings) -> JobRecord:
-    fields = dict(form.fields)
-    location, webhook_url = fields.pop("source", None) or None, fields.pop("webhook_url", None) or None
+def _job(form: Form, uploads: list[Source], read_options: ReadOptions, settings: Settings) -> JobRecord:
+    fields = form.values
+    locations = [location for location in form.fields.get("source", []) if location]
+    fields.pop("source", None)
+    webhook_url = _webhook_url(fields.pop("webhook_url", None), settings)
     options = read_options(fields)
-    if (location is None) == (form.file_name is None):
+    if bool(locations) == bool(form.files):
         raise KeyclipError("no_file", f"The form needs either `file` or `source`. {HOW_TO_SEND}")
-    if webhook_url:
-        check_webhook_url(webhook_url, settings)
-    source = Source(
-        name=display_name(location or form.file_name or ""),
-        fingerprint=sources.fingerprint(location, settings) if location else form.file_sha256,
-        content=content,
-        location=location,
-    )
-    return JobRecord(source=source, options=options, webhook_url=webhook_url)
+    if len(locations) > MOST_VIDEOS:
+        raise TOO_MANY_FILES.error()
+    videos = [
+        Source(name=display_name(name), folder=relative_folder(name), fingerprint=sha256, content=upload.content)
+        for (name, sha256), upload in zip(form.files, uploads, strict=True)
+    ]
+    for location in locations:
+        fingerprint, content = sources.fingerprint(location, settings), uuid.uuid4().hex
+        videos.append(Source(name=display_name(location), fingerprint=fingerprint, content=content, location=location))
+    return JobRecord(inputs=[Input(source=source) for source in videos], options=options, webhook_url=webhook_url)
+
+
+def _webhook_url(given: object, settings: Settings) -> str | None:
+    if not given:
+        return None
+    check_webhook_url(url := str(given), settings)
+    return url
 
 
 def _store(job: JobRecord, dispatcher: Dispatcher) -> JobRecord:
-    steps = dispatcher.next_steps(job)
-    if job.source.location is None and (earlier := dispatcher.records.stored_copy(job)):
-        try:
-            dispatcher.context.blobs.open(earlier.key).close()
-        except FileNotFoundError:  # As after a partial restore. The new copy takes its place.
-            dispatcher.records.stop_sharing(job)
-    try:
-        stored = dispatcher.records.add(job, dispatcher.context.settings.max_queued_jobs)
-    except KeyclipError:
-        dispatcher.context.blobs.delete_under(job.source.video_prefix)
-        raise
+    steps, records = dispatcher.next_steps(job), dispatcher.records
+    uploads = [one.source for one in job.inputs if one.source.location is None and not job.parent_id]
+    for upload in uploads:
+        if earlier := records.stored_copy(job.owner, upload):
+            try:
+                dispatcher.context.blobs.open(earlier.key).close()
+            except FileNotFoundError:  # As after a partial restore. The new copy takes its place.
+                records.stop_sharing(job.owner, upload)
+    stored = records.add(job, dispatcher.context.settings.max_queued_jobs)
     if stored.id == job.id:
         log.info("Job accepted", extra={"job_id": job.id})
         dispatcher.send(stored, steps)
-    if stored.source.content != job.source.content:
-        dispatcher.redis.zadd(TRASH, {job.source.video_prefix: 0})
+    in_use = {one.source.content for one in stored.inputs}
+    records.discard(upload.video_prefix for upload in uploads if upload.content not in in_use)
     if _request(stored) != _request(job):
         raise KeyclipError("key_reused", "This Idempotency-Key was used for another request. Send a new one.")
     return stored
 
 
 def _request(job: JobRecord) -> tuple[object, ...]:
-    return job.source.fingerprint, job.options, job.webhook_url
+    return [one.source.fingerprint for one in job.inputs], job.options, job.webhook_url
 
 
 def form_description(fields: dict[str, Any]) -> dict[str, Any]:
     """For OpenAPI. FastAPI cannot see the form of a route that streams its body."""
     video = {
-        "file": {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"},
+        "file": {
+            "type": "string",
+            "format": "binary",
+            "contentMediaType": "application/octet-stream",
+            "description": "The video. Repeat it for one reel from several.",
+        },
         "source": {"type": "string", "description": "In place of `file`: a path or s3:// URL that the server allows."},
         "webhook_url": {"type": "string", "description": "Is called when the job ends."},
     }

@@ -1,6 +1,7 @@
-"""Streams a multipart form's video to the blob store, hashing it on the way. Starlette's parser copies it twice."""
+"""Streams a multipart form's videos to the blob store, hashing them on the way. Starlette's parser copies it twice."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,27 +12,33 @@ from python_multipart.multipart import parse_options_header
 from starlette.concurrency import run_in_threadpool
 
 from keyclip.errors import KeyclipError
+from keyclip.job import MOST_VIDEOS, TOO_MANY_FILES
 from keyclip.stores import Writable
 
-_MAX_TEXT_BYTES = 64 * 1024
+MAX_TEXT_BYTES = 1 << 20
 """For all the text fields and part headers of one request."""
 _BATCH_BYTES = 1 << 20
-HOW_TO_SEND = "Send one video as the multipart field `file`, as in: curl -F file=@video.mp4"
+HOW_TO_SEND = "Send a video as the multipart field `file`, as in: curl -F file=@video.mp4"
 
 
 @dataclass(frozen=True)
 class Form:
-    fields: dict[str, str]
-    file_name: str | None
-    file_sha256: str
+    fields: dict[str, list[str]]
+    files: list[tuple[str, str]]
+    """Each one's name and SHA-256."""
+
+    @property
+    def values(self) -> dict[str, str]:
+        """Of a repeated field the last counts, but exports add up."""
+        return {name: ",".join(sent) if name == "export" else sent[-1] for name, sent in self.fields.items()}
 
 
 async def receive_form(request: Request, create_file: Callable[[], Writable], max_gb: float) -> Form:
-    """`create_file` is called if the form has a video."""
+    """`create_file` is called for each video, once the one before it is whole."""
     kind, parameters = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or b"boundary" not in parameters:
         raise KeyclipError("not_multipart", f"The request is not a multipart form. {HOW_TO_SEND}")
-    _check_size(int(request.headers.get("content-length", 0)) - _MAX_TEXT_BYTES, max_gb)
+    _check_size(int(request.headers.get("content-length", 0)) - MAX_TEXT_BYTES, max_gb)
     try:
         reader, batch = _FormReader(parameters[b"boundary"], create_file, max_gb), bytearray()
         async for data in request.stream():
@@ -47,16 +54,15 @@ async def receive_form(request: Request, create_file: Callable[[], Writable], ma
 
 def _check_size(size_bytes: int, max_gb: float) -> None:
     if size_bytes > max_gb * 1e9:
-        detail = f"The file is over the limit of {max_gb:g} GB. Split it, or raise KEYCLIP_MAX_UPLOAD_GB."
+        detail = f"The upload is over the limit of {max_gb:g} GB. Split it, or raise KEYCLIP_MAX_UPLOAD_GB."
         raise KeyclipError("upload_too_large", detail)
 
 
 class _FormReader:
     def __init__(self, boundary: bytes, create_file: Callable[[], Writable], max_gb: float) -> None:
         self._create_file, self._max_gb = create_file, max_gb
-        self._digest = hashlib.sha256()
-        self._file_name: str | None = None
-        self._fields: dict[str, bytearray] = {}
+        self._files: list[tuple[str, hashlib._Hash]] = []
+        self._fields: dict[str, list[bytearray]] = defaultdict(list)
         self._part: bytearray | Writable = bytearray()
         self._header = bytearray()
         self._disposition = b""
@@ -77,8 +83,8 @@ class _FormReader:
     def result(self) -> Form:
         if not self._ended:
             raise KeyclipError("bad_upload", "The form ends early, so the video may be incomplete. Send it again.")
-        fields = {name: value.decode(errors="replace").strip() for name, value in self._fields.items()}
-        return Form(fields, self._file_name, self._digest.hexdigest())
+        fields = {name: [one.decode(errors="replace").strip() for one in sent] for name, sent in self._fields.items()}
+        return Form(fields, [(name, digest.hexdigest()) for name, digest in self._files])
 
     def _on_header(self, data: bytes, start: int, end: int) -> None:
         self._header += self._text(data[start:end])
@@ -98,12 +104,14 @@ class _FormReader:
         if not name or (name == "file") != (file_name is not None):
             raise KeyclipError("no_file", f"The form has a part that Keyclip does not know. {HOW_TO_SEND}")
         if file_name is None:
-            self._part = self._fields[name] = bytearray()
-        elif self._file_name is not None:
-            raise KeyclipError("several_files", "The form has several videos. Make a job for each.")
+            self._fields[name].append(value := bytearray())
+            self._part = value
+        elif len(self._files) == MOST_VIDEOS:
+            raise TOO_MANY_FILES.error()
         else:
             # Browsers and curl write a quotation mark in a name as %22.
-            self._part, self._file_name = self._create_file(), file_name.decode(errors="replace").replace("%22", '"')
+            self._files.append((file_name.decode(errors="replace").replace("%22", '"'), hashlib.sha256()))
+            self._part = self._create_file()
 
     def _on_data(self, data: bytes, start: int, end: int) -> None:
         if isinstance(self._part, bytearray):
@@ -111,7 +119,7 @@ class _FormReader:
             return
         self._file_bytes += end - start
         _check_size(self._file_bytes, self._max_gb)
-        self._digest.update(piece := data[start:end])
+        self._files[-1][1].update(piece := data[start:end])
         self._part.write(piece)
 
     def _on_end(self) -> None:
@@ -119,6 +127,6 @@ class _FormReader:
 
     def _text(self, data: bytes) -> bytes:
         self._text_bytes += len(data)
-        if self._text_bytes > _MAX_TEXT_BYTES:
+        if self._text_bytes > MAX_TEXT_BYTES:
             raise KeyclipError("bad_upload", f"The form's text fields are too long. {HOW_TO_SEND}")
         return data

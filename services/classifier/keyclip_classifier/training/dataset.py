@@ -12,13 +12,11 @@ import numpy as np
 from keyclip.arrays import Floats
 from keyclip.errors import KeyclipError
 from keyclip.features import Features
+from keyclip.labels import Label, read_labels
+from keyclip.suffixes import VIDEO_SUFFIXES
 from keyclip_classifier import inputs
-from keyclip_classifier.training.labels import Label, read_labels
 from keyclip_classifier.training.ratings import Ratings, rate_seconds
 
-_VIDEO_SUFFIXES = frozenset(
-    ".3gp .asf .avi .dv .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .vob .webm .wmv".split()  # noqa: SIM905
-)
 _DEFAULT_FOLDS = 4
 
 
@@ -65,7 +63,7 @@ def find_videos(folder: Path) -> list[LabelledVideo]:
             by_stem[path.stem.casefold()].append(path)
     found = []
     for stem, paths in by_stem.items():
-        videos = [path for path in paths if path.suffix.lower() in _VIDEO_SUFFIXES]
+        videos = [path for path in paths if path.suffix.lower() in VIDEO_SUFFIXES]
         # Both `ride.csv` and `ride.mp4.csv` label `ride.mp4`.
         nearby = [*paths, *(path for video in videos for path in by_stem.get(video.name.casefold(), []))]
         label_files = [path for path in nearby if path.suffix.lower() == ".csv"]
@@ -73,7 +71,7 @@ def find_videos(folder: Path) -> list[LabelledVideo]:
             raise _invalid(f"{folder} has several videos or label files named {paths[0].stem}. Keep one of each.")
         if videos and not label_files:
             raise _invalid(f"{videos[0]} has no labels. Add {videos[0].stem}.csv, or move the video away.")
-        if label_files and not videos and Path(stem).suffix not in _VIDEO_SUFFIXES:
+        if label_files and not videos and Path(stem).suffix not in VIDEO_SUFFIXES:
             raise _invalid(f"{label_files[0]} has no video of the same name. Add it, or move the file away.")
         if videos:
             found.append(LabelledVideo(videos[0], label_files[0], read_labels(label_files[0])))

@@ -7,7 +7,9 @@ ModelOption = Annotated[str | None, Option(metavar="PATH", help="A model from `k
 
 
 def summarize(
-    videos: Annotated[list[Path], Argument(metavar="VIDEO...", readable=False, show_default=False)],
+    videos: Annotated[
+        list[Path], Argument(metavar="VIDEO...", help="Files or folders.", readable=False, show_default=False)
+    ],
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="DIR", help="Where to write.", show_default="NAME.keyclip")
     ] = None,
@@ -20,27 +22,40 @@ def summarize(
     preset: Annotated[
         Literal["highlights", "events"], Option(help="events: one clip per event, for security footage.")
     ] = "highlights",
+    clips: Annotated[Path | None, Option(metavar="FILE.csv", help="Your own clips: start, end, caption.")] = None,
+    query: Annotated[str | None, Option(metavar="TEXT", help="Keep only what matches these words.")] = None,
+    transcribe: Annotated[bool, Option("--transcribe", help="Write down the speech, and choose clips by it.")] = False,
+    combine: Annotated[bool, Option("--combine", help="Make one reel from all the videos.")] = False,
+    reel: Annotated[bool, Option(help="Write reel.mp4.")] = True,
+    export: Annotated[
+        list[str] | None,
+        Option(metavar="FORMAT", help="subtitles, chapters, storyboard, html, otio, edl, xml, or all."),
+    ] = None,
+    media_root: Annotated[
+        str | None, Option(metavar="DIR", help="Where an editor will find the videos.", show_default="where they are")
+    ] = None,
     captions: Annotated[bool, Option(help="Write a sentence about each clip.")] = True,
     beam_width: Annotated[int, Option(metavar="N", help="From 1 (greedy) to 10.")] = 1,
     model: ModelOption = None,
     captioner: Annotated[str | None, Option(metavar="NAME", help="A hub model's name, or its folder.")] = None,
     server: Annotated[str | None, Option(metavar="URL", help="Have this Keyclip server do the work.")] = None,
 ) -> None:
-    """Find a video's key clips, and write summary.json, keyframes and subtitles."""
+    """Find a video's key clips, and write summary.json, keyframes, subtitles and a reel."""
     from keyclip.options import parse_options
     from keyclip.settings import load_settings
-    from keyclip_cli.summarizing import local_summarizer, remote_summarizer, summarize_all
+    from keyclip_cli.summarizers import local_summarizer, remote_summarizer
+    from keyclip_cli.summarizing import summarize_all
+    from keyclip_cli.tasks import plan_tasks
 
     if server and (model or captioner):
         raise BadParameter("a server uses its own models: set KEYCLIP_MODEL or KEYCLIP_CAPTIONER there.")
-    lengths = {"duration": duration, "max_clips": max_clips, "min_clip": min_clip, "max_clip": max_clip}
-    options = parse_options({"preset": preset, "captions": captions, "beam_width": beam_width, **lengths})
-    with (
-        remote_summarizer(options, server)
-        if server
-        else local_summarizer(options, load_settings(model=model, captioner=captioner))
-    ) as summarizer:
-        if not summarize_all(videos, output, summarizer):
+    fields = {"duration": duration, "max_clips": max_clips, "min_clip": min_clip, "max_clip": max_clip, "query": query}
+    outputs = {"captions": captions, "beam_width": beam_width, "reel": reel, "export": export, "media_root": media_root}
+    options = parse_options({"preset": preset, "transcribe": transcribe, **fields, **outputs})
+    settings = load_settings(model=model, captioner=captioner)
+    plan = plan_tasks(videos, output, options, clips, combine=combine)
+    with remote_summarizer(server, settings) if server else local_summarizer(settings) as summarizer:
+        if not summarize_all(plan, summarizer, settings):
             raise Exit(1)
 
 
@@ -50,7 +65,7 @@ def features(
 ) -> None:
     """Write a video's 224 features a second, as the arrays `features` and `names`."""
     from keyclip.settings import load_settings
-    from keyclip_cli.summarizing import export_features
+    from keyclip_cli.exporting import export_features
 
     export_features(video, output, load_settings())
     print(f"Wrote {output}")

@@ -1,4 +1,4 @@
-"""Keeps the converted copies of the detector and the embedder."""
+"""Keeps the copies of pretrained models that are converted for a faster runtime."""
 
 import shutil
 import subprocess
@@ -12,7 +12,14 @@ from keyclip.errors import KeyclipError
 from keyclip.hub import model_folder, model_id
 from keyclip.settings import Settings
 
-Kind = Literal["detector", "embedder"]
+Kind = Literal["detector", "embedder", "transcriber", "text_embedder"]
+# Programs of their own, so that workers never hold PyTorch.
+_EXPORTERS: dict[Kind, str] = {
+    "detector": "keyclip_features.export",
+    "embedder": "keyclip_features.export",
+    "transcriber": "keyclip_captioner.speech.export",
+    "text_embedder": "keyclip_captioner.speech.export",
+}
 
 
 def converted_folder(kind: Kind, settings: Settings) -> Path:
@@ -29,11 +36,11 @@ def converted_folder(kind: Kind, settings: Settings) -> Path:
 
 
 def _convert(kind: Kind, source: Path, folder: Path) -> None:
-    print(f"Preparing the {kind} for this machine. This happens once.", file=sys.stderr)
+    print(f"Preparing the {kind.replace('_', ' ')} for this machine. This happens once.", file=sys.stderr)
     partial = folder.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
-    command = [sys.executable, "-P", "-m", "keyclip_features.export", kind, str(source), str(partial)]
+    command = [sys.executable, "-P", "-m", _EXPORTERS[kind], kind, str(source), str(partial)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
         cause = result.stderr.strip().rpartition("\n")[2]

@@ -10,7 +10,7 @@ from pathlib import Path
 from keyclip.errors import KeyclipError
 
 _REQUIRED = ("start", "end")
-_KNOWN = (*_REQUIRED, "score", "rater")
+_KNOWN = (*_REQUIRED, "score", "rater", "caption", "video")
 _DELIMITERS = ",;\t|"
 _UNIT = re.compile(r"([\s_]*[(\[]?(s|sec|secs|seconds|time)[)\]]?){1,2}$")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
@@ -25,6 +25,8 @@ class Label:
     score: float | None
     rater: str
     row: int
+    caption: str = ""
+    video: str = ""
 
 
 def label_error(path: Path, row: int | None, cause: str) -> KeyclipError:
@@ -32,8 +34,9 @@ def label_error(path: Path, row: int | None, cause: str) -> KeyclipError:
 
 
 def read_labels(path: Path) -> list[Label]:
-    # Only raters' names can be other than ASCII, and they need only stay distinct.
-    lines = path.read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
+    # Raters' names in another encoding need only stay distinct.
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        lines = file.readlines()
     header_row, delimiter, names = _header(path, lines)
     rows = list(_rows(path, lines, header_row, delimiter, names))
     numbers = [cells.get(name, "") for _, cells in rows for name in ("start", "end", "score")]
@@ -53,7 +56,17 @@ def read_labels(path: Path) -> list[Label]:
             score = _number("score", cells.get("score", ""), marks) if scored else None
         except ValueError as error:
             raise label_error(path, row, str(error)) from None
-        labels.append(Label(start_s, end_s, score, cells.get("rater", "").casefold(), row))
+        labels.append(
+            Label(
+                start_s,
+                end_s,
+                score,
+                cells.get("rater", "").casefold(),
+                row,
+                cells.get("caption", ""),
+                cells.get("video", ""),
+            )
+        )
     return labels
 
 

@@ -1,0 +1,56 @@
+"""The keys of what the feature cache holds of a video. Each changes with whatever would change its content."""
+
+import hashlib
+from contextlib import suppress
+
+from keyclip.errors import SOUND_ONLY
+from keyclip.features import FEATURE_VERSION, stored_video
+from keyclip.hub import model_id
+from keyclip.job import Input, JobRecord, Source
+from keyclip.options import Options
+from keyclip.settings import Settings
+from keyclip.steps import Context
+from keyclip.transcript import Speech
+from keyclip.video.info import VideoInfo
+from keyclip.video.limits import check_size, too_long
+
+
+def features_key(source: Source, settings: Settings) -> str:
+    models = model_id(settings.detector), model_id(settings.embedder), settings.precision
+    return _key(source, "features.npz", FEATURE_VERSION, list(VideoInfo.model_fields), models)
+
+
+def transcript_key(source: Source, settings: Settings) -> str:
+    return _key(source, "transcript.npz", model_id(settings.transcriber), model_id(settings.text_embedder))
+
+
+def captions_key(source: Source, settings: Settings, beam_width: int) -> str:
+    return _key(source, "captions.json", model_id(settings.captioner), settings.precision, beam_width)
+
+
+def recall(context: Context, one: Input, options: Options) -> Input:
+    """The input with its cached features and transcript, if there are any."""
+    settings, cache, recalled = context.settings, context.feature_cache, one.model_copy()
+    with suppress(FileNotFoundError), cache.open(key := features_key(one.source, settings)) as file:
+        recalled.video = video = stored_video(file)
+        recalled.features_key, recalled.features_cached = key, True
+        # It may have been probed under other limits and options.
+        check_size(video.width, video.height, settings)
+        if video.duration_s > settings.max_duration_s:
+            raise too_long(settings)
+        if not (video.has_picture or options.transcribe):
+            raise SOUND_ONLY.error()
+    if options.transcribe:
+        with suppress(FileNotFoundError), cache.open(key := transcript_key(one.source, settings)):
+            recalled.transcript_key = key
+    return recalled
+
+
+def read_speeches(context: Context, job: JobRecord) -> dict[int, Speech]:
+    """By video, for those that have sound, if the job asks for them."""
+    keys = {index: one.transcript_key for index, one in enumerate(job.inputs) if job.options.transcribe}
+    return {index: Speech.from_bytes(context.read_cached(key)) for index, key in keys.items() if key}
+
+
+def _key(source: Source, name: str, *recipe: object) -> str:
+    return f"{source.features_prefix}/{hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]}-{name}"

@@ -1,0 +1,14 @@
+"""Makes users' text fit to be written into files and shown."""
+
+import re
+
+# Control characters, lone surrogates, and the two code points that XML forbids besides.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))

@@ -1,0 +1,15 @@
+"""The operator's limits on a video's size and length."""
+
+from keyclip.errors import KeyclipError
+from keyclip.settings import Settings
+
+
+def check_size(width: int, height: int, settings: Settings) -> None:
+    if width * height > settings.max_pixels:
+        detail = f"The picture is {width}x{height}, over the limit of {settings.max_pixels:,} pixels. "
+        raise KeyclipError("too_large", detail + "Scale it down, or raise KEYCLIP_MAX_PIXELS.")
+
+
+def too_long(settings: Settings) -> KeyclipError:
+    detail = f"The video is longer than {settings.max_duration_hours:g} hours. Split it, or raise "
+    return KeyclipError("too_long", detail + "KEYCLIP_MAX_DURATION_HOURS.")

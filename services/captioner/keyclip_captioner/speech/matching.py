@@ -1,0 +1,39 @@
+"""Finds what a query fits, among captions, sentences and the names of detected objects."""
+
+import re
+from collections.abc import Sequence
+
+from keyclip.arrays import Floats
+from keyclip.job import Match
+from keyclip_captioner.speech.meanings import Meanings
+
+# Cosines. Two bare nouns are alike if they are only of a kind, as a cat and a dog are.
+_LEAST_STRENGTH = {"picture": 0.4, "sentence": 0.35, "object": 0.72}
+_OBJECT_WEIGHT = 0.6
+_SHARE_OF_BEST = 0.7
+_WORD_BONUS = 0.2
+_MOST_MATCHES = 500
+_SMALL_WORDS = frozenset(
+    """a an the of in on at to for with and or by from about is are was were it its this that these those some any
+    me my show find where when what how who part moment clip clips scene video shot something""".split()  # noqa: SIM905
+)
+
+
+def find_matches(query: str, candidates: Sequence[Match], known: Floats, meanings: Meanings) -> list[Match]:
+    """`known` holds the meanings of the last candidates, which need no working out again."""
+    fresh = meanings([query, *(one.text for one in candidates[: len(candidates) - len(known)])])
+    cosines = [*(fresh[1:] @ fresh[0]), *(known @ fresh[0] if len(known) else [])]
+    wanted, matches = _stems(query), []
+    for candidate, cosine in zip(candidates, cosines, strict=True):
+        # A sentence's meaning blurs a name or a rare word in it, which the user may be looking for.
+        shared = len(wanted & _stems(candidate.text)) / max(len(wanted), 1)
+        strength = max(float(cosine) + _WORD_BONUS * shared, _LEAST_STRENGTH[candidate.kind] * (shared == 1))
+        if strength >= _LEAST_STRENGTH[candidate.kind]:
+            weight = _OBJECT_WEIGHT if candidate.kind == "object" else 1
+            matches.append(candidate.model_copy(update={"strength": round(weight * strength / (1 + _WORD_BONUS), 4)}))
+    matches.sort(key=lambda match: -match.strength)
+    return [match for match in matches[:_MOST_MATCHES] if match.strength >= _SHARE_OF_BEST * matches[0].strength]
+
+
+def _stems(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"\w+", text.casefold()) if word not in _SMALL_WORDS}

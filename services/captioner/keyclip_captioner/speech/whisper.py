@@ -1,0 +1,79 @@
+"""Hears the words in a stretch of sound. Whisper is shown only what a voice detector takes for speech."""
+
+from functools import cache
+from typing import Any
+
+import ctranslate2
+import onnxruntime
+from faster_whisper import BatchedInferencePipeline, WhisperModel
+from faster_whisper.vad import VadOptions, get_speech_timestamps
+
+from keyclip.arrays import Floats
+from keyclip.conversion import converted_folder
+from keyclip.settings import Settings, usable_cores
+from keyclip.video.info import SAMPLE_RATE_HZ, Span
+from keyclip_captioner.speech.words import Heard, Word
+
+onnxruntime.disable_telemetry_events()
+
+_WINDOW_S = 29
+_VOICE = VadOptions(min_speech_duration_ms=100, min_silence_duration_ms=150, speech_pad_ms=0, max_speech_duration_s=27)
+_PAD_S = 0.3
+# Whisper invents words in long silences, so a window ends at one.
+_LONGEST_PAUSE_S = 6
+_BATCH = 8
+_LEAST_LOG_PROBABILITY = -1.0
+_MOST_REPETITION = 2.4
+
+
+@cache
+def load_whisper(settings: Settings) -> Any:
+    has_gpu = settings.device in ("auto", "cuda") and ctranslate2.get_cuda_device_count() > 0
+    model = WhisperModel(
+        str(converted_folder("transcriber", settings)),
+        device="cuda" if has_gpu and settings.device == "cuda" else "cpu",
+        compute_type="float32" if settings.precision == "float32" else "int8",
+        cpu_threads=min(usable_cores(), 16),
+    )
+    return BatchedInferencePipeline(model)
+
+
+def hear(sound: Floats, start_s: float, settings: Settings) -> Heard:
+    """`sound` is at 16 kHz, and begins at `start_s` in its video."""
+    voiced_s = [
+        (one["start"] / SAMPLE_RATE_HZ, one["end"] / SAMPLE_RATE_HZ) for one in get_speech_timestamps(sound, _VOICE)
+    ]
+    if not voiced_s:
+        return Heard()
+    windows = [{"start": start, "end": end} for start, end in _windows(voiced_s, len(sound) / SAMPLE_RATE_HZ)]
+    segments, info = load_whisper(settings).transcribe(
+        sound, clip_timestamps=windows, beam_size=1, word_timestamps=True, batch_size=_BATCH
+    )
+    words = [
+        Word(start_s + word.start, start_s + word.end, word.word)
+        for segment in segments
+        if segment.avg_logprob > _LEAST_LOG_PROBABILITY
+        for word in segment.words
+    ]
+    voiced_s = [(start_s + start, start_s + end) for start, end in voiced_s]
+    return Heard(language=info.language if words else None, words=words, voiced_s=voiced_s)
+
+
+def _windows(voiced_s: list[Span], duration_s: float) -> list[Span]:
+    """Stretches that fit Whisper's window. Each ends at its longest late pause, which is likely between sentences."""
+    windows, first = [], 0
+    pauses_s = [
+        later[0] - earlier[1]
+        for earlier, later in zip(voiced_s, [*voiced_s[1:], (2 * duration_s + 99, 0)], strict=True)
+    ]
+    while first < len(voiced_s):
+        last, start_s = first, voiced_s[first][0]
+        while pauses_s[last] < _LONGEST_PAUSE_S and voiced_s[last + 1][1] - start_s < _WINDOW_S:
+            last += 1
+        late = [index for index in range(first, last) if voiced_s[index][1] - start_s > _WINDOW_S * 0.6]
+        last = max([last, *reversed(late)], key=pauses_s.__getitem__)
+        before_s = pauses_s[first - 1] / 2 if first else start_s
+        end_s = voiced_s[last][1] + min(_PAD_S, pauses_s[last] / 2)
+        windows.append((start_s - min(_PAD_S, before_s), min(end_s, duration_s)))
+        first = last + 1
+    return windows

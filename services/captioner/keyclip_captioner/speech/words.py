@@ -1,0 +1,21 @@
+"""The format in which a chunk's words pass from its transcription to the joining of sentences."""
+
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from keyclip.video.info import Span
+
+
+class Word(NamedTuple):
+    start_s: float
+    end_s: float
+    text: str
+    """With the space before it, in a language that has them."""
+
+
+class Heard(BaseModel):
+    language: str | None = None
+    words: list[Word] = []
+    voiced_s: list[Span] = []
+    """Where a voice sounds. These edges are more exact than the words'."""

@@ -1,0 +1,85 @@
+"""Runs the command's tasks as jobs, here or on a server."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
+
+from keyclip.errors import KeyclipError
+from keyclip.hub import model_id
+from keyclip.job import JobRecord
+from keyclip.settings import Settings
+from keyclip.steps import given
+from keyclip.summary import Summary
+from keyclip_cli.output import Read
+from keyclip_cli.tasks import Task
+from keyclip_cli.terminal import ShowProgress, show_job
+
+
+class Result(NamedTuple):
+    summary: Summary
+    read: Read
+    """Its files. They last until the next result is asked for."""
+
+
+Ended = Iterator[tuple[Task, Result | KeyclipError | OSError]]
+
+
+class Summarizer(NamedTuple):
+    run: Callable[[Iterable[Task], ShowProgress], Ended]
+    maker: str
+    """Changes when the same task might get another result."""
+
+
+@contextmanager
+def local_summarizer(settings: Settings) -> Iterator[Summarizer]:
+    from keyclip_cli.local import local_engine
+
+    with local_engine(settings) as engine:
+
+        def run(tasks: Iterable[Task], show: ShowProgress) -> Ended:
+            started: dict[str, Task] = {}
+            refused = deque[tuple[Task, KeyclipError | OSError]]()
+
+            def jobs() -> Iterator[JobRecord]:
+                for task in tasks:
+                    paths, names = [one.path for one in task.videos], [one.name for one in task.videos]
+                    try:
+                        job = engine.job(paths, task.options, names=names)
+                    except (KeyclipError, OSError) as error:
+                        refused.append((task, error))
+                    else:
+                        started[job.id] = task
+                        yield job
+
+            for job in engine.run(jobs(), partial(show_job, show)):
+                task = started.pop(job.id)
+                yield task, job.error.error() if job.error else Result(given(job.summary), partial(engine.stream, job))
+                engine.discard(job)
+                while refused:
+                    yield refused.popleft()
+            yield from refused
+
+        names = ("model", "captioner", "detector", "embedder", "transcriber", "text_embedder")
+        yield Summarizer(run, " ".join(model_id(getattr(settings, name)) for name in names))
+
+
+@contextmanager
+def remote_summarizer(url: str, settings: Settings) -> Iterator[Summarizer]:
+    from keyclip.client import Client
+
+    with Client(url, settings.api_key.get_secret_value() if settings.api_key else None) as client:
+
+        def run(tasks: Iterable[Task], show: ShowProgress) -> Ended:
+            for task in tasks:
+                show("Uploading", 0)
+                paths, names = [one.path for one in task.videos], [one.name for one in task.videos]
+                try:
+                    job = client.wait(client.submit(paths, task.options, names=names).id, partial(show_job, show))
+                except (KeyclipError, OSError) as error:
+                    yield task, error
+                else:
+                    yield task, Result(given(job.result), partial(client.stream, job.id))
+
+        yield Summarizer(run, url)

@@ -1,0 +1,1 @@
+"""Writes what users keep: the reel, subtitles, reports and editor timelines."""

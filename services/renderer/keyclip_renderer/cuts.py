@@ -1,0 +1,55 @@
+"""Puts clips on frames. The reel, its subtitles and the editor timelines all take their times from here."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from keyclip.summary import Clip
+from keyclip.video.info import VideoInfo
+from keyclip.video.packets import TIME_TOLERANCE_S
+
+_RATE_RANGE = (10, 60)
+
+
+@dataclass(frozen=True)
+class Cut:
+    clip: Clip
+    video: VideoInfo
+    reel_rate: Fraction
+    reel_frames: range
+
+    @property
+    def start_s(self) -> float:
+        """Where in the source picture and sound both start: on the clip's first frame."""
+        rate = playable_rate(self.video.frame_rate)
+        return float(frames_at(self.clip, rate).start / rate)
+
+    @property
+    def reel_span_s(self) -> tuple[Fraction, Fraction]:
+        return self.reel_frames.start / self.reel_rate, self.reel_frames.stop / self.reel_rate
+
+
+def frames_at(clip: Clip, rate: Fraction) -> range:
+    """The frames that begin within the clip, if its video had this rate. At least one."""
+    start, end = (math.ceil((at_s - TIME_TOLERANCE_S) * rate) for at_s in (clip.start_s, clip.end_s))
+    return range(start, end) if end > start else range(max(start - 1, 0), max(start, 1))
+
+
+def playable_rate(rate: Fraction) -> Fraction:
+    """The rate itself, or the nearest whole multiple or fraction of it that plays smoothly anywhere."""
+    slowest, fastest = _RATE_RANGE
+    return rate * math.ceil(slowest / rate) / math.ceil(rate / fastest)
+
+
+def plan_cuts(clips: Sequence[Clip], videos: Sequence[VideoInfo]) -> list[Cut]:
+    """The reel has one steady rate: that of its fastest source."""
+    reel_rate = max((playable_rate(videos[clip.video].frame_rate) for clip in clips), default=Fraction(30))
+    cuts, start = [], 0
+    for clip in clips:
+        video = videos[clip.video]
+        rate = playable_rate(video.frame_rate)
+        end = start + round(len(frames_at(clip, rate)) * reel_rate / rate)
+        cuts.append(Cut(clip, video, reel_rate, range(start, end)))
+        start = end
+    return cuts

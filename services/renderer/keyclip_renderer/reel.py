@@ -1,0 +1,132 @@
+"""Encodes the reel: H.264 and AAC in MP4, with subtitles and chapters, and none of the sources' metadata."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from fractions import Fraction
+from itertools import groupby, islice
+from typing import BinaryIO
+
+import av
+import numpy as np
+import pysubs2
+from av.container import OutputContainer
+from av.video.frame import PictureType
+from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
+
+from keyclip.arrays import Floats
+from keyclip.video.listening import SoundReader
+from keyclip.video.packets import VideoFile
+from keyclip.video.picture import Size
+from keyclip_renderer import footage
+from keyclip_renderer.canvas import canvas_size
+from keyclip_renderer.chapters import title
+from keyclip_renderer.cuts import Cut
+from keyclip_renderer.footage import SOUND
+from keyclip_renderer.subtitles import Cue, without_markup
+
+# a53cc would carry the source's closed captions along.
+X264_OPTIONS = {"preset": "veryfast", "crf": "23", "a53cc": "0"}
+AAC_BITS_PER_S = 128_000
+_BT709_MATRIX = 1
+_MILLISECOND = Fraction(1, 1000)
+
+OpenVideo = Callable[[int], AbstractContextManager[VideoFile]]
+
+
+def write_reel(file: BinaryIO, cuts: Sequence[Cut], cues: Sequence[Cue], open_video: OpenVideo) -> None:
+    """`cues` are on the reel's timeline."""
+    options = {"moov_size": str(_index_bytes(cuts, cues))}
+    with av.open(file, "w", format="mp4", container_options=options) as container:
+        tracks = _Tracks(container, cuts, cues)
+        for video, group in groupby(cuts, lambda cut: cut.clip.video):
+            own = list(group)
+            with open_video(video) as source, SoundReader(source, own[0].video, SOUND) as reader:
+                pictures = footage.pictures(source, own, tracks.canvas) if tracks.canvas else iter(())
+                for cut in own:
+                    tracks.add(cut, pictures, footage.sound(reader, cut), source.on_packet)
+        tracks.flush()
+
+
+def _index_bytes(cuts: Sequence[Cut], cues: Sequence[Cue]) -> int:
+    """Room for the index at the front, so that no second pass has to move the whole file."""
+    packets = cuts[-1].reel_frames.stop + cuts[-1].reel_span_s[1] * SOUND.rate_hz / 1024 + 2 * len(cues)
+    return 8192 + round(packets * 36) + 400 * len(cuts)
+
+
+class _Tracks:
+    def __init__(self, container: OutputContainer, cuts: Sequence[Cut], cues: Sequence[Cue]) -> None:
+        self._container, self._rate, self._samples = container, cuts[0].reel_rate, 0
+        self.canvas = canvas_size(cuts)
+        self._picture = self._add_picture(self.canvas) if self.canvas else None
+        self._sound: av.AudioStream | None = None
+        if any(cut.video.sound for cut in cuts):
+            self._sound = container.add_stream("aac", SOUND.rate_hz, layout=SOUND.layout, bit_rate=AAC_BITS_PER_S)
+        self._cues = self._cue_packets(cues) if cues else []
+        container.set_chapters(
+            [
+                {
+                    "id": number,
+                    "start": round(cut.reel_span_s[0] * 1000),
+                    "end": round(cut.reel_span_s[1] * 1000),
+                    "time_base": _MILLISECOND,
+                    "metadata": {"title": title(cut.clip, number)},
+                }
+                for number, cut in enumerate(cuts, 1)
+            ]
+        )
+
+    def add(
+        self, cut: Cut, pictures: Iterator[av.VideoFrame], sound: Iterator[Floats], keep_alive: Callable[[], object]
+    ) -> None:
+        """Each block of sound is followed by its frames, so that a clip of any length takes little memory."""
+        number = cut.reel_frames.start
+        for block in sound:
+            self._add_sound(block)
+            due = min(round(self._samples * self._rate / SOUND.rate_hz), cut.reel_frames.stop)
+            for frame in islice(pictures, due - number):
+                self._add_frame(frame, number, opens_clip=number == cut.reel_frames.start)
+                number += 1
+                keep_alive()  # A held frame reads no packet, and is no hang.
+            while self._cues and (self._cues[-1].pts or 0) <= self._samples * 1000 / SOUND.rate_hz:
+                self._container.mux(self._cues.pop())
+
+    def flush(self) -> None:
+        for stream in (self._picture, self._sound):
+            if stream:
+                self._container.mux(stream.encode(None))
+
+    def _add_picture(self, canvas: Size) -> av.VideoStream:
+        stream = self._container.add_stream("libx264", self._rate, X264_OPTIONS)
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt, codec.thread_type = *canvas, "yuv420p", "FRAME"
+        codec.colorspace, codec.color_range = _BT709_MATRIX, ColorRange.MPEG
+        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+        return stream
+
+    def _add_frame(self, frame: av.VideoFrame, number: int, *, opens_clip: bool) -> None:
+        frame.pts, frame.time_base, frame.duration = number, 1 / self._rate, 1
+        frame.pict_type = PictureType.I if opens_clip else PictureType.NONE
+        if self._picture:
+            self._container.mux(self._picture.encode(frame))
+
+    def _add_sound(self, block: Floats) -> None:
+        if self._sound:
+            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block.T, np.float32), "fltp", SOUND.layout)
+            frame.sample_rate, frame.time_base, frame.pts = SOUND.rate_hz, Fraction(1, SOUND.rate_hz), self._samples
+            self._container.mux(self._sound.encode(frame))
+        self._samples += len(block)
+
+    def _cue_packets(self, cues: Sequence[Cue]) -> "list[av.Packet[av.stream.Stream]]":
+        """The last first. Made here, since the encoder would read the text as SubStation markup."""
+        stream = self._container.add_stream("mov_text")
+        stream.codec_context.subtitle_header = pysubs2.SSAFile().to_string("ass").encode()
+        stream.time_base = stream.codec_context.time_base = _MILLISECOND
+        packets = []
+        for cue in reversed(cues):
+            text = without_markup(cue.text).encode()
+            packet: av.Packet[av.stream.Stream] = av.Packet(len(text).to_bytes(2) + text)
+            packet.stream, packet.time_base, packet.is_keyframe = stream, _MILLISECOND, True
+            packet.pts = packet.dts = round(cue.start_s * 1000)
+            packet.duration = round(cue.end_s * 1000) - packet.pts
+            packets += [packet] if packet.duration > 0 else []
+        return packets
