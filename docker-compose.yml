@@ -128,6 +128,16 @@ services:
     build: {<<: *build, args: {EXTRA: captioner}}
     command: [captioner]
 
+  speech:
+    <<: *worker
+    build: {<<: *build, args: {EXTRA: captioner}}
+    command: [speech]
+
+  renderer:
+    <<: *worker
+    build: {<<: *build, args: {EXTRA: renderer}}
+    command: [renderer]
+
   prometheus:
     <<: *contained
     image: prom/prometheus:v3.5.0

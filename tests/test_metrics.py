@@ -45,7 +45,7 @@ def test_serve_shows_every_workers_counts_through_the_gateway(server, tmp_path):
     assert rise("job_failures_total", code=failure.value.code) == 1
     assert rise("http_requests_total", method="POST", route="/v1/jobs", status="202") == 2
     assert rise("video_seconds_total") == pytest.approx(6)
-    for stage in ("save", "extract_features", "classify", "cluster", "drop", "caption"):
+    for stage in ("save", "extract_features", "classify", "cluster", "drop", "caption", "render"):
         assert rise("stage_seconds_count", stage=stage) == 1
         assert rise("stage_seconds_sum", stage=stage) == pytest.approx(result.timings_s[stage], abs=0.001)
     assert rise("job_seconds_sum") >= rise("stage_seconds_sum")

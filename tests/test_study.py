@@ -131,7 +131,7 @@ def test_a_killed_study_goes_on_counts_failures_and_leaves_nothing(server, foota
     good, *_, last = rows = read_rows(tmp_path)
     assert ([row.number for row in rows], rows[0], last.outcome) == ([1, 2, 3], earlier[0], "timeout")
     assert (good.outcome, good.rps) == ("succeeded", pytest.approx(1 / good.total_s, abs=1e-4))
-    assert 0 < good.save_s + good.extract_features_s + good.drop_s + good.caption_s < good.total_s
+    assert 0 < good.save_s + good.extract_features_s + good.drop_s + good.caption_s + good.render_s < good.total_s
     assert min(good.cpu_percent, good.memory_percent, good.caption_words) > 0
     assert "timeout)" in (tmp_path / "report.html").read_text()
     assert {path.name for path in tmp_path.glob("[!.]*")} == {

@@ -11,4 +11,4 @@ scrape_configs:
       - {names: [gateway], type: A, port: 8000, refresh_interval: 10s}
   - job_name: keyclip-workers
     dns_sd_configs:
-      - {names: [features, classifier, captioner], type: A, port: 9464, refresh_interval: 10s}
+      - {names: [features, classifier, captioner, speech, renderer], type: A, port: 9464, refresh_interval: 10s}

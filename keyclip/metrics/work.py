@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 from celery import signals
 from prometheus_client import Counter, Histogram
 
-from keyclip.job import JobRecord, Outcome, Service
+from keyclip.job import Caption, JobRecord, Outcome, Picture, Service
 
 StepEnding = Literal["done", "failed", "canceled", "postponed"]
 SENT_AT = "sent_at_s"
@@ -86,15 +86,16 @@ class WorkMetrics:
         self._jobs.labels(job.status).inc()
         if job.error:
             self._failures.labels(job.error.code).inc()
-        elif job.summary and job.finished_at:
+        elif job.finished_at:
             self._totals.observe(job.timings_s.get("save", 0) + (job.finished_at - job.created_at).total_seconds())
-            self._video_s.inc(sum(video.duration_s for video in job.summary.videos))
+            self._video_s.inc(job.duration_s)
             for stage in STAGES:
                 if took_s := job.timings_s.get(stage):
                     self._stages.labels(stage).observe(took_s)
 
 
-def _of_pictures(job: JobRecord, captions: dict[int, str]) -> list[str]:
+def _of_pictures(job: JobRecord, captions: list[Caption]) -> list[str]:
     """Without those of blank keyframes, which no model wrote."""
-    clips = job.summary.clips if job.summary else []
-    return [text for index, text in captions.items() if (keyframe := clips[index].keyframe) and not keyframe.blank]
+    clips = job.summary.clips if job.summary and captions else []
+    blank = {Picture(clip.video, clip.keyframe.time_ms) for clip in clips if clip.keyframe and clip.keyframe.blank}
+    return [text for picture, text in captions if picture not in blank]

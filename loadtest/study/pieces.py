@@ -107,7 +107,7 @@ def _video_file(path: Path) -> VideoFile:
 
 def _has_picture(path: Path) -> bool:
     try:
-        return inspect(_video_file(path)).width > 0
+        return inspect(_video_file(path), sound_will_do=False).has_picture
     except KeyclipError as error:
         warn(f"{path} is left out. {error.detail}")
         return False

@@ -33,7 +33,7 @@ def gateway(
 
 
 def worker(
-    service: Annotated[Literal["features", "classifier", "captioner"], Argument()],
+    service: Annotated[Literal["features", "classifier", "captioner", "speech", "renderer"], Argument()],
     data_dir: DataDir = None,
     metrics_dir: MetricsDir = None,
 ) -> None:
