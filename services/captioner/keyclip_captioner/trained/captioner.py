@@ -1,0 +1,53 @@
+"""Captions from a folder that `keyclip train-captioner` wrote."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from keyclip.arrays import Floats, Ints
+from keyclip.settings import Settings
+from keyclip_captioner.trained.decoding import Decoder
+from keyclip_captioner.trained.encoders import GRID, load_encoder
+from keyclip_captioner.trained.folder import DESCRIPTION_FILE, ENCODER_FILE, NETWORK_FILE, Description, unusable
+from keyclip_captioner.trained.network import Network
+from keyclip_captioner.trained.runtime import tf, use_device
+from keyclip_captioner.trained.vocabulary import START, Vocabulary
+from keyclip_captioner.words import join_words
+
+
+class TrainedCaptioner:
+    def __init__(self, folder: Path, description: Description, settings: Settings) -> None:
+        use_device(settings)
+        self._encoder = load_encoder(description.encoder, folder / ENCODER_FILE)
+        self._vocabulary = Vocabulary(description.words)
+        self._network = Network(self._encoder.depth, self._vocabulary.size, description.units)
+        try:
+            self._network.load_weights(folder / NETWORK_FILE)
+        except ValueError as error:
+            raise unusable(f"Its weights do not fit the sizes and words in {DESCRIPTION_FILE}.") from error
+        self._decoder = Decoder(self._network, description.max_words)
+        signature = [self._network.features_spec, self._network.tokens_spec]
+        self._follow = tf.function(self._network.follow, input_signature=signature, autograph=False)
+
+    def caption(self, pictures: Sequence[Image.Image], beam_widths: Iterable[int]) -> dict[int, list[str]]:
+        features = self._encode(pictures)
+        return {
+            width: [join_words(self._vocabulary.decode(row)) for row in self._decode(features, width)]
+            for width in set(beam_widths)
+        }
+
+    def attend(self, picture: Image.Image, beam_width: int) -> tuple[list[str], Floats]:
+        """The caption's words, and for each a grid of attention that adds up to one."""
+        features = self._encode([picture])
+        (tokens,) = self._decode(features, beam_width)
+        words = self._vocabulary.decode(tokens)
+        _, shares = self._follow(features, tf.constant([[START, *tokens[: len(words) - 1]]]))
+        return words, np.reshape(shares, (len(words), GRID, GRID))
+
+    def _encode(self, pictures: Sequence[Image.Image]) -> Floats:
+        return self._encoder.encode([self._encoder.shrink(picture) for picture in pictures])
+
+    def _decode(self, features: Floats, width: int) -> Ints:
+        return np.asarray(self._decoder.greedy(features) if width == 1 else self._decoder.beam(features, width))

@@ -1,0 +1,68 @@
+"""The format of a trained captioner's folder. Light to import."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, PositiveInt, ValidationError
+
+from keyclip.errors import KeyclipError, describe_invalid
+
+FORMAT = 1
+DESCRIPTION_FILE = "captioner.json"
+NETWORK_FILE = "network.weights.h5"
+ENCODER_FILE = "encoder.weights.h5"
+TRAINING_FOLDER = "training"
+
+EncoderName = Literal["inception-v3", "small"]
+
+
+class Description(BaseModel):
+    """Written last. Its checksums show that the weights beside it are whole, and belong with its words."""
+
+    format: int = FORMAT
+    encoder: EncoderName
+    units: Annotated[int, Field(ge=2)]
+    max_words: PositiveInt
+    epoch: PositiveInt
+    sha256: dict[str, str]
+    words: Annotated[list[str], Field(min_length=1)]
+
+
+def weights_files(encoder: EncoderName) -> list[str]:
+    return [NETWORK_FILE] if encoder == "small" else [NETWORK_FILE, ENCODER_FILE]
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_description(folder: Path) -> Description:
+    """Refuses a folder that could not be served."""
+    try:
+        fields = json.loads((folder / DESCRIPTION_FILE).read_bytes())
+        if isinstance(fields, dict) and fields.get("format") != FORMAT:
+            raise unusable(f"Its format is {fields.get('format')}, and this version of Keyclip reads format {FORMAT}.")
+        description = Description.model_validate(fields)
+    except FileNotFoundError:
+        if (folder / TRAINING_FOLDER).is_dir():
+            raise unusable("Its training has not finished. Run the same `keyclip train-captioner` again.") from None
+        raise unusable(
+            f"Its folder has neither {DESCRIPTION_FILE}, from `keyclip train-captioner`, nor a hub model's config.json."
+        ) from None
+    except ValidationError as error:
+        raise unusable(f"Its {DESCRIPTION_FILE} is wrong: {describe_invalid(error)}") from None
+    except ValueError:
+        raise unusable(f"Its {DESCRIPTION_FILE} is not JSON.") from None
+    for name in weights_files(description.encoder):
+        if not (folder / name).is_file():
+            raise unusable(f"Its {name} is missing. Copy every file at the top of the folder.")
+        if file_sha256(folder / name) != description.sha256.get(name):
+            raise unusable(f"Its {name} is damaged, or from another training. Copy it again, or resume the training.")
+    return description
+
+
+def unusable(cause: str) -> KeyclipError:
+    return KeyclipError("model_unavailable", f"The captioner cannot be used. {cause}")
