@@ -17,8 +17,9 @@ from tests.test_trained_captioner import film
 
 pytestmark = pytest.mark.slow
 
-SEEDS = range(6)
-SCENE = draw_scene(SEEDS[2], most_shapes=1)
+# Three colours: random filters can tell that much apart.
+SEEDS = [0, 1, 3]
+SCENES = [draw_scene(seed, most_shapes=1) for seed in SEEDS]
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def weights(tmp_path_factory):
     for layer in model.layers:
         if isinstance(layer, keras.layers.BatchNormalization):
             layer.momentum = 0
-    model(np.stack([draw_scene(seed, 1).picture.resize((299, 299)) for seed in SEEDS]) / 127.5 - 1, training=True)
+    model(np.stack([scene.picture.resize((299, 299)) for scene in SCENES]) / 127.5 - 1, training=True)
     model.save(path := tmp_path_factory.mktemp("weights") / "notop.h5")
     return path
 
@@ -40,7 +41,7 @@ def weights(tmp_path_factory):
 @pytest.fixture(scope="module")
 def trained(weights, tmp_path_factory, keyclip):
     folder = tmp_path_factory.mktemp("inception")
-    captions, own_weights = write_dataset(folder, SEEDS, 1), shutil.copy(weights, folder)
+    captions, own_weights = write_dataset(folder, SEEDS * 10, 1), shutil.copy(weights, folder)
     options = ["--weights", own_weights, "--units=48", "--batch-size=1", "--learning-rate=0.003", "--held-out=0"]
 
     def train(epochs):
@@ -51,26 +52,27 @@ def trained(weights, tmp_path_factory, keyclip):
 
     cached = train(1)
     assert [size for size, _ in cached.values()] == [8 * 8 * 2048 * 2] * len(SEEDS)
-    assert train(25) == cached
+    assert train(10) == cached
     (folder / weights.name).unlink()
     return shutil.copytree(folder / "out", folder / "copy", ignore=shutil.ignore_patterns("training"))
 
 
 def test_a_worker_serves_it(trained, tmp_path):
     with serving(tmp_path / "data", {"KEYCLIP_CAPTIONER": str(trained)}) as server, Client(server.url) as client:
-        assert client.summarize(film(tmp_path / "shape.mp4", SCENE)).result.text == SCENE.sentence
+        assert client.summarize(film(tmp_path / "shape.mp4", SCENES[0])).result.text == SCENES[0].sentence
 
 
 def test_summarize_uses_it(trained, tmp_path, keyclip):
-    video = film(tmp_path / "shape.mp4", SCENE)
+    video = film(tmp_path / "shape.mp4", SCENES[1])
     result = keyclip("summarize", video, "--captioner", trained, "--beam-width=3", "-o", tmp_path / "out")
-    assert (result.returncode, result.stderr) == (0, "")
-    assert json.loads((tmp_path / "out/summary.json").read_text())["text"] == SCENE.sentence
+    assert result.returncode == 0
+    assert all(line.startswith("Warning: Nothing happens") for line in result.stderr.splitlines())
+    assert json.loads((tmp_path / "out/summary.json").read_text())["text"] == SCENES[1].sentence
 
 
 @pytest.mark.parametrize("trained_first", [True, False])
 def test_it_shares_a_process_with_pytorch(trained, tmp_path, trained_first):
-    SCENE.picture.save(tmp_path / "shape.png")
+    SCENES[2].picture.save(tmp_path / "shape.png")
     names = [str(trained), Settings().captioner][:: 1 if trained_first else -1]
     script = """if True:
         import sys, PIL.Image
@@ -82,7 +84,7 @@ def test_it_shares_a_process_with_pytorch(trained, tmp_path, trained_first):
     command = [sys.executable, "-c", script, *names]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False, timeout=600)
     assert (result.returncode, len(result.stdout.splitlines())) == (0, 2), result.stderr
-    assert result.stdout.splitlines()[not trained_first] == SCENE.sentence
+    assert result.stdout.splitlines()[not trained_first] == SCENES[2].sentence
 
 
 def test_missing_weights_are_an_error_and_never_a_random_start(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Fixed encoders, which turn a picture into a grid of features. Training does not change them."""
 
 import hashlib
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -43,11 +44,12 @@ class InceptionEncoder(Encoder):
         """Without a file, Keras fetches ImageNet's weights into its own cache."""
         shape = (self.side_px, self.side_px, 3)
         try:
-            self.model = keras.applications.InceptionV3(
-                include_top=False, weights=str(weights or "imagenet"), input_shape=shape
-            )
+            with warnings.catch_warnings(action="ignore"):  # A wrong file gets a hundred before its error.
+                self.model = keras.applications.InceptionV3(
+                    include_top=False, weights=str(weights or "imagenet"), input_shape=shape
+                )
         except Exception as error:  # A failed download is a bare Exception.
-            cause = str(error).strip().partition("\n")[0].rstrip(".: ")
+            cause = str(error).strip().partition("\n")[0].partition(" Example error")[0].rstrip(".: ")
             detail = (
                 f"{weights.name} does not hold the weights of InceptionV3 without its top: {cause}."
                 if weights
