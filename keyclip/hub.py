@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
@@ -30,6 +31,9 @@ def model_folder(name: str, settings: Settings) -> Path:
         return folder
 
     from huggingface_hub import snapshot_download
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())  # Its own is a semaphore, of which Python warns when a worker is stopped.
 
     repository, _, revision = name.partition("@")
     try:

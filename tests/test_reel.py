@@ -41,7 +41,7 @@ def test_sound_and_picture_stay_together_at_a_variable_rate(tmp_path, produce, s
         ("late-start.ts", {"start_s": 100}),
         ("rounded.mkv", {"sound_codec": "flac"}),
         ("one-keyframe.mp4", {"options": {"g": "9999", "sc_threshold": "0"}}),
-        ("decode-order.avi", {"sound_codec": "pcm_s16le"}),
+        ("old.avi", {"codec": "mpeg4", "sound_codec": "pcm_s16le"}),
     ],
 )
 def test_cuts_are_exact_in_any_container_and_in_any_order(tmp_path, produce, name, options):
@@ -52,7 +52,7 @@ def test_cuts_are_exact_in_any_container_and_in_any_order(tmp_path, produce, nam
 def test_recordings_joined_end_to_end_are_cut_on_one_clock(tmp_path, produce):
     parts = [
         write_video(
-            tmp_path / f"{at}.ts", lambda t, at=at: reels.clock_face(t + at), 25, fps=20, sound=reels.beeps(25)[:-2048]
+            tmp_path / f"{at}.ts", lambda t, at=at: reels.clock_face(t + at), 25, fps=20, sound=reels.beeps(25)[:-6000]
         ).read_bytes()
         for at in (0, 25)
     ]
@@ -99,7 +99,7 @@ def test_sound_fades_for_a_few_milliseconds_at_each_cut(tmp_path, produce):
 def test_a_large_picture_is_scaled_to_1080p_and_a_silent_one_gets_no_sound(tmp_path, produce):
     video = write_video(tmp_path / "large.mp4", lambda t: texture(0, (1440, 2560)), 0.2)
     with av.open(produce(video)[1] / "reel.mp4") as reel:
-        assert [(stream.type, stream.width, stream.height) for stream in reel.streams[:1]] == [("video", 1080, 1920)]
+        assert [(stream.width, stream.height) for stream in reel.streams.video] == [(1080, 1920)]
         assert not reel.streams.audio
 
 

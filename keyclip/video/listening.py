@@ -64,4 +64,4 @@ class SoundReader(ExitStack):
                 return chain([first], packets)
         self.close()
         demuxer = self._demuxer = self.enter_context(self._file.open())
-        return demuxer.packets(demuxer.container.streams[stream_index])
+        return demuxer.packets_near(self._video, None, demuxer.container.streams[stream_index])

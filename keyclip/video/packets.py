@@ -64,19 +64,19 @@ class Demuxer:
         self._on_packet = on_packet
 
     def packets(self, *streams: Stream) -> Iterator[Packet]:
-        """From the present position on. Each has a `pts`, on a clock that does not restart."""
+        """From the present position on. Each has a `pts`, on a clock that does not restart: the first stream's."""
         restarts = self.container.format.name in BROADCAST_FORMATS
         clocks = {stream.index: _Clock(stream, restarts) for stream in streams}
         for packet in self._read(streams):
-            if clocks[packet.stream_index].stamp(packet):
+            if clocks[packet.stream_index].stamp(packet, leader=clocks[streams[0].index]):
                 self.retimed.add(packet.stream_index)
             yield packet
 
     def packets_near(self, video: VideoInfo, seek_s: float | None, stream: Stream) -> Iterator[Packet]:
         """From about the picture's last keyframe before this time, or with None from the present position."""
-        if seek_s is None:
-            return self.packets(stream)
         picture = self.container.streams[video.stream_index]
+        if seek_s is None:
+            return (packet for packet in self.packets(picture, stream) if packet.stream_index == stream.index)
         if landmarks := video.landmarks:
             at_s, position_bytes = landmarks[bisect_right(landmarks, (seek_s,)) - 1]
             return self._packets_from(picture, position_bytes, at_s + video.origin_s, stream)
@@ -94,7 +94,7 @@ class Demuxer:
         # With a run-up, because a parser that starts inside a frame gives the next one the wrong time.
         self.container.seek(max(position_bytes - _RUN_UP_BYTES, 0), unsupported_byte_offset=True)
         shift = None
-        for packet in self.packets(*{picture.index: picture, stream.index: stream}.values()):
+        for packet in self.packets(picture, stream):
             if shift is None and packet.stream_index == picture.index and (packet.pos or 0) >= position_bytes:
                 shift = round((keyframe_s - time_s(packet)) / float(stream.time_base or 1))
             if shift is not None and packet.stream_index == stream.index:
@@ -123,11 +123,11 @@ class _Clock:
     def __init__(self, stream: Stream, restarts: bool) -> None:
         self._ticks_per_s = 1 / float(stream.time_base or 1)
         self._restarts = restarts
-        self._shift = 0
+        self._shift = self._jumps = 0
         # Several, because a stale frame that comes out just after damage is no restart.
         self._next_dts: deque[int] = deque(maxlen=4)
 
-    def stamp(self, packet: Packet) -> bool:
+    def stamp(self, packet: Packet, leader: "_Clock") -> bool:
         """Give a packet its place on the clock. True if that place depends on packets long before it."""
         dts = packet.pts if packet.dts is None else packet.dts
         made_up = dts is None and (not self._next_dts or not self._restarts)
@@ -137,6 +137,11 @@ class _Clock:
             jumps = [dts + self._shift - expected for expected in self._next_dts]
             if not any(-_JUMP_BACK_S < jump / self._ticks_per_s < _JUMP_AHEAD_S for jump in jumps):
                 self._shift -= jumps[-1]
+                self._jumps += 1
+        # A recording's sound seldom ends just with its picture, and the next recording's must not slip by that.
+        if self._jumps == leader._jumps and self._shift != leader._shift:
+            self._shift = leader._shift
+            self._next_dts.clear()
         packet.pts = (dts if packet.pts is None else packet.pts) + self._shift
         packet.dts = dts + self._shift
         self._next_dts.append(packet.dts + (packet.duration or round(_FALLBACK_FRAME_S * self._ticks_per_s)))

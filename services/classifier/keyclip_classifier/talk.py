@@ -16,10 +16,13 @@ from keyclip_classifier.keyframes import clip_seconds
 from keyclip_classifier.sequence import VideoSequence
 from keyclip_classifier.signals import ramp
 
-_BREATH_S = 0.3
+_BREATH_S = 0.35
 _LONGEST_PAUSE_KEPT_S = 1.5
 # Cosines: sentences on different topics seldom pass the first, and those on one topic mostly pass the second.
 _UNRELATED, _SAME_TOPIC = 0.15, 0.45
+_REPEATED = 0.9
+# The last of the budget would only go to fragments.
+_SPARED_SHARE = 0.05
 # Comparing is quadratic, and a long talk's topics show in a sample of it.
 _MOST_COMPARED = 1000
 
@@ -74,15 +77,16 @@ class Talk:
         """How much of each sentence of a sample is said by each sentence."""
         sample = slice(None, None, math.ceil(len(self.meanings) / _MOST_COMPARED))
         cosines = self.meanings @ self.meanings[sample].T
-        coverage: Floats = (0.7 * ramp(cosines, _UNRELATED, _SAME_TOPIC) + 0.3 * cosines.clip(0)) * self.substance[
-            sample
-        ]
+        shared = 0.7 * ramp(cosines, _UNRELATED, _SAME_TOPIC) + 0.3 * cosines.clip(0)
+        # Saying a thing again adds nothing, and a topic that gets twice the words is less than twice as important.
+        weights = self.substance[sample] / (cosines[sample] > _REPEATED).sum(axis=1).clip(1)
+        coverage: Floats = shared * (weights / np.sqrt(shared[sample] @ weights).clip(1)).astype(np.float32)
         return coverage
 
     @cached_property
     def centrality(self) -> Floats:
         """From 0 to 1: how much of the talk each sentence stands for."""
-        standing: Floats = np.sqrt(self._coverage.sum(axis=1)) * self.substance
+        standing: Floats = self._coverage.sum(axis=1) * self.substance
         return standing / float(standing.max(initial=1e-9))
 
     def widened(self, span: Span) -> Span:
@@ -114,10 +118,11 @@ class Talk:
         Sentences have lengths of their own, so only the clip limits that the user stated apply.
         """
         lengths_s, longest_s = np.diff(self.spans_s)[:, 0], options.max_clip or math.inf
-        worth = (self.substance + 0.05) / np.sqrt(np.maximum(lengths_s, 3))
+        worth = (self.centrality + 0.02) / np.sqrt(np.maximum(lengths_s, 5))
         covered, taken, clips = np.zeros(self._coverage.shape[1]), set[int](), 0
         queue = [(-math.inf, index) for index in range(len(worth))]
-        while queue:
+        spared_s = _SPARED_SHARE * budget_s
+        while queue and budget_s > spared_s:
             _, index = heapq.heappop(queue)
             gain = (np.maximum(self._coverage[index] - covered, 0).sum() + 0.01) * worth[index]
             # Gains only fall, so one that still leads the older figures of the rest is the best.

@@ -14,17 +14,16 @@ from keyclip.settings import Settings, usable_cores
 _BATCH = 32
 _MOST_TOKENS = 128
 _FILLERS = (
-    "Hello everyone and welcome, thank you for coming.",
-    "Okay, so, let's move on to the next thing.",
-    "Um, you know, I mean, right, so anyway.",
-    "Are there any questions so far?",
-    "Can everybody hear me and see my screen?",
-    "Let me just check my notes for a second.",
-    "That's all for today, thanks for listening, see you next time.",
-    "Don't forget to like and subscribe.",
+    *("Hello everyone and welcome.", "Thank you for coming.", "Good afternoon, glad you could make it."),
+    *("Okay, let's move on to the next thing.", "Um, you know, I mean, right.", "So anyway, where was I?"),
+    *("Are there any questions so far?", "Does that make sense?", "Feel free to interrupt me."),
+    *("Can everybody hear me at the back?", "Let me check my notes for a second.", "Sorry, bear with me."),
+    *("That's all for today, thanks for listening.", "See you next time.", "Let's pause here for a few minutes."),
+    *("I mentioned this earlier.", "We'll get to that in a minute.", "There is another point that I want to make."),
+    *("I don't know, I think so.", "That's really interesting.", "Don't forget to like and subscribe."),
 )
-# Cosines to the nearest filler, between which a sentence comes to be one.
-_NO_FILLER, _FILLER = 0.3, 0.55
+# Mean cosines to the three nearest fillers, between which a sentence comes to be one.
+_NO_FILLER, _FILLER = 0.17, 0.35
 _LETTERS_OF_A_STATEMENT = 35
 
 
@@ -48,7 +47,8 @@ class Meanings:
         """From 0 for a greeting, a filler or a few words, to 1 for a sentence that says something."""
         if not texts:
             return np.zeros(0)
-        filler = np.interp((meanings @ self(_FILLERS).T).max(axis=1), [_NO_FILLER, _FILLER], [0, 0.9])
+        nearest = np.sort(meanings @ self(_FILLERS).T, axis=1)[:, -3:].mean(axis=1)
+        filler = np.interp(nearest, [_NO_FILLER, _FILLER], [0, 0.9])
         length = np.array([len(text.encode()) / _LETTERS_OF_A_STATEMENT for text in texts]).clip(max=1)
         substance: Floats = (1 - filler) * length
         return substance
