@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from keyclip.flow import CAPTION_BATCH
 from keyclip.job import display_name
+from keyclip.phases import CAPTION_BATCH
 from keyclip_captioner.captioners import Captioner
 from keyclip_captioner.pictures import read_picture
 from keyclip_captioner.study.samples import Sample
