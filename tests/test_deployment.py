@@ -19,10 +19,11 @@ from keyclip.client import Client
 from keyclip.errors import KeyclipError
 from keyclip.job import SERVICES as WORKERS
 from keyclip.metrics.machine import read_gpus
+from keyclip.options import Options
 from keyclip.settings import ENV_PREFIX, Settings
 from loadtest.server import wait_until
 from tests.compose import EXTRAS, ROOT, SERVICES, Container, Stack
-from tests.videos import drifting, write_video
+from tests.videos import drifting, speech, write_video
 
 PANELS = [
     panel for path in ROOT.glob("deploy/grafana/dashboards/*.json") for panel in json.loads(path.read_text())["panels"]
@@ -41,7 +42,8 @@ def run(*command, **arguments):
 
 @pytest.fixture(scope="module")
 def video(tmp_path_factory):
-    return write_video(tmp_path_factory.mktemp("footage") / "flower.mp4", lambda t: drifting("flower", t), 6)
+    path = tmp_path_factory.mktemp("footage") / "flower.mp4"
+    return write_video(path, lambda t: drifting("flower", t), 6, sound=speech(6))
 
 
 @needs("promtool")
@@ -123,7 +125,7 @@ def test_the_composed_stack_completes_a_job_and_fills_every_panel(tmp_path, vide
         assert [query for query in queries if not values(query)] == absent
 
         assert values("sum by (status) (keyclip_jobs_total)") == [1, 1]
-        assert values("sum(keyclip_video_seconds_total)") == [6]
+        assert values("sum(keyclip_video_seconds_total)") == [pytest.approx(6, abs=0.1)]
         assert panel("Gateways") == [2]
         assert max(panel("Ready processes")) == 4
         assert sum(panel("Replicas")) == len(services)
@@ -148,6 +150,10 @@ def test_each_images_extra_is_enough_for_its_service(tmp_path, video):
         with Stack(tmp_path, environments) as stack:
             stack.up()
             wait_until(lambda: httpx.get(f"{stack.url}/readyz").is_success, 600)
+            with Client(stack.url, stack.secrets["KEYCLIP_API_KEY"]) as client:
+                # Some libraries are imported only at the first step that needs them.
+                files = client.summarize(video, Options(transcribe=True, query="a flower", export="all")).result.files
+            assert {"reel.mp4", "timeline.edl", "timeline.xml", "storyboard.jpg", "report.html"} <= set(files)
             locust = Container("locust", stack, stack.running["gateway"][0].ports)
             locust.run("short", "--requests=1", "--height=180")
             with (stack.volume("studies") / "study-short/requests.csv").open() as rows:

@@ -39,7 +39,7 @@ def write_report(plan: Plan, rows: Sequence[Row], folder: Path) -> Path:
     failures = Counter(row.outcome for row in rows if row.outcome != SUCCEEDED)
     tally = f"{len(rows)} requests: {len(good)} succeeded, and {failures.total()} failed"
     tally += "".join(f" ({count} {code})" for code, count in failures.most_common())
-    tally += f". The server answered 429 {sum(row.refusals for row in rows)} times."
+    tally += f". Uploads refused with 429, and sent again: {sum(row.refusals for row in rows)}."
 
     for section in sections:
         print()
@@ -70,7 +70,7 @@ def _requests(rows: Sequence[Row], plan: Plan) -> Section:
         ours = stdev(values) if len(values) > 1 else None, max(values, default=None)
         table.append([title, _mean(rows, name), *map(_number, (*ours, *theirs))])
     note = (
-        f"Of the successful requests. The paper made {paper.SETUP}, with other models, and rendered no reel. "
+        f"Of the successful requests. The paper made {paper.SETUP}, with other models and no render stage. "
         "CPU, GPU and memory are the whole machine's, as means over each request."
     )
     # Bars would make a race of videos that differ thirtyfold in length.
