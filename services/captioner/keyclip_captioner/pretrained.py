@@ -42,14 +42,16 @@ class PretrainedCaptioner:
     def __init__(self, folder: Path, settings: Settings) -> None:
         torch.set_num_threads(min(usable_cores(), 16))
         device = choose_device(settings)
-        self._processor = transformers.AutoProcessor.from_pretrained(folder)  # type: ignore[no-untyped-call]
+        self._processor = transformers.AutoProcessor.from_pretrained(  # type: ignore[no-untyped-call]
+            folder, trust_remote_code=False
+        )
         pictures = self._processor.image_processor
         if hasattr(pictures, "do_image_splitting"):
             # One tile, scaled to once. By default it enlarges a picture and cuts it into up to 17.
             pictures.do_image_splitting = False
             pictures.size = type(pictures.size)(longest_edge=pictures.max_image_size["longest_edge"])
         self._model: Any = transformers.AutoModelForImageTextToText.from_pretrained(
-            folder, dtype=choose_dtype(device, settings), use_safetensors=True
+            folder, dtype=choose_dtype(device, settings), use_safetensors=True, trust_remote_code=False
         )
         self._model.to(device)
         question = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": _PROMPT}]}
