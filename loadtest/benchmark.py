@@ -15,7 +15,9 @@ from loadtest import faults as faults_benchmark
 from loadtest import gateway as gateway_benchmark
 from loadtest import measure, planted
 from loadtest import memory as memory_benchmark
+from loadtest import reel as reel_benchmark
 from loadtest import scale as scale_benchmark
+from loadtest import speech as speech_benchmark
 from loadtest import speed as speed_benchmark
 from loadtest import wide as wide_benchmark
 from loadtest.server import serving
@@ -67,6 +69,28 @@ def events(minutes: int = 60, seed: int = 0) -> None:
         clips = Summary.model_validate_json((scratch / "out" / SUMMARY_FILE).read_bytes()).clips
     measure.print_header("Planted", "Found", "False clips", "All clips", "Seconds")
     measure.print_row(len(plan), *planted.count_found(plan, clips), len(clips), total_s)
+
+
+@app.command()
+def design(dataset: Path) -> None:
+    """The default scorer's figures when even its design is chosen inside each training fold."""
+    from loadtest import design as design_benchmark
+
+    design_benchmark.run(dataset)
+
+
+@app.command()
+def reel(video: Video, rounds: int = 3) -> None:
+    """Rendering against the ffmpeg command, and the time to a re-cut's clips."""
+    with _scratch() as scratch:
+        reel_benchmark.run(video, scratch, rounds)
+
+
+@app.command()
+def speech(talk: Path, footage: Video, query: str = "a bird") -> None:
+    """The speed of transcribing a talk, and of a first and a second query on it and on footage."""
+    with _scratch() as scratch:
+        speech_benchmark.run(talk, footage, query, scratch)
 
 
 @app.command()

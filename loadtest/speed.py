@@ -9,9 +9,11 @@ from statistics import median
 
 from keyclip.client import Client
 from keyclip.job import Job
+from keyclip.options import Options
 from loadtest import measure
 from loadtest.server import serving
 
+_NO_REEL = Options(reel=False)
 _SCENE_DETECTION = "import scenedetect as s, sys; s.detect(sys.argv[1], s.AdaptiveDetector())"
 
 
@@ -23,13 +25,14 @@ def run(video: Path, scratch: Path, rounds: int) -> None:
         measure.timed_job(client, clip, scratch)
         for _ in range(rounds):
             times_s["D"].append(measure.decode_s(video))
-            total_s, job = measure.timed_job(client, video, scratch)
+            total_s, job = measure.timed_job(client, video, scratch, _NO_REEL)
+            times_s["reel"].append(measure.timed_job(client, video, scratch)[0])
             times_s["server"].append(total_s)
             times_s["server features"].append(measure.stage_s(job, "extract_features"))
-            for name, arguments in ("features", ["features"]), ("summarize", ["summarize"]):
+            for name, arguments in ("features", ["features"]), ("summarize", ["summarize", "--no-reel"]):
                 with measure.uncached(video, scratch) as copy:
                     times_s[name].append(measure.command_s(*arguments, copy, "-o", scratch / os.urandom(4).hex()))
-            clip_s, clip_job = measure.timed_job(client, clip, scratch)
+            clip_s, clip_job = measure.timed_job(client, clip, scratch, _NO_REEL)
             times_s["clip"].append(clip_s)
             times_s["queues"].append(_outside_steps_s(clip_s, clip_job))
             detect = [sys.executable, "-c", _SCENE_DETECTION, str(video)]
@@ -46,7 +49,12 @@ def run(video: Path, scratch: Path, rounds: int) -> None:
         ("Features, warm server", "server features", "1.0 D"),
         ("`keyclip features`, from process start", "features", ""),
         (f"Upload to {captions} captions, warm server", "server", "1.75 D"),
-        ("`keyclip summarize`, from process start", "summarize", f"{typical_s['server'] + 6:.1f} s (server + 6 s)"),
+        ("The same, and the reel", "reel", "2.5 D"),
+        (
+            "`keyclip summarize --no-reel`, from process start",
+            "summarize",
+            f"{typical_s['server'] + 6:.1f} s (server + 6 s)",
+        ),
         ("A 10 s clip, upload to its caption", "clip", "3 s"),
         ("Queues, Redis and HTTP in that job", "queues", "0.2 s"),
     ]:

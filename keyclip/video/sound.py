@@ -52,8 +52,11 @@ class SoundWriter:
     def close(self) -> Sound | None:
         """None if nothing decoded."""
         self._flush()
-        if not self._samples:
+        if self._layout is None:
             return None
+        if not self._samples:  # It all came before the picture.
+            self._samples_to_drop = 0
+            self._write(np.zeros(self._wanted.channels, np.int16))
         mean = self._total / self._samples
         peak = max(self._highest - mean, mean - self._lowest)
         return Sound(stream_index=self._stream_index, samples=self._samples, mean=mean, peak=peak)

@@ -19,6 +19,7 @@ from keyclip_classifier.talk import Talk
 
 # A second that is less like its nearest surveyed picture than this cosine does not share its caption.
 _LEAST_LIKENESS = 0.55
+_SURE_CONFIDENCE = 0.95
 _AGREEMENT_BONUS = 0.25
 _SHORTEST_FURTHER_CLIP_S = 2
 
@@ -87,7 +88,11 @@ class Search:
     def _presence(self, match: Match, nearest: Floats) -> Floats:
         if match.kind == "object":
             confidence = self._scored.features.objects[:, match.index].astype(float)
-            return np.asarray(confidence**2)
+            if any(other.kind == "picture" for other in self._seen):
+                return np.asarray(confidence**2)
+            # The detector is often sure and wrong. Alone, it counts only where a caption could not have seen the thing.
+            unseen = (nearest < 0) | self._scored.signals.active
+            return np.asarray(confidence**2 * (unseen & (confidence >= _SURE_CONFIDENCE)))
         return np.asarray(nearest == self._surveyed.index(Picture(match.video, match.index)), float)
 
     def _found(self, span: Span) -> Found:

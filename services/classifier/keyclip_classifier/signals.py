@@ -77,11 +77,14 @@ class Signals:
     def _lifeless(self) -> Mask:
         return self.fixed_camera & ~self.occupied & (self.sounding < 0.5) & (self.burst < 0.5)
 
+    @property
+    def has_lulls(self) -> float:
+        """Activity earns a lift only beside an empty scene. Where there is always some, the model ranks it alone."""
+        return float(min(10 * self.empty.sum() / max(self.fixed_camera.sum(), 1), 1))
+
     def adjust(self, scores: Floats) -> Floats:
         """A model's scores, corrected where its training videos say little: fixed cameras, sound and bad pictures."""
-        # Activity earns a lift only beside an empty scene. Where there is always some, the model ranks it alone.
-        has_lulls = min(10 * self.empty.sum() / max(self.fixed_camera.sum(), 1), 1)
-        lift = has_lulls * np.maximum(
+        lift = self.has_lulls * np.maximum(
             self.active * (0.3 + 0.2 * self.activity + 0.2 * self.stirring), 0.25 * self.occupied
         )
         lift += (1 - lift) * 0.45 * self.sounding

@@ -22,7 +22,7 @@ _LONGEST_PAUSE_KEPT_S = 1.5
 _UNRELATED, _SAME_TOPIC = 0.15, 0.45
 _REPEATED = 0.9
 # The last of the budget would only go to fragments.
-_SPARED_SHARE = 0.05
+_SPARED_SHARE = 0.08
 # Comparing is quadratic, and a long talk's topics show in a sample of it.
 _MOST_COMPARED = 1000
 

@@ -21,7 +21,7 @@ _STUDY_FILES = ["study.html", "study.json"]
 
 def train(dataset: Path, output: Path, classifier: str, settings: Settings) -> None:
     check_new_file(output)
-    examples = _examples(find_videos(dataset), settings)
+    examples = extract_examples(find_videos(dataset), settings)
     with progress_bar() as show:
         show("Fitting", 0)
         model = TrainingSet(examples).fit_for_serving(classifier)
@@ -33,8 +33,8 @@ def train(dataset: Path, output: Path, classifier: str, settings: Settings) -> N
 
 def evaluate(dataset: Path, classifier: str, folds_file: Path | None, settings: Settings) -> None:
     videos = find_videos(dataset)
-    folds = _folds(dataset, videos, folds_file)
-    examples = _examples(videos, settings)
+    folds = find_folds(dataset, videos, folds_file)
+    examples = extract_examples(videos, settings)
     with progress_bar() as show:
         done = count(1)
         show("Fitting", 0)
@@ -53,8 +53,8 @@ def study(dataset: Path, output: Path, folds_file: Path | None, settings: Settin
     folder = OutputFolder(output)
     folder.check(_STUDY_FILES)
     videos = find_videos(dataset)
-    folds = _folds(dataset, videos, folds_file)
-    examples = _examples(videos, settings)
+    folds = find_folds(dataset, videos, folds_file)
+    examples = extract_examples(videos, settings)
     with progress_bar() as show:
         result = run_study(dataset.resolve().name, examples, folds, lambda fraction: show("Fitting", fraction))
     texts = dict(zip(_STUDY_FILES, (render_report(result), result.model_dump_json(indent=1)), strict=True))
@@ -62,14 +62,14 @@ def study(dataset: Path, output: Path, folds_file: Path | None, settings: Settin
     say(f"Wrote {output / _STUDY_FILES[0]} and {output / _STUDY_FILES[1]}")
 
 
-def _folds(dataset: Path, videos: list[LabelledVideo], folds_file: Path | None) -> list[str]:
+def find_folds(dataset: Path, videos: list[LabelledVideo], folds_file: Path | None) -> list[str]:
     if folds_file is None and (beside := Path(f"{dataset.resolve()}-folds.tsv")).exists():
         say(f"Folds are from {beside}")
         folds_file = beside
     return assign_folds([labelled.video.stem for labelled in videos], folds_file)
 
 
-def _examples(videos: list[LabelledVideo], settings: Settings) -> list[Example]:
+def extract_examples(videos: list[LabelledVideo], settings: Settings) -> list[Example]:
     by_content: dict[str, LabelledVideo] = {}
     examples: dict[Path, Example] = {}
     with local_engine(settings) as engine, progress_bar() as show:

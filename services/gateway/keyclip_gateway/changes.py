@@ -30,7 +30,7 @@ async def receive_changes(request: Request) -> Mapping[str, object]:
             raise KeyclipError("bad_upload", f"The request is too long. {_HOW_TO_SEND}")
     text = body.decode("utf-8-sig", errors="replace").strip()
     # curl labels whatever follows -d as a form.
-    if "json" not in kind and not text.startswith("{"):
+    if "json" not in kind and not text.startswith(("{", "[")):
         return Form(parse_qs(text, keep_blank_values=True), []).values
     try:
         if isinstance(changes := json.loads(text or "{}"), dict):

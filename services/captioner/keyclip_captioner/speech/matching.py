@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from keyclip.arrays import Floats
 from keyclip.job import Match
 from keyclip_captioner.speech.meanings import Meanings
@@ -12,6 +14,7 @@ _LEAST_STRENGTH = {"picture": 0.4, "sentence": 0.35, "object": 0.72}
 _OBJECT_WEIGHT = 0.6
 _SHARE_OF_BEST = 0.7
 _WORD_BONUS = 0.2
+_OTHER_WORD, _SAME_WORD = 0.66, 0.76
 _MOST_MATCHES = 500
 _SMALL_WORDS = frozenset(
     """a an the of in on at to for with and or by from about is are was were it its this that these those some any
@@ -24,10 +27,17 @@ def find_matches(query: str, candidates: Sequence[Match], known: Floats, meaning
     fresh = meanings([query, *(one.text for one in candidates[: len(candidates) - len(known)])])
     cosines = [*(fresh[1:] @ fresh[0]), *(known @ fresh[0] if len(known) else [])]
     wanted, matches = _stems(query), []
+    seen = {word for one in candidates if one.kind == "picture" for word in _stems(one.text)}
+    synonyms = _synonyms(sorted(wanted), sorted(seen), meanings)
     for candidate, cosine in zip(candidates, cosines, strict=True):
         # A sentence's meaning blurs a name or a rare word in it, which the user may be looking for.
-        shared = len(wanted & _stems(candidate.text)) / max(len(wanted), 1)
-        strength = max(float(cosine) + _WORD_BONUS * shared, _LEAST_STRENGTH[candidate.kind] * (shared == 1))
+        words = _stems(candidate.text)
+        shared = sum(max((synonyms[word].get(other, 0) for other in words), default=0) for word in wanted) / max(
+            len(wanted), 1
+        )
+        strength = max(
+            float(cosine) + _WORD_BONUS * shared, _LEAST_STRENGTH[candidate.kind] * (bool(wanted) and wanted <= words)
+        )
         if strength >= _LEAST_STRENGTH[candidate.kind]:
             weight = _OBJECT_WEIGHT if candidate.kind == "object" else 1
             matches.append(candidate.model_copy(update={"strength": round(weight * strength / (1 + _WORD_BONUS), 4)}))
@@ -35,5 +45,14 @@ def find_matches(query: str, candidates: Sequence[Match], known: Floats, meaning
     return [match for match in matches[:_MOST_MATCHES] if match.strength >= _SHARE_OF_BEST * matches[0].strength]
 
 
+def _synonyms(wanted: list[str], seen: list[str], meanings: Meanings) -> dict[str, dict[str, float]]:
+    """How far each seen word can stand for each wanted one, as `cat` can for `kitten`."""
+    rows = meanings([*wanted, *seen])
+    likeness = np.interp(rows[: len(wanted)] @ rows[len(wanted) :].T, [_OTHER_WORD, _SAME_WORD], [0, 1])
+    return {
+        word: dict(zip(seen, row.tolist(), strict=True)) | {word: 1} for word, row in zip(wanted, likeness, strict=True)
+    }
+
+
 def _stems(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"\w+", text.casefold()) if word not in _SMALL_WORDS}
+    return {re.sub("(?<=[^s])s$", "", word) for word in re.findall(r"\w+", text.casefold()) if word not in _SMALL_WORDS}

@@ -13,7 +13,7 @@ from keyclip_captioner.speech.words import Heard, Word
 
 _ABBREVIATIONS = "".join(rf"(?<!\b{word})" for word in ("[A-Z]", "Mr", "Mrs", "Ms", "Dr", "St", "vs"))
 _FULL_STOP = re.compile(_ABBREVIATIONS + r"[.!?\u3002\uff01\uff1f\u061f\u0964][\"')\u201d]*$")
-_ENDING_PAUSE_S = 2
+_ENDING_PAUSE_S = 3
 _LONGEST_S = 25
 # Now and then Whisper leaves out all punctuation for a while. Its capitals and the pauses then tell the sentences.
 _UNPUNCTUATED_WORDS, _PAUSE_BEFORE_CAPITAL_S = 16, 0.3
@@ -55,9 +55,9 @@ def _sentences(words: list[Word]) -> Iterator[list[Word]]:
     starts = {0, len(words)}
     for first, end in pairwise(marked):
         for index in range(max(first, 1), end):
-            may_open = end - first >= _UNPUNCTUATED_WORDS and words[index].text.strip()[:1].isupper()
-            is_long = pauses_s[index] > (_PAUSE_BEFORE_CAPITAL_S if may_open else _ENDING_PAUSE_S)
-            if is_long or _FULL_STOP.search(words[index - 1].text):
+            is_capital = words[index].text.strip()[:1].isupper() and end - first >= _UNPUNCTUATED_WORDS
+            least_s = _PAUSE_BEFORE_CAPITAL_S if is_capital else _ENDING_PAUSE_S
+            if pauses_s[index] > least_s or _FULL_STOP.search(words[index - 1].text):
                 starts.add(index)
     for first, end in pairwise(sorted(starts)):
         yield from _in_parts(words[first:end])

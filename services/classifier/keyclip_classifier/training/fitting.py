@@ -52,17 +52,33 @@ class TrainingSet:
         self._folds: Ints = np.repeat(np.arange(len(lengths)) % _INNER_FOLDS, lengths) if len(lengths) > 1 else lone
 
     def fit_for_serving(self, classifier: str) -> Model:
-        """On every column that the videos offer."""
+        return self.fit(classifier, self.all_columns, for_serving=True)
+
+    @property
+    def all_columns(self) -> list[str]:
+        """Every column that the videos offer."""
         paper = columns.ALL if any(example.has_sound for example in self.examples) else columns.VISUAL
-        return self.fit(classifier, [*paper, *inputs.RELATIVE, *inputs.APPEAL], for_serving=True)
+        return [*paper, *inputs.RELATIVE, *inputs.APPEAL]
+
+    @property
+    def embedding_agreement(self) -> float:
+        """How well the embedding alone ranks unseen videos of this set."""
+        return self._agreement(self._appeal[1])
 
     def fit(self, classifier: str, names: list[str], *, for_serving: bool = False) -> Model:
         """Models that are not for serving judge each second alone, as the paper's do."""
-        kind, smoothing_s = CLASSIFIERS[classifier], _SMOOTHING_S if for_serving else 0
+        return self.fit_and_try(classifier, CLASSIFIERS[classifier], names, for_serving=for_serving)[0]
+
+    def fit_and_try(
+        self, classifier: str, kind: Classifier, names: list[str], *, for_serving: bool
+    ) -> tuple[Model, list[Floats]]:
+        """The model, and each video's scores from one like it that was fitted without that video."""
+        smoothing_s = _SMOOTHING_S if for_serving else 0
         rows, scaling = self.rows(names)
         candidates = (self._try(kind, rows, parameters, smoothing_s) for parameters in ParameterGrid(kind.grid))
         best = max(candidates, key=lambda candidate: candidate.agreement)
         threshold, spread = _best_threshold(self.informative, best.held_out), float(best.held_out.std()) + 1e-6
+        held_out = calibrate(best.held_out, threshold, spread)
         description = Description(
             classifier=classifier,
             parameters=best.parameters,
@@ -73,10 +89,11 @@ class TrainingSet:
             smoothing_s=smoothing_s,
             threshold=threshold,
             spread=spread,
-            general_signals=for_serving and self._signals_agree(calibrate(best.held_out, threshold, spread)),
+            general_signals=for_serving and self._signals_agree(held_out),
         )
         fitted = self._fit_on(kind, best.parameters, rows, np.ones(len(rows), bool))
-        return Model(description, fitted | scaling | {"appeal_weights": self._appeal[0].astype(np.float32)})
+        arrays = fitted | scaling | {"appeal_weights": self._appeal[0].astype(np.float32)}
+        return Model(description, arrays), np.split(held_out, self._borders)
 
     def rows(self, names: list[str]) -> tuple[Floats, Arrays]:
         """These columns, standardised, and the arrays that standardise them."""

@@ -1,0 +1,86 @@
+"""Nested cross-validation of the scorer's design: each training fold picks its own, and the held-out fold judges it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from sklearn.ensemble import RandomForestRegressor
+
+from keyclip.arrays import Floats, unit_rows
+from keyclip.settings import load_settings
+from keyclip_classifier import inputs
+from keyclip_classifier.scoring import score
+from keyclip_classifier.signals import Signals
+from keyclip_classifier.training.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
+from keyclip_classifier.training.dataset import Example, find_videos
+from keyclip_classifier.training.evaluation import agreement
+from keyclip_classifier.training.fitting import TrainingSet
+from keyclip_cli.learning import extract_examples, find_folds
+from loadtest import measure
+
+_RESNET = "timm/resnet18.a1_in1k"
+_SHIPPED_FOREST = CLASSIFIERS[DEFAULT_CLASSIFIER]
+_FORESTS = {
+    "extremely randomised": _SHIPPED_FOREST,
+    "random": replace(
+        _SHIPPED_FOREST,
+        make=lambda **grid: RandomForestRegressor(100, max_features=0.2, n_jobs=-1, random_state=0, **grid),
+    ),
+}
+
+
+class _AlwaysLifting(Signals):
+    @property
+    def has_lulls(self) -> float:
+        return 1
+
+
+_RULES = {"beside lulls": Signals, "always": _AlwaysLifting}
+
+
+def run(dataset: Path) -> None:
+    videos = find_videos(dataset)
+    folds, dino = find_folds(dataset, videos, None), extract_examples(videos, load_settings())
+    embeddings = {
+        "DINOv2, both": dino,
+        "DINOv2, class token": [_with_half(example, 0) for example in dino],
+        "DINOv2, patches": [_with_half(example, 1) for example in dino],
+        "ResNet-18": extract_examples(videos, load_settings(embedder=_RESNET)),
+    }
+    scores: dict[int, Floats] = {}
+    measure.print_header("Fold", "Embedding", "Forest", "Columns", "Lift for activity", "Tau", "AUC")
+    for fold in sorted(set(folds)):
+        held = [index for index, own in enumerate(folds) if own == fold]
+        choices, own_scores = _choose_and_score(embeddings, held)
+        scores |= dict(zip(held, own_scores, strict=True))
+        measure.print_row(fold, *choices, *_figures([dino[index] for index in held], own_scores))
+    measure.print_row("All", *[""] * 4, *_figures(dino, [scores[index] for index in range(len(dino))]))
+
+
+def _choose_and_score(embeddings: dict[str, list[Example]], held: list[int]) -> tuple[list[object], list[Floats]]:
+    sets = {
+        name: TrainingSet([example for index, example in enumerate(examples) if index not in held])
+        for name, examples in embeddings.items()
+    }
+    embedding = max(sets, key=lambda name: sets[name].embedding_agreement)
+    training, trials = sets[embedding], []
+    for forest, names in product(_FORESTS, (training.all_columns, [*inputs.RELATIVE, *inputs.APPEAL])):
+        model, inner = training.fit_and_try(DEFAULT_CLASSIFIER, _FORESTS[forest], names, for_serving=True)
+        for rule, signals in _RULES.items():
+            final = [signals.of(one.features).adjust(own) for one, own in zip(training.examples, inner, strict=True)]
+            trials.append((agreement(training.examples, final).tau or 0, forest, rule, model))
+    _, forest, rule, model = max(trials, key=lambda trial: trial[0])
+    unseen = [embeddings[embedding][index].features for index in held]
+    choices = [embedding, forest, len(model.description.columns), rule]
+    return choices, [score(features, model, _RULES[rule].of(features)).scores for features in unseen]
+
+
+def _with_half(example: Example, half: int) -> Example:
+    embedding = unit_rows(np.hsplit(example.features.embedding, 2)[half])
+    return replace(example, features=replace(example.features, embedding=embedding))
+
+
+def _figures(examples: Sequence[Example], scores: Sequence[Floats]) -> list[str]:
+    return [f"{figure:.4f}" for figure in agreement(examples, scores)]
