@@ -94,6 +94,15 @@ def speech(talk: Path, footage: Video, query: str = "a bird") -> None:
 
 
 @app.command()
+def captioner(keep_in: Path | None = None) -> None:
+    """The paper's captioner on generated shapes: exact captions, and where its attention falls."""
+    from loadtest import captioner as captioner_benchmark  # It loads TensorFlow.
+
+    with _scratch() as scratch:
+        captioner_benchmark.run(scratch, keep_in)
+
+
+@app.command()
 def faults(video: Video, jobs: int = 200, kills: int = 40, seed: int = 0) -> None:
     """Kill services and Redis at random under a stream of jobs, and compare each result with an undisturbed one."""
     with _scratch() as scratch:

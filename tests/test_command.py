@@ -54,6 +54,12 @@ def test_a_second_result_replaces_the_first_and_leaves_other_files(tmp_path):
     assert left == {"notes.txt": "mine", "0001.jpg": "second", "0003.jpg": "retouched"}
 
 
+def test_a_study_in_a_summarys_folder_leaves_the_summary(tmp_path):
+    OutputFolder(tmp_path).write(["summary.json"], lambda name: [b"summary"])
+    OutputFolder(tmp_path, "study").write(["study.json"], lambda name: [b"study"])
+    assert sorted(path.name for path in tmp_path.glob("s*")) == ["study.json", "summary.json"]
+
+
 def test_an_edited_file_is_never_overwritten(tmp_path):
     folder = OutputFolder(tmp_path)
     folder.write(["summary.json", "summary.srt"], lambda name: [b"first"])

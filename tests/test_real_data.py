@@ -103,17 +103,14 @@ def test_queries_find_their_clip_in_spliced_footage(real_data, summarize, tmp_pa
 
 def test_real_footage_scores_alike_at_other_rates_and_sizes(real_data, summarize, tmp_path):
     reading = Reading(real_data / "footage/nasa_hot_fire_promo.mkv")
-    scores = []
-    for fps, size in (30, (1920, 1080)), (3, (640, 360)):
+
+    def scores(fps, size):
         pictures = FrameReader(reading.file, reading.video).frames([[Moment(at / fps) for at in range(50 * fps)]])
         frames = (display.yuv(frame, size) for frame, display in pictures)
-        first = next(frames)
-        video = write_video(
-            tmp_path / f"{fps}.mp4",
-            lambda t: next(frames) if t else first,
-            50,
-            fps=fps,
-            options={"preset": "ultrafast"},
-        )
-        scores.append(summarize(video).videos[0].scores)
-    assert spearmanr(*scores).statistic >= 0.85
+        first, fast = next(frames), {"preset": "ultrafast"}
+        video = write_video(tmp_path / f"{fps}.mp4", lambda t: next(frames) if t else first, 50, fps=fps, options=fast)
+        return summarize(video).videos[0].scores
+
+    agreement = spearmanr(scores(30, (1920, 1080)), scores(3, (640, 360))).statistic
+    print(f"Rank correlation: {agreement:.3f}")
+    assert agreement >= 0.85

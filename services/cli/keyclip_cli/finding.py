@@ -7,7 +7,7 @@ from pathlib import Path
 
 from keyclip.errors import KeyclipError
 from keyclip.suffixes import SIDECAR_SUFFIXES
-from keyclip_cli.output import OutputFolder
+from keyclip_cli.output import RECEIPT_PREFIX, OutputFolder
 
 NOT_VIDEOS = "not videos"
 # Where operating systems and network drives keep deleted files and previews.
@@ -22,13 +22,15 @@ def walk(folder: Path, suffixes: frozenset[str], passed_over: Counter[str]) -> I
     def inside(parent: Path) -> Iterator[Path]:
         try:
             seen.add(parent.resolve())
-            own.update(parent / name for name in OutputFolder(parent).written)
+            own.update(
+                parent / name for name in [*OutputFolder(parent).written, *OutputFolder(parent, "index").written]
+            )
             entries = sorted(parent.iterdir(), key=_counting_order)
         except OSError:
             yield parent
             return
         for path in entries:
-            if path in own or path.name == OutputFolder.RECEIPT:
+            if path in own or path.name.startswith(RECEIPT_PREFIX):
                 passed_over["Keyclip's own"] += 1
             elif path.name.startswith(".") or path.name.lower() in _HIDDEN_NAMES:
                 passed_over["hidden"] += 1

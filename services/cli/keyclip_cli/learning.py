@@ -50,7 +50,7 @@ def study(dataset: Path, output: Path, folds_file: Path | None, settings: Settin
     from keyclip_classifier.training.report import render_report
     from keyclip_classifier.training.study import run_study
 
-    folder = OutputFolder(output)
+    folder = OutputFolder(output, "study")
     folder.check(_STUDY_FILES)
     videos = find_videos(dataset)
     folds = find_folds(dataset, videos, folds_file)

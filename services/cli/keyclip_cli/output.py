@@ -10,6 +10,7 @@ from pathlib import Path
 from keyclip.errors import KeyclipError
 from keyclip.stores import whole_file
 
+RECEIPT_PREFIX = ".keyclip-"
 _MADE_FROM = ""
 """The receipt's entry for what the result was made from. No file has this name."""
 
@@ -19,10 +20,9 @@ Read = Callable[[str], Iterable[bytes]]
 class OutputFolder:
     """A receipt in the folder holds the checksums of the files that Keyclip wrote there."""
 
-    RECEIPT = ".keyclip-files.json"
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, kind: str = "files") -> None:
+        """Each `kind` of output has its own receipt, and so replaces only its own files."""
+        self.path, self._receipt_path = path, path / f"{RECEIPT_PREFIX}{kind}.json"
 
     @property
     def written(self) -> list[str]:
@@ -75,12 +75,12 @@ class OutputFolder:
 
     def _receipt(self) -> dict[str, list[str]]:
         try:
-            return dict(json.loads((self.path / self.RECEIPT).read_bytes()))
+            return dict(json.loads(self._receipt_path.read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
             return {}
 
     def _write_receipt(self, receipt: dict[str, list[str]]) -> None:
-        with whole_file(self.path / self.RECEIPT) as file:
+        with whole_file(self._receipt_path) as file:
             file.write(json.dumps(receipt).encode())
 
 

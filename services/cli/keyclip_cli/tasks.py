@@ -76,7 +76,7 @@ def plan_tasks(
     output = output or (own_name if len(named) == 1 else Path())
     places = _result_places(videos)
     tasks = [_task([one], options, OutputFolder(output / place)) for one, place in zip(videos, places, strict=True)]
-    return Plan(tasks, OutputFolder(output) if folders else None, passed_over)
+    return Plan(tasks, OutputFolder(output, "index") if folders else None, passed_over)
 
 
 def _task(videos: list[Video], options: Options, folder: OutputFolder) -> Task:

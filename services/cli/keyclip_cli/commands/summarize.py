@@ -37,7 +37,7 @@ def summarize(
     captions: Annotated[bool, Option(help="Write a sentence about each clip.")] = True,
     beam_width: Annotated[int, Option(metavar="N", help="From 1 (greedy) to 10.")] = 1,
     model: ModelOption = None,
-    captioner: Annotated[str | None, Option(metavar="NAME", help="A hub model's name, or its folder.")] = None,
+    captioner: Annotated[str | None, Option(metavar="NAME", help="A hub model, or a trained one's folder.")] = None,
     server: Annotated[str | None, Option(metavar="URL", help="Have this Keyclip server do the work.")] = None,
 ) -> None:
     """Find a video's key clips, and write summary.json, keyframes, subtitles and a reel."""
