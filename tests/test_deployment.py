@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -38,6 +39,14 @@ def run(*command, **arguments):
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False, timeout=900, **arguments)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def assert_becomes(read, expected):
+    """Prometheus lags, and on a busy machine misses a scrape."""
+    seen = []
+    with suppress(TimeoutError):
+        wait_until(lambda: seen.append(read()) or seen[-1] == expected)
+    assert seen[-1] == expected
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +115,8 @@ def test_the_composed_stack_completes_a_job_and_fills_every_panel(tmp_path, vide
         wait_until(lambda: values("count(keyclip_video_seconds_total)") == [len(services) - 2], 600)
         wait_until(lambda: values('max(keyclip_ready_processes{service="features"})') == [4], 600)
         wait_until(lambda: httpx.get(f"{stack.url}/readyz").is_success, 600)
-        assert all(container.is_healthy() for container in services)
+        for container in services:
+            assert_becomes(container.is_healthy, True)
         assert stack.init_output == ""
         assert httpx.get(f"{stack.url}/v1/jobs").status_code == 401
         with pytest.raises(redis.AuthenticationError):
@@ -116,20 +126,18 @@ def test_the_composed_stack_completes_a_job_and_fills_every_panel(tmp_path, vide
             assert "flower" in client.summarize(video).result.text
             with pytest.raises(KeyclipError):
                 client.summarize(text)
-            queries = [target["expr"] for panel in PANELS for target in panel["targets"]]
-            absent = [] if read_gpus() else [query for query in queries if "keyclip_gpu" in query]
+            # The first request of a kind begins its series. Only later ones make a rate.
             wait_until(lambda: list(client.jobs()) and panel("Request time, 95th percentile"))
-            wait_until(
-                lambda: values("sum(keyclip_jobs_total)") == [2] and values("sum(keyclip_caption_words_count)")[0]
-            )
-        assert [query for query in queries if not values(query)] == absent
+        queries = [target["expr"] for panel in PANELS for target in panel["targets"]]
+        absent = [] if read_gpus() else [query for query in queries if "keyclip_gpu" in query]
+        assert_becomes(lambda: [query for query in queries if not values(query)], absent)
 
-        assert values("sum by (status) (keyclip_jobs_total)") == [1, 1]
-        assert values("sum(keyclip_video_seconds_total)") == [pytest.approx(6, abs=0.1)]
-        assert panel("Gateways") == [2]
-        assert max(panel("Ready processes")) == 4
-        assert sum(panel("Replicas")) == len(services)
-        assert panel("Alerts firing") == [0]
+        assert_becomes(lambda: values("sum by (status) (keyclip_jobs_total)"), [1, 1])
+        assert_becomes(lambda: values("sum(keyclip_video_seconds_total)"), [pytest.approx(6, abs=0.1)])
+        assert_becomes(lambda: panel("Gateways"), [2])
+        assert_becomes(lambda: panel("Ready processes")[-1:], [4])
+        assert_becomes(lambda: sum(panel("Replicas")), len(services))
+        assert_becomes(lambda: panel("Alerts firing"), [0])
         exported = httpx.get(f"{prometheus}/api/v1/label/__name__/values").json()["data"]
         assert set(re.findall(r"keyclip_\w+", (ROOT / "deploy/prometheus/alerts.yml").read_text())) <= set(exported)
 
