@@ -3,7 +3,6 @@
 from functools import cache
 from typing import Any
 
-import ctranslate2
 import onnxruntime
 from faster_whisper import BatchedInferencePipeline, WhisperModel
 from faster_whisper.vad import VadOptions, get_speech_timestamps
@@ -23,16 +22,14 @@ _PAD_S = 0.3
 _LONGEST_PAUSE_S = 6
 _BATCH = 8
 _LEAST_LOG_PROBABILITY = -1.0
-_MOST_REPETITION = 2.4
 
 
 @cache
 def load_whisper(settings: Settings) -> Any:
-    has_gpu = settings.device in ("auto", "cuda") and ctranslate2.get_cuda_device_count() > 0
     model = WhisperModel(
         str(converted_folder("transcriber", settings)),
-        device="cuda" if has_gpu and settings.device == "cuda" else "cpu",
-        compute_type="float32" if settings.precision == "float32" else "int8",
+        device="cpu",
+        compute_type="int8",
         cpu_threads=min(usable_cores(), 16),
     )
     return BatchedInferencePipeline(model)
