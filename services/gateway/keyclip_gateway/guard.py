@@ -3,11 +3,12 @@
 import hashlib
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
+from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from keyclip.errors import KeyclipError
 from keyclip.settings import Settings, split_list
+from keyclip_gateway import media_cookie
 from keyclip_gateway.problems import problem_response
 
 _LOOPBACK_NAMES = ["localhost", "127.0.0.1", "::1"]
@@ -15,8 +16,12 @@ _LOOPBACK_NAMES = ["localhost", "127.0.0.1", "::1"]
 _OPEN_PATHS = {"/", "/livez", "/readyz", "/metrics", "/docs", "/openapi.json"}
 
 
-def _digest(key: str) -> str:
+def owner_of(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()
+
+
+def _is_open(method: str, path: str) -> bool:
+    return path in _OPEN_PATHS or path.startswith("/assets/") or (method, path) == ("GET", "/v1/session")
 
 
 class Guard:
@@ -24,34 +29,42 @@ class Guard:
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
+        self._keys = settings.keys
         # Looking up a digest takes a time that tells nothing of the key.
-        self._owners = set(map(_digest, settings.keys))
+        self._owners = set(map(owner_of, self._keys))
         self._hosts = split_list(settings.allowed_hosts.lower())
         if self._hosts or not self._owners:
             self._hosts += _LOOPBACK_NAMES
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] not in _OPEN_PATHS:
+        if scope["type"] == "http" and not _is_open(scope["method"], scope["path"]):
             try:
-                scope.setdefault("state", {})["owner"] = self._owner(Headers(scope=scope))
+                scope.setdefault("state", {})["owner"] = self._owner(Request(scope))
             except KeyclipError as refusal:
                 return await problem_response(refusal)(scope, receive, send)
         return await self._app(scope, receive, send)
 
-    def _owner(self, headers: Headers) -> str:
+    def _owner(self, request: Request) -> str:
+        headers = request.headers
         host = headers.get("host", "").lower()
         # A page whose own name has been pointed at this machine passes the origin check, but not this one.
         if self._hosts and _without_port(host) not in self._hosts:
             raise KeyclipError("wrong_host", "The server does not go by this name. Add it to KEYCLIP_ALLOWED_HOSTS.")
         if self._owners:
-            scheme, _, token = headers.get("authorization", "").partition(" ")
-            owner = _digest(token.strip() if scheme.lower() == "bearer" else headers.get("x-api-key", ""))
+            owner = owner_of(self._key(request))
             if owner not in self._owners:
                 raise KeyclipError("unauthorized", "Send a valid API key in the header `Authorization: Bearer KEY`.")
             return owner
         if (origin := headers.get("origin")) and origin.lower().partition("://")[2] != host:
             raise KeyclipError("cross_origin", "Pages of other sites may not call this server.")
         return ""
+
+    def _key(self, request: Request) -> str:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        key = token.strip() if scheme.lower() == "bearer" else request.headers.get("x-api-key", "")
+        if not key and media_cookie.opens(request.method, request.scope["path"]):
+            return media_cookie.signer(request.cookies.get(media_cookie.NAME, ""), self._keys) or ""
+        return key
 
 
 def _without_port(host: str) -> str | None:

@@ -1,0 +1,84 @@
+/** What the form asks, and how that maps to the API's options. */
+
+import type { Options } from "../api/types";
+
+export const LENGTHS = {
+  standard: { label: "Standard", duration: null, hint: "Up to 15% of the video, and five minutes at most." },
+  short: { label: "30 s", duration: "30", hint: "The best half minute." },
+  medium: { label: "1 min", duration: "60", hint: "The best minute." },
+  long: { label: "3 min", duration: "180", hint: "The best three minutes." },
+  auto: { label: "All highlights", duration: "auto", hint: "All that scores well, however long that is." },
+  events: { label: "Every event", duration: null, hint: "For a security camera: each time that something happens." },
+  custom: { label: "Custom", duration: null, hint: "The clips last this long at most." },
+};
+export const UNITS = { s: "seconds", min: "minutes", "%": "% of the video" };
+
+export interface Choices {
+  length: keyof typeof LENGTHS;
+  amount: string;
+  unit: keyof typeof UNITS;
+  query: string;
+  transcribe: boolean;
+  /** 0 for no captions. */
+  beamWidth: number;
+}
+
+export const DEFAULT_CHOICES: Choices = {
+  length: "standard",
+  amount: "45",
+  unit: "s",
+  query: "",
+  transcribe: false,
+  beamWidth: 1,
+};
+
+/** So that every download is there, also in a re-cut of a job from elsewhere. */
+export const EVERY_FILE = { reel: true, export: "all" };
+
+function duration({ length, amount, unit }: Choices): string | null {
+  if (length !== "custom") return LENGTHS[length].duration;
+  return unit === "%" ? `${Number(amount)}%` : String(Math.round(Number(amount) * (unit === "min" ? 600 : 10)) / 10);
+}
+
+export function toOptions(choices: Choices): Partial<Options> {
+  return {
+    ...EVERY_FILE,
+    ...(choices.length === "events"
+      ? { preset: "events", max_clips: null, min_clip: null, max_clip: null }
+      : { preset: "highlights" }),
+    duration: duration(choices),
+    query: choices.query.trim() || null,
+    clips: null,
+    transcribe: choices.transcribe,
+    captions: choices.beamWidth > 0,
+    beam_width: choices.beamWidth || 1,
+  };
+}
+
+export function toChoices(options: Options): Choices {
+  const names = Object.keys(LENGTHS) as Choices["length"][];
+  const named = options.preset === "events" ? "events" : names.find((n) => LENGTHS[n].duration === options.duration);
+  const share = options.duration?.endsWith("%");
+  return {
+    ...DEFAULT_CHOICES,
+    ...(named ? {} : { amount: String(parseFloat(options.duration ?? "")), unit: share ? "%" : "s" }),
+    length: named ?? "custom",
+    query: options.query ?? "",
+    transcribe: options.transcribe,
+    beamWidth: options.captions ? options.beam_width : 0,
+  };
+}
+
+/** A few words that tell one cut of a video from another. */
+export function describe(options: Options): string[] {
+  const { length, amount, unit, query, transcribe } = toChoices(options);
+  const limit = options.duration && length !== "auto" ? "Up to " : "";
+  const words = {
+    "Edited clips": options.clips,
+    [limit + (length === "custom" ? `${amount}${unit === "%" ? "%" : " s"}` : LENGTHS[length].label)]:
+      length !== "standard",
+    [`“${query}”`]: query,
+    "With speech": transcribe,
+  };
+  return Object.keys(words).filter((word) => words[word]);
+}

@@ -1,0 +1,107 @@
+import { ArrowUp, AudioLines, Film, Plus, Upload, X } from "lucide-react";
+import { useState } from "react";
+
+import { ChoiceFields } from "../choices/ChoiceFields";
+import { DEFAULT_CHOICES, toOptions } from "../choices/choices";
+import { size } from "../format";
+import { Chips } from "../ui/Chips";
+import { IconButton } from "../ui/IconButton";
+import { Notice } from "../ui/Notice";
+import { fileKey, isSound, pick, usePicked } from "./picked";
+import { startUploads } from "./uploads";
+
+const GROUPINGS = { together: "One combined reel", apart: "A summary for each" };
+
+export function NewJob() {
+  const { files, folders } = usePicked();
+  const [choices, setChoices] = useState(DEFAULT_CHOICES);
+  const [grouping, setGrouping] = useState<keyof typeof GROUPINGS>("together");
+  const setFiles = (changed: File[]) => usePicked.setState({ files: changed, folders: [] });
+  const combined = files.length > 1 && grouping === "together";
+
+  function start() {
+    const groups = combined ? [files] : files.map((file) => [file]);
+    startUploads(
+      groups.map((group) => ({
+        files: group,
+        options: toOptions({ ...choices, transcribe: choices.transcribe || group.some(isSound) }),
+      })),
+    );
+    setFiles([]);
+    scrollTo(0, 0);
+  }
+
+  return (
+    <form
+      className="panel stack"
+      aria-label="New summary"
+      onSubmit={(event) => {
+        event.preventDefault();
+        start();
+      }}
+    >
+      {files.length > 0 && (
+        <ul className="rows" aria-label="Chosen files">
+          {files.map((file, index) => (
+            <li key={fileKey(file)}>
+              {isSound(file) ? <AudioLines className="emblem" /> : <Film className="emblem" />}
+              <div className="grow">
+                <strong>{file.name}</strong>
+                <small>{size(file.size)}</small>
+              </div>
+              {combined && (
+                <IconButton
+                  icon={ArrowUp}
+                  label={`Move ${file.name} earlier`}
+                  disabled={index === 0}
+                  onClick={() => setFiles(files.toSpliced(index, 1).toSpliced(index - 1, 0, file))}
+                />
+              )}
+              <IconButton icon={X} label={`Remove ${file.name}`} onClick={() => setFiles(files.toSpliced(index, 1))} />
+            </li>
+          ))}
+        </ul>
+      )}
+      <label className={files.length ? "dropzone slim" : "dropzone"}>
+        {/* No `accept`: the server reads more formats than a browser can name. */}
+        <input
+          type="file"
+          multiple
+          className="unseen"
+          onChange={(event) => {
+            pick([...(event.target.files ?? [])]);
+            event.target.value = "";
+          }}
+        />
+        {files.length ? (
+          <>
+            <Plus /> Add more
+          </>
+        ) : (
+          <>
+            <Upload className="emblem" />
+            <strong>Drop videos here</strong>
+            <span className="button primary">Choose files</span>
+            <small>One or several, in almost any format. Sound recordings work too.</small>
+          </>
+        )}
+      </label>
+      {folders.map((folder) => (
+        <Notice key={folder} kind="error">
+          “{folder}” is a folder. Open it, and drop the videos in it.
+        </Notice>
+      ))}
+      {files.length > 1 && <Chips legend="Make" labels={GROUPINGS} value={grouping} onChange={setGrouping} />}
+      {files.length > 0 && (
+        <>
+          <ChoiceFields
+            choices={choices}
+            mustTranscribe={combined ? files.some(isSound) : files.every(isSound)}
+            onChange={setChoices}
+          />
+          <button className="button primary large">Summarise</button>
+        </>
+      )}
+    </form>
+  );
+}

@@ -1,0 +1,49 @@
+/** The files that wait to be sent, and dropping them anywhere on the page. */
+
+import { useEffect, useState } from "react";
+import { create } from "zustand";
+
+import { go, HOME } from "../route";
+
+export const usePicked = create<{ files: File[]; folders: string[] }>(() => ({ files: [], folders: [] }));
+
+export const fileKey = (file: File) => `${file.name}/${file.size}/${file.lastModified}`;
+
+export const isSound = (file: File) => file.type.startsWith("audio/");
+
+export function pick(added: File[], folders: string[] = []) {
+  const files = new Map([...usePicked.getState().files, ...added].map((file) => [fileKey(file), file]));
+  usePicked.setState({ files: [...files.values()], folders });
+}
+
+/** Returns whether files are being dragged over the page. */
+export function useFileDrop(): boolean {
+  // Each element that a drag crosses sends its own enter and leave.
+  const [depth, setDepth] = useState(0);
+  useEffect(() => {
+    const listening = new AbortController();
+    function on(name: "dragenter" | "dragover" | "dragleave" | "drop", handle?: (dragged: DataTransfer) => void) {
+      const listener = (event: DragEvent) => {
+        if (!event.dataTransfer?.types.includes("Files")) return;
+        event.preventDefault();
+        handle?.(event.dataTransfer);
+      };
+      addEventListener(name, listener, { signal: listening.signal });
+    }
+    on("dragenter", () => setDepth((before) => before + 1));
+    on("dragover");
+    on("dragleave", () => setDepth((before) => Math.max(before - 1, 0)));
+    on("drop", ({ items, files }) => {
+      const entries = [...items].map((item) => item.webkitGetAsEntry());
+      const folders = entries.flatMap((entry) => (entry?.isDirectory ? entry.name : []));
+      setDepth(0);
+      pick(
+        [...files].filter((file) => !folders.includes(file.name)),
+        folders,
+      );
+      go(HOME);
+    });
+    return () => listening.abort();
+  }, []);
+  return depth > 0;
+}

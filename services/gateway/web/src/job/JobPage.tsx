@@ -1,0 +1,87 @@
+import { ArrowLeft, Download, SearchX } from "lucide-react";
+import { useEffect } from "react";
+
+import { ApiError, fileUrl } from "../api/client";
+import { useJob } from "../api/queries";
+import { isActive, type Job, type JobWithResult, totalS } from "../api/types";
+import { describe } from "../choices/choices";
+import { count, date, length, percent } from "../format";
+import { HOME, jobLink, useTitle } from "../route";
+import { CopyButton } from "../ui/CopyButton";
+import { Heading } from "../ui/Heading";
+import { ErrorNotice } from "../ui/Notice";
+import { DeleteButton } from "./DeleteButton";
+import { forgetAppliedEdits } from "./edits";
+import { hasFile, REEL, saveAs } from "./files";
+import { JobProgress } from "./JobProgress";
+import { Result } from "./Result";
+import { Stopped } from "./Stopped";
+
+const hasResult = (job: Job): job is JobWithResult =>
+  job.result !== null && (isActive(job) || job.status === "succeeded");
+
+export function JobPage({ id }: { id: string }) {
+  const { data: job, error } = useJob(id);
+  useTitle(job && (isActive(job) ? `${percent(job.progress.fraction)} ${job.name}` : job.name));
+  useEffect(() => job && forgetAppliedEdits(job), [job]);
+
+  if (error instanceof ApiError && error.status === 404) {
+    return (
+      <div className="panel message">
+        <SearchX className="emblem" />
+        <Heading>This summary is not here</Heading>
+        <p className="muted">It may have been deleted, or made with another API key.</p>
+        <a className="button primary" href={HOME}>
+          See your summaries
+        </a>
+      </div>
+    );
+  }
+  if (!job) return <ErrorNotice error={error} />;
+
+  return (
+    <div className={hasResult(job) ? "stack" : "narrow stack"}>
+      <Header job={job} />
+      <ErrorNotice error={error} />
+      {isActive(job) && <JobProgress job={job} />}
+      <span className="unseen" role="status">
+        {job.status === "succeeded" && "The summary is ready."}
+      </span>
+      {hasResult(job) && <Result job={job} />}
+      {(job.status === "failed" || job.status === "canceled") && <Stopped job={job} />}
+    </div>
+  );
+}
+
+function Header({ job }: { job: Job }) {
+  return (
+    <div className="job-header">
+      <nav aria-label="Back">
+        <a href={HOME}>
+          <ArrowLeft /> All summaries
+        </a>
+        {job.parent_id && <a href={jobLink(job.parent_id)}>Previous cut</a>}
+      </nav>
+      <div className="grow">
+        <Heading>{job.name}</Heading>
+        <p className="muted">
+          {[hasResult(job) ? outcome(job) : date(job.created_at), ...describe(job.options)].join(" · ")}
+        </p>
+      </div>
+      <div className="actions">
+        {hasResult(job) && hasFile(job, REEL) && (
+          <a className="button primary" href={fileUrl(job.id, REEL)} download={saveAs(job, REEL)}>
+            <Download /> Download reel
+          </a>
+        )}
+        <CopyButton text={location.href} label="Copy link" />
+        <DeleteButton job={job} />
+      </div>
+    </div>
+  );
+}
+
+function outcome({ result: { clips, videos } }: JobWithResult): string {
+  const whole = length(videos.reduce((sum, video) => sum + video.duration_s, 0));
+  return clips.length ? `${count(clips.length, "clip")}, ${length(totalS(clips))} out of ${whole}` : whole;
+}

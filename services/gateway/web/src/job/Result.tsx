@@ -1,0 +1,78 @@
+import { useLayoutEffect, useMemo, useState } from "react";
+
+import type { JobWithResult } from "../api/types";
+import { Timeline } from "../timeline/Timeline";
+import { CopyButton } from "../ui/CopyButton";
+import { Notice } from "../ui/Notice";
+import { ClipList } from "./ClipList";
+import { Downloads } from "./Downloads";
+import { EditBar } from "./EditBar";
+import { Editor, kept, useDraft } from "./edits";
+import { hasFile, REEL } from "./files";
+import { Playback } from "./playback";
+import { Player, ScreenChoice } from "./Player";
+import { Recut } from "./Recut";
+
+/** Also shows a running job's clips, which can be watched but not yet edited. */
+export function Result({ job }: { job: JobWithResult }) {
+  const [playback] = useState(() => new Playback());
+  const reelClips = hasFile(job, REEL) ? job.result.clips : null;
+  useLayoutEffect(() => {
+    if (reelClips) playback.addReel(reelClips);
+  }, [playback, reelClips]);
+  const editor = useMemo(() => new Editor(job), [job]);
+  const [trimmedId, setTrimmedId] = useState<number | null>(null);
+  const draft = useDraft(job.id);
+  const clips = draft?.clips ?? editor.unedited;
+  const keptClips = useMemo(() => kept(clips), [clips]);
+  const finished = job.status === "succeeded";
+  const { text, warnings, videos } = job.result;
+
+  return (
+    <>
+      {warnings.map((warning) => (
+        <Notice key={warning}>{warning}</Notice>
+      ))}
+      <div className="result">
+        <section className="panel stack viewer" aria-label="Player">
+          <Player job={job} playback={playback} />
+          <Timeline
+            videos={videos}
+            clips={keptClips}
+            trimmed={keptClips.find((clip) => clip.id === trimmedId)}
+            editor={editor}
+            playback={playback}
+          >
+            <ScreenChoice job={job} playback={playback} />
+          </Timeline>
+        </section>
+        <ClipList
+          job={job}
+          clips={clips}
+          editor={editor}
+          playback={playback}
+          trimmedId={trimmedId}
+          onTrim={setTrimmedId}
+        />
+        {finished && (
+          <div className="stack extras">
+            {text && (
+              <section className="panel stack" aria-label="In words">
+                <div className="heading-row">
+                  <h2 className="grow">In words</h2>
+                  <CopyButton text={text} label="Copy text" />
+                </div>
+                <p className="summary-text" dir="auto">
+                  {text}
+                </p>
+              </section>
+            )}
+            <Recut job={job} hasEdits={draft !== undefined} />
+            <Downloads job={job} clips={keptClips} />
+          </div>
+        )}
+      </div>
+      <EditBar jobId={job.id} editor={editor} />
+    </>
+  );
+}

@@ -1,0 +1,104 @@
+import { AudioLines } from "lucide-react";
+import { useCallback, useEffect, useRef, useState } from "react";
+
+import type { Cue } from "./playback";
+
+export interface Track {
+  src: string;
+  label: string;
+}
+
+interface Props {
+  src: string;
+  label: string;
+  tracks: Track[];
+  visible: boolean;
+  hasPicture: boolean;
+  cue: Cue | null;
+  onTime: (timeS: number) => void;
+  onUnplayable?: () => void;
+}
+
+// Stopping on the very end would show the next clip's first frame.
+const STOP_EARLY_S = 0.06;
+const LATEST_START_S = 0.5;
+
+/** One `<video>` that follows cues. A hidden one loads just enough to learn whether it can be played. */
+export function Screen({ src, label, tracks, visible, hasPicture, cue, onTime, onUnplayable }: Props) {
+  const element = useRef<HTMLVideoElement>(null);
+
+  const [loaded, setLoaded] = useState(false);
+
+  const [subtitle, setSubtitle] = useState("");
+
+  // The `default` attribute is not enough for a track that arrives after the video.
+  const showTrack = useCallback((added: HTMLTrackElement | null) => {
+    if (!added) return;
+    added.track.mode = "showing";
+    added.oncuechange = () =>
+      setSubtitle((added.track.activeCues?.[0] as VTTCue | undefined)?.getCueAsHTML().textContent ?? "");
+  }, []);
+
+  function checkMetadata({ videoWidth, currentTime }: HTMLVideoElement) {
+    // Browsers report no error when they play only the sound of HEVC, or count from a first timestamp far from 0.
+    if ((hasPicture && videoWidth === 0) || currentTime > LATEST_START_S) onUnplayable?.();
+    setLoaded(true);
+  }
+
+  useEffect(() => {
+    const video = element.current;
+    if (!video || !loaded) return;
+    if (!visible) return video.pause();
+    let stopAtS = (cue?.playUntilS ?? Infinity) - STOP_EARLY_S;
+    let frame = 0;
+    if (cue) video.currentTime = cue.atS;
+    // `play` is refused when a later cue or the user interrupts it.
+    if (cue?.playUntilS) video.play().catch(() => undefined);
+    if (!cue) video.pause();
+
+    // `timeupdate` comes only four times a second, which is too coarse to stop at a clip's end.
+    const follow = () => {
+      cancelAnimationFrame(frame);
+      onTime(video.currentTime);
+      if (video.currentTime >= stopAtS) {
+        if (!video.seeking) video.pause();
+        stopAtS = Infinity;
+      }
+      if (!video.paused) frame = requestAnimationFrame(follow);
+    };
+    const listening = new AbortController();
+    for (const name of ["play", "seeking"]) video.addEventListener(name, follow, { signal: listening.signal });
+    if (!video.paused) follow();
+    return () => {
+      listening.abort();
+      cancelAnimationFrame(frame);
+    };
+  }, [cue, visible, loaded, onTime]);
+
+  return (
+    <>
+      {/* Without a picture, browsers draw subtitles under their controls, or not at all. */}
+      {visible && !hasPicture && (
+        <p className="spoken" dir="auto">
+          {subtitle || <AudioLines />}
+        </p>
+      )}
+      {/* oxlint-disable-next-line jsx-a11y/media-has-caption -- the tracks come from a list */}
+      <video
+        ref={element}
+        src={src}
+        aria-label={label}
+        hidden={!visible}
+        controls
+        playsInline
+        preload="metadata"
+        onError={onUnplayable}
+        onLoadedMetadata={({ currentTarget }) => checkMetadata(currentTarget)}
+      >
+        {tracks.map((track, index) => (
+          <track key={track.src} kind="captions" ref={index === 0 ? showTrack : undefined} {...track} />
+        ))}
+      </video>
+    </>
+  );
+}

@@ -1,0 +1,112 @@
+import { ZoomIn, ZoomOut } from "lucide-react";
+import { type ReactNode, useCallback, useEffect, useMemo, useState } from "react";
+
+import type { Video } from "../api/types";
+import { clock } from "../format";
+import type { EditedClip, Editor } from "../job/edits";
+import type { Playback } from "../job/playback";
+import { IconButton } from "../ui/IconButton";
+import { Track } from "./Track";
+import { around, centred, isInView, NARROWEST_S, type View, within, zoomed } from "./view";
+
+const WHOLE = { startS: 0, spanS: Infinity };
+const ZOOM_STEP = 3;
+
+interface Props {
+  videos: Video[];
+  clips: EditedClip[];
+  /** The clip whose edges can be dragged. */
+  trimmed?: EditedClip;
+  editor: Editor;
+  playback: Playback;
+  /** Goes first in the row above the chart. */
+  children: ReactNode;
+}
+
+/** The scores and clips of the video that the player is in, with zoom. */
+export function Timeline({ videos, clips, trimmed, editor, playback, children }: Props) {
+  const index = playback.use((state) => state.video);
+  const durationS = editor.durationS(index);
+  const [wanted, setWanted] = useState<View>(WHOLE);
+  const view = useMemo(() => within(wanted, durationS), [wanted, durationS]);
+  const changeView = useCallback(
+    (change: (view: View) => View) => setWanted((before) => change(within(before, durationS))),
+    [durationS],
+  );
+  const numbered = useMemo(
+    () => clips.map((clip, at) => ({ ...clip, number: at + 1 })).filter((clip) => clip.video === index),
+    [clips, index],
+  );
+
+  // The view closes in on a clip when its trimming begins, and must then hold still under the pointer.
+  const [framedId, setFramedId] = useState(trimmed?.id);
+  if (trimmed?.id !== framedId) {
+    setFramedId(trimmed?.id);
+    setWanted(trimmed ? around(trimmed) : WHOLE);
+  }
+
+  useEffect(
+    () =>
+      playback.use.subscribe(({ timeS }, before) => {
+        if (timeS !== before.timeS && !isInView(view, timeS)) setWanted(centred(timeS, view.spanS));
+      }),
+    [playback, view],
+  );
+
+  function zoom(factor: number) {
+    const { timeS } = playback.state;
+    setWanted(zoomed(view, factor, isInView(view, timeS) ? timeS : view.startS + view.spanS / 2));
+  }
+
+  return (
+    <div className="timeline">
+      <div className="heading-row">
+        {children}
+        <Position playback={playback} durationS={durationS} />
+        <small className="legend">Taller bars score higher</small>
+        <IconButton
+          icon={ZoomOut}
+          label="Zoom out"
+          disabled={view.spanS >= durationS}
+          onClick={() => zoom(1 / ZOOM_STEP)}
+        />
+        <IconButton
+          icon={ZoomIn}
+          label="Zoom in"
+          disabled={view.spanS <= NARROWEST_S}
+          onClick={() => zoom(ZOOM_STEP)}
+        />
+      </div>
+      <Track
+        video={index}
+        scores={videos[index]?.scores ?? []}
+        clips={numbered}
+        trimmed={trimmed?.video === index ? trimmed : undefined}
+        view={view}
+        changeView={changeView}
+        editor={editor}
+        playback={playback}
+      />
+      {view.spanS < durationS && (
+        <input
+          type="range"
+          aria-label="Scroll the timeline"
+          aria-valuetext={`${clock(view.startS)} to ${clock(view.startS + view.spanS)}`}
+          max={durationS - view.spanS}
+          step="any"
+          value={view.startS}
+          onChange={(event) => setWanted({ ...view, startS: event.target.valueAsNumber })}
+        />
+      )}
+    </div>
+  );
+}
+
+function Position({ playback, durationS }: { playback: Playback; durationS: number }) {
+  const position = playback.use((state) => clock(state.timeS));
+  return (
+    <span className="position">
+      <strong>{position}</strong> <span>/ {clock(durationS)}</span>
+    </span>
+  );
+}
