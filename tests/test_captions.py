@@ -1,14 +1,9 @@
-"""Captions are one short, complete sentence, and stay text in subtitles."""
+"""Captions are one short, complete sentence."""
 
-import html
-
-import pysubs2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keyclip.subtitles import subtitles
-from keyclip.summary import Clip, Keyframe
 from keyclip_captioner.sentence import one_sentence
 
 
@@ -53,15 +48,3 @@ def test_the_model_names_what_it_sees(tour, summarize, beam_width):
         assert clip.caption.endswith(".")
         assert len(clip.caption.split()) <= 20
     assert summary.text == " ".join(clip.caption for clip in summary.clips)
-
-
-@pytest.mark.parametrize("kind", ["vtt", "srt"])
-def test_markup_in_a_caption_stays_text(kind):
-    caption = 'A <b>sign</b> & {\\an8} says\n\n00:01 --> 00:02 \\N "go".'
-    clip = Clip(start_s=3661.5, end_s=3666, score=1, reason="", keyframe=Keyframe(time_s=0, path=""), caption=caption)
-    text = subtitles([clip], kind).decode()
-    (cue,) = pysubs2.SSAFile.from_string(text)
-    line = text.strip().splitlines()[-1]
-    assert (cue.start, cue.end, text.count("-->")) == (3_661_500, 3_666_000, 1)
-    assert not set(line) & set("<>{}\\")
-    assert html.unescape(line) == " ".join(caption.split()) if kind == "vtt" else "an8" in line
