@@ -97,7 +97,9 @@ class Input(BaseModel):
     features_cached: bool = False
     transcript_key: str | None = None
     captions: dict[int, str] = {}
-    """By the picture's time in milliseconds."""
+    """The model's, by the picture's time in milliseconds."""
+    corrections: dict[int, str] = {}
+    """The user's, likewise."""
 
 
 class Picture(NamedTuple):

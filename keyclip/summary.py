@@ -37,13 +37,19 @@ class Clip(BaseModel):
     """None for a file that has sound only."""
     caption: str | None = None
     greedy_caption: str | None = Field(default=None, exclude_if=lambda caption: caption is None)
+    own_caption: bool = False
+    """The user wrote it."""
     speech: str | None = None
     reel_start_s: float | None = None
     reel_end_s: float | None = None
 
     @property
+    def quotes_speech(self) -> bool:
+        return bool(self.speech) and not self.own_caption
+
+    @property
     def text(self) -> str:
-        return self.speech or self.caption or ""
+        return (self.speech if self.quotes_speech else self.caption) or ""
 
 
 class Summary(BaseModel):

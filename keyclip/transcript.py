@@ -20,6 +20,8 @@ class Transcript(BaseModel):
     version: Literal[1] = Field(default=1, alias="schema")
     language: str | None = None
     sentences: list[Sentence] = []
+    unclear_s: list[tuple[float, float]] = []
+    """Where a voice was heard, but its words are unsure or left out."""
 
     def within(self, start_s: float, end_s: float) -> list[Sentence]:
         """The sentences whose middle lies in this stretch."""

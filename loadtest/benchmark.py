@@ -103,6 +103,14 @@ def captioner(keep_in: Path | None = None) -> None:
 
 
 @app.command()
+def timeline() -> None:
+    """How smoothly the web page draws the timeline of a long video."""
+    from loadtest import timeline as timeline_benchmark
+
+    timeline_benchmark.run()
+
+
+@app.command()
 def faults(video: Video, jobs: int = 200, kills: int = 40, seed: int = 0) -> None:
     """Kill services and Redis at random under a stream of jobs, and compare each result with an undisturbed one."""
     with _scratch() as scratch:

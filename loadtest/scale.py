@@ -17,6 +17,7 @@ def run(video: Path, scratch: Path) -> None:
     with Cluster(scratch / "data") as cluster:
         url, _ = cluster.gateway()
         cluster.worker("classifier")
+        cluster.worker("renderer")
         times_s = []
         for count, core in enumerate(sorted(os.sched_getaffinity(0))[:2], 1):
             cluster.start(["taskset", "-c", str(core), *KEYCLIP, "worker", "features"])

@@ -59,7 +59,3 @@ def run() -> None:
         url, _ = cluster.gateway(KEYCLIP_LOG_LEVEL="ERROR")
         for hours in (1, 48):
             print(_row(browser, url, hours))
-
-
-if __name__ == "__main__":
-    run()

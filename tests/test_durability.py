@@ -20,7 +20,7 @@ from loadtest.server import Cluster, serving, wait_until
 from tests.problems import problem
 from tests.videos import flat, panning, stamped, write_video
 
-NO_CAPTIONS = Options(captions=False)
+NO_CAPTIONS = Options(captions=False, reel=False)
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +70,7 @@ def small_cluster(tmp_path):
         tmp_path / "data", {"KEYCLIP_FEATURE_PROCESSES": "1", "KEYCLIP_SOURCE_PREFIXES": str(tmp_path)}
     ) as cluster:
         cluster.worker("classifier")
+        cluster.worker("renderer")
         with Client(cluster.gateway()[0]) as client:
             yield cluster, client
 

@@ -96,5 +96,5 @@ def test_an_ambiguous_list_of_clips_names_the_cause(tmp_path, content, message):
 
 
 def test_index_cells_stay_text():
-    written = index_csv([Row("@a.mp4", "succeeded", captions='-1;=cmd\n"x"')]).decode("utf-8-sig")
+    written = index_csv([Row("@a.mp4", "succeeded", captions='-1;=cmd "x"')]).decode("utf-8-sig")
     assert written.splitlines()[1] == '\'@a.mp4,succeeded,,,,"\'-1;\'=cmd ""x"""'

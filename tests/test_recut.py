@@ -22,6 +22,7 @@ def test_a_recut_reuses_features_and_captions_and_outlives_its_parent(client, se
     parent = client.summarize(video, Options(duration="18", reel=False))
     first, second, *_ = (clip.model_dump() for clip in parent.result.clips)
     edited = client.wait(client.recut(parent.id, clips=[second | {"caption": "Mine."}, first | {"caption": None}]).id)
+    assert [clip.own_caption for clip in edited.result.clips] == [True, False]
     assert [clip.caption for clip in edited.result.clips] == ["Mine.", first["caption"]]
     assert (edited.parent_id, edited.options.duration) == (parent.id, None)
     assert [edited.result.timings_s[stage] for stage in ("extract_features", "caption")] == [0, 0]
@@ -33,6 +34,8 @@ def test_a_recut_reuses_features_and_captions_and_outlives_its_parent(client, se
     again = client.wait(answer.json()["id"])
     assert (answer.status_code, answer.headers["location"]) == (202, f"/v1/jobs/{again.id}")
     assert [clip.caption for clip in again.result.clips[:2]] == [first["caption"], "Mine."]
+    undone = client.wait(client.recut(again.id, clips=[second | {"caption": ""}], reel=False).id)
+    assert undone.result.clips[0].caption == second["caption"]
     assert client.file(again.id, "reel.mp4")[4:8] == b"ftyp"
     source = httpx.get(f"{server.url}/v1/jobs/{again.id}/videos/0", headers={"Range": "bytes=-4"})
     assert (source.content, source.headers["content-type"]) == (b"free", "video/mp4")

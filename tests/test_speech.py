@@ -1,5 +1,6 @@
 """Transcripts, clips that follow speech, and queries, on talks that espeak-ng speaks."""
 
+import io
 import json
 import shutil
 
@@ -11,6 +12,11 @@ import pytest
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
+from keyclip.settings import Settings
+from keyclip.video.listening import SoundReader
+from keyclip.video.packets import VideoFile
+from keyclip.video.probe import probe
+from keyclip.video.sound import ANALYSED
 from keyclip_captioner.speech.sentences import join_sentences
 from keyclip_captioner.speech.words import Heard, Word
 from tests import talks
@@ -95,6 +101,26 @@ def test_sound_alone_is_summarised_on_a_server_only_when_transcribed(tmp_path, s
         assert ("oven" in found.clips[0].speech, "transcribe" in found.timings_s) == (True, False)
         with pytest.raises(KeyclipError, match="`transcribe` option"):
             client.summarize(path)
+
+
+@needs_espeak
+def test_a_foreign_talk_over_one_frame_matches_only_its_own_words(tmp_path, produce):
+    sentences = ["Los perros son los mejores amigos de los niños.", "Mañana vamos a comprar fruta en el mercado."]
+    samples = np.concatenate([part for text in sentences for part in (talks.spoken(text, "es"), np.zeros(RATE_HZ))])
+    video = write_video(tmp_path / "still.mp4", lambda t: texture(1), 0.1, sound=samples)
+    assert "mercado" in produce(video, transcribe=True, query="el mercado")[0].clips[0].speech
+    assert not produce(video, transcribe=True, query="los impuestos del gobierno")[0].clips
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp3", "mp3"), ("a.aac", "aac")])
+def test_a_file_without_an_index_is_sought_to_the_sample(tmp_path, name, codec):
+    path, pcm = write_sound(tmp_path / name, hiss(50, 0.2), codec), io.BytesIO()
+    file = VideoFile(lambda: path.open("rb"), Settings())
+    video = probe(file, pcm, sound_will_do=True)
+    with SoundReader(file, video, ANALYSED) as reader:
+        sought = np.concatenate(list(reader.blocks(45, RATE_HZ)))[:, 0]
+    assert len(video.landmarks) == 2
+    assert np.corrcoef(sought, np.frombuffer(pcm.getvalue(), np.int16)[45 * RATE_HZ :][:RATE_HZ])[0, 1] > 0.8
 
 
 def test_silence_and_music_yield_no_words(tmp_path, produce):

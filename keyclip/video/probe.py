@@ -23,7 +23,7 @@ from keyclip.video.timeline import Timeline
 
 _CHUNK_RANGE_S = (5, 60)
 _CHUNK_SHARE_OF_REST = 1 / 6
-_INDEXED_SOUND_FORMATS = ("mov", "matroska", "ogg", "wav", "w64", "flac", "aiff", "caf")
+_BARE_SOUND_FORMATS = ("mp3", "aac", "ac3", "eac3", "amr", "mpegts", "mpeg")
 
 
 def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False) -> VideoInfo:
@@ -42,6 +42,8 @@ def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False) -> Vid
 
         video.sound = writer.close() or _first_good_track(file, video, [track.index for track in tracks[1:]], pcm)
         video.duration_s = round(timeline.end_s, 3)
+        if timeline.frames == 1 and video.sound_s > HEADER_SLACK_S:  # A talk over a still picture.
+            video.duration_s = max(video.duration_s, round(video.sound_s, 3))
         video.frame_rate = frame_rate(picture.guessed_rate, timeline.spacing_s)
         video.timecode, video.recorded_at = start_timecode(container), recorded_at(container)
         video.landmarks = timeline.landmarks if picture.index in demuxer.retimed else None
@@ -56,17 +58,21 @@ def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False) -> Vid
 
 
 def _probe_sound(file: VideoFile, video: VideoInfo, pcm: Writable) -> VideoInfo:
-    video.sound = _first_good_track(file, video, [video.stream_index], pcm)
+    with file.open() as demuxer:
+        container, writer = demuxer.container, SoundWriter(pcm, video.origin_s, file.settings.max_duration_s)
+        timeline = Timeline(video.origin_s, container.format.name)
+        for packet in demuxer.packets(container.streams[video.stream_index]):
+            timeline.add(packet)
+            writer.feed(packet)
+            if timeline.latest_s > file.settings.max_duration_s:
+                raise too_long(file.settings)
+        video.sound, video.recorded_at = writer.close(), recorded_at(container)
+        # Without an index, a seek by time only guesses where it lands.
+        video.landmarks = timeline.landmarks if container.format.name in _BARE_SOUND_FORMATS else None
     if video.sound is None:
         raise NO_SOUND.error()
     video.duration_s = round(video.sound_s, 3)
-    if video.duration_s >= file.settings.max_duration_s:
-        raise too_long(file.settings)
     video.chunk_starts_s = list(range(0, video.seconds, _CHUNK_RANGE_S[1]))
-    with file.open() as demuxer:
-        video.recorded_at = recorded_at(demuxer.container)
-        # Without an index, a seek only guesses the time at which it lands.
-        video.landmarks = None if demuxer.container.format.name.startswith(_INDEXED_SOUND_FORMATS) else []
     return video
 
 

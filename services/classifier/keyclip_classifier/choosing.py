@@ -1,7 +1,6 @@
 """Chooses a job's clips in the way that its options ask for, and says why each was chosen."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from keyclip.job import JobRecord
 from keyclip.options import ClipEdit, Options
 from keyclip.summary import clock
 from keyclip.video.info import Span
+from keyclip_classifier.filling import fill
 from keyclip_classifier.listening import select_spoken, with_speech
 from keyclip_classifier.reasons import reason
 from keyclip_classifier.scoring import Scored
@@ -22,7 +22,6 @@ from keyclip_classifier.talk import Talk
 
 # Times taken from a player overrun the end by a little.
 _END_SLACK_S = 2
-_ROUNDS = 4
 
 
 class Chosen(NamedTuple):
@@ -56,38 +55,31 @@ def choose(job: JobRecord, sequence: VideoSequence, scored: Scored, talk: Talk |
     if not talk and not scored.scores.any():
         return Choice(scored, [], ["No speech was heard, and there is no picture, so there are no clips."])
 
+    spans, warnings = _select(sequence, scored, talk, options, budget_s)
+    clips = [
+        Chosen(*part, "says what the talk is about" if talk and span[0] in talk.spans_s[:, 0] else reason(scored, span))
+        for span in spans
+        for part in sequence.parts(span)
+    ]
+    return Choice(scored, clips, warnings)
+
+
+def _select(sequence: VideoSequence, scored: Scored, talk: Talk | None, options: Options, budget_s: float) -> Selection:
+    if talk:
+        return select_spoken(scored, talk, options, budget_s)
+    if budget_s == math.inf:
+        return select_clips(scored, options)
+    if options.duration and options.max_clips and not options.max_clip:
+        # The default longest clip gives way to two stated limits.
+        longest_s = max(options.clip_range_s[1], math.ceil(budget_s / options.max_clips))
+        options = options.model_copy(update={"max_clip": longest_s})
+    if len(sequence.videos) == 1:
+        return select_clips(scored, options)
+
     def select(length_s: float) -> Selection:
-        if talk:
-            return select_spoken(scored, talk, options, length_s)
-        is_resolved = is_bounded and len(sequence.videos) > 1
-        return select_clips(
-            scored, options.model_copy(update={"duration": f"{length_s:.3f}"}) if is_resolved else options
-        )
+        return select_clips(scored, options.model_copy(update={"duration": f"{length_s:.3f}"}))
 
-    def why(span: Span) -> str:
-        is_spoken = talk and span[0] in talk.spans_s[:, 0]
-        return "says what the talk is about" if is_spoken else reason(scored, span)
-
-    spans, warnings = _filling(select, sequence, budget_s)
-    return Choice(scored, [Chosen(*part, why(span)) for span in spans for part in sequence.parts(span)], warnings)
-
-
-def _filling(select: Callable[[float], Selection], sequence: VideoSequence, budget_s: float) -> Selection:
-    """A video shorter than a clip uses up a whole clip's length, so ask for more until the footage fills the budget."""
-
-    def footage_s(selection: Selection) -> float:
-        return sum(end - start for span in selection.spans for _, (start, end) in sequence.parts(span))
-
-    best = select(budget_s)
-    for _ in range(_ROUNDS if budget_s < math.inf else 0):
-        chosen_s, kept_s = sum(end - start for start, end in best.spans), footage_s(best)
-        if chosen_s - kept_s < 0.1 or kept_s > 0.95 * budget_s:
-            break
-        longer = select(math.ceil(chosen_s * budget_s / max(kept_s, 0.1)))
-        if not kept_s < footage_s(longer) <= 1.1 * budget_s:
-            break
-        best = longer
-    return best
+    return fill(select, sequence, scored, options, budget_s)
 
 
 def _by_query(search: Search, sequence: VideoSequence, options: Options, budget_s: float) -> Choice:

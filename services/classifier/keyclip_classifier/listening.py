@@ -17,6 +17,7 @@ from keyclip_classifier.talk import Talk
 _LIFT = 0.85
 _SHORTEST_TALK_S = 20
 _MOSTLY = 0.5
+_SHORTEST_REST_S = 0.5
 
 HINT = "This is mostly speech. With the `transcribe` option, clips follow what is said and start between sentences."
 
@@ -31,7 +32,7 @@ def with_speech(scored: Scored, talk: Talk) -> Scored:
 def select_spoken(scored: Scored, talk: Talk, options: Options, budget_s: float) -> Selection:
     if options.preset == "events" or options.duration == "auto":
         spans, warnings = select_clips(scored, options)
-        return Selection(_merged([talk.widened(span) for span in spans]), warnings)
+        return Selection(_apart([talk.widened(span) for span in spans]), warnings)
 
     spoken, shortest_s = talk.spoken(len(scored.scores)), options.clip_range_s[0]
     most_clips = options.max_clips or len(spoken) + len(talk.spans_s)
@@ -65,10 +66,10 @@ def _wordless(scored: Scored, spoken: Mask, shortest_s: int) -> Mask:
     return np.asarray(binary_opening(free, np.ones(shortest_s)))
 
 
-def _merged(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
+def _apart(spans: list[Span]) -> list[Span]:
+    """A sentence that two clips were widened to stays with the first."""
+    kept: list[Span] = []
     for start_s, end_s in spans:
-        if merged and start_s < merged[-1][1]:
-            start_s = merged.pop()[0]
-        merged.append((start_s, end_s))
-    return merged
+        if (start_s := max(start_s, kept[-1][1] if kept else 0)) < end_s - _SHORTEST_REST_S:
+            kept.append((start_s, end_s))
+    return kept

@@ -45,6 +45,9 @@ class Search:
         self._said = list(_said(job, talk)) if talk else []
         self._seen = [match for match in job.matches if match.kind != "sentence"]
         nearest, usable = self._nearest_surveyed(), ~scored.features.damaged & ~scored.signals.blank
+        usable &= sequence.joined([np.arange(one.video.seconds + 1) < one.video.seconds for one in sequence.videos])[
+            : len(usable)
+        ]
         # Of the captions and of the objects: the strength of each second's best match, and which match that is.
         strengths, self._best = np.zeros((2, len(usable))), np.zeros((2, len(usable)), int)
         for number, match in enumerate(self._seen):
@@ -71,7 +74,7 @@ class Search:
         for found in sorted([*sights, *self._said], key=lambda found: -found.strength):
             start_s, end_s = found.span
             overlaps = any(start_s < other.span[1] and other.span[0] < end_s for other in kept)
-            if not kept or (end_s - start_s <= budget_s + 1e-6 and not overlaps):
+            if not kept or (end_s - start_s <= min(budget_s, options.max_clip or math.inf) + 1e-6 and not overlaps):
                 kept.append(found)
                 budget_s -= end_s - start_s
         return kept[: options.max_clips]
@@ -120,10 +123,11 @@ class Search:
                     break
                 start, end = min(start, best), max(end, best + 1)
             merit[start:end] = 0
-            span = max(start, shot_starts_s[shots[peak]]), min(end, shot_ends_s[shots[peak]])
+            first_s, last_s = self._sequence.bounds_s(peak)
+            span = max(start, shot_starts_s[shots[peak]]), min(end, shot_ends_s[shots[peak]], last_s)
             if span[1] - span[0] < (options.min_clip or 0.2):
-                start_s = max(min(span[0], features.video.duration_s - (options.min_clip or 1)), 0)
-                span = start_s, min(start_s + (options.min_clip or 1), features.video.duration_s)
-            if not found_s or span[1] - span[0] >= min(_SHORTEST_FURTHER_CLIP_S, longest_s):
+                start_s = max(min(span[0], last_s - (options.min_clip or 1)), first_s)
+                span = start_s, min(start_s + (options.min_clip or 1), last_s)
+            if not found_s or span[1] - span[0] >= min(_SHORTEST_FURTHER_CLIP_S, longest_s, last_s - first_s - 0.5):
                 yield self._found(span)._replace(strength=float(self._relevance[peak]))
                 found_s += span[1] - span[0]

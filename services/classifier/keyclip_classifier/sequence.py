@@ -1,6 +1,7 @@
 """Lays a job's videos end to end, so that they are scored against each other and share one budget."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from functools import cached_property
@@ -18,6 +19,7 @@ from keyclip_classifier.signals import Signals
 # Wider than anything that a clip may grow, be padded or be bridged by.
 _GAP_S = 5
 _SHORTEST_PART_S = 0.5
+_MOST_STRETCHED_S = 60
 
 
 class VideoSequence:
@@ -31,7 +33,9 @@ class VideoSequence:
         self.repeats = sorted(set(self.order) - set(first_copies.values()))
         """Videos that are the same file as an earlier one."""
         # A video shorter than a clip is stretched to one, or no clip could lie on it.
-        self._room_s = [max(math.floor(one.video.duration_s), shortest_clip_s) for one in videos]
+        self._room_s = [
+            max(math.floor(one.video.duration_s), min(shortest_clip_s, _MOST_STRETCHED_S)) for one in videos
+        ]
         starts_s = np.cumsum([0, *(self._room_s[index] + _GAP_S for index in self.order)]).tolist()
         self.starts_s: dict[int, int] = dict(zip(self.order, starts_s, strict=False))
 
@@ -86,6 +90,14 @@ class VideoSequence:
 
     def seconds(self, video: int) -> slice:
         return slice(self.starts_s[video], self.starts_s[video] + self.videos[video].video.seconds)
+
+    def video_at(self, at_s: float) -> int:
+        """The video at this time, or the one before the gap that it is in."""
+        return self.order[max(bisect_right(self.order, at_s, key=self.starts_s.__getitem__) - 1, 0)]
+
+    def bounds_s(self, at_s: float) -> Span:
+        start_s = self.starts_s[video := self.video_at(at_s)]
+        return start_s, start_s + self.videos[video].video.duration_s
 
     def parts(self, span: Span) -> Iterator[tuple[int, Span]]:
         """The videos on which a span lies, each with the span's part on that video's own timeline."""

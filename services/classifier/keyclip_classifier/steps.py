@@ -32,12 +32,11 @@ def load(settings: Settings) -> None:
 
 def survey(context: Context, job: JobRecord, _part: Part) -> Outcome:
     sequence, scored = _scored(context, job)
-    pictures = [
-        Picture(video, round(float(features.picture_s[second - seconds.start]) * 1000))
-        for second in survey_seconds(scored)
-        for video, features in enumerate(sequence.videos)
-        if (seconds := sequence.seconds(video)).start <= second < seconds.stop
-    ]
+    pictures = []
+    for second in survey_seconds(scored):
+        video = sequence.video_at(second)
+        picture_s = sequence.videos[video].picture_s.take(second - sequence.starts_s[video], mode="clip")
+        pictures.append(Picture(video, round(float(picture_s) * 1000)))
     _cache_pictures(context, job, [one for one in pictures if one.time_ms not in job.inputs[one.video].captions])
     return Outcome(surveyed=pictures)
 
@@ -47,7 +46,9 @@ def select(context: Context, job: JobRecord, _part: Part) -> Outcome:
     sequence, scored = _scored(context, job)
     scored_s = time.monotonic()
     speeches = read_speeches(context, job)
-    summary = summarise(job, sequence, choose(job, sequence, scored, Talk.of(sequence, speeches)), speeches)
+    summary = summarise(
+        job, sequence, choose(job, sequence, scored, Talk.of(sequence, speeches, job.options)), speeches
+    )
     return Outcome(
         summary=summary, timings_s={"classify": scored_s - started_s, "cluster": time.monotonic() - scored_s}
     )

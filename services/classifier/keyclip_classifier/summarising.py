@@ -1,8 +1,8 @@
 """Describes the chosen clips as a summary."""
 
 from keyclip.job import JobRecord
-from keyclip.summary import Clip, Keyframe, SummarisedVideo, Summary, keyframe_path
-from keyclip.transcript import Speech
+from keyclip.summary import Clip, Keyframe, SummarisedVideo, Summary, clock, keyframe_path
+from keyclip.transcript import Speech, Transcript
 from keyclip_classifier.choosing import Choice, Chosen
 from keyclip_classifier.keyframes import choose_keyframe, clip_seconds
 from keyclip_classifier.listening import HINT, is_mostly_speech
@@ -22,6 +22,8 @@ def summarise(job: JobRecord, sequence: VideoSequence, choice: Choice, speeches:
     for index, chosen in enumerate(choice.clips):
         scores = videos[chosen.video].scores[clip_seconds(chosen.span)]
         said = speeches[chosen.video].transcript.within(*chosen.span) if chosen.video in speeches else []
+        one, keyframe = job.inputs[chosen.video], _keyframe(job, sequence, choice, chosen, index)
+        caption = chosen.caption if job.options.clips or not keyframe else one.corrections.get(keyframe.time_ms)
         clips.append(
             Clip(
                 video=chosen.video,
@@ -29,8 +31,10 @@ def summarise(job: JobRecord, sequence: VideoSequence, choice: Choice, speeches:
                 end_s=chosen.span[1],
                 score=round(sum(scores) / len(scores), 4),
                 reason=chosen.reason,
-                keyframe=_keyframe(job, sequence, choice, chosen, index),
-                caption=chosen.caption,
+                keyframe=keyframe,
+                caption=caption,
+                # Edited clips come back with the model's captions too.
+                own_caption=caption is not None and caption not in one.captions.values(),
                 speech=" ".join(sentence.text for sentence in said) or None,
             )
         )
@@ -53,9 +57,15 @@ def _warnings(job: JobRecord, sequence: VideoSequence, speeches: dict[int, Speec
     warnings = []
     for index, (one, features) in enumerate(zip(job.inputs, sequence.videos, strict=True)):
         own = list(features.video.warnings)
-        if index in sequence.repeats:
+        if index in sequence.repeats and not job.options.clips:
             own.append("This is the same file as another, so it is left out.")
-        if job.options.transcribe and not (index in speeches and speeches[index].transcript.sentences):
+        transcript = speeches[index].transcript if index in speeches else Transcript()
+        if unclear_s := transcript.unclear_s:
+            unclear = (
+                f"{sum(end - start for start, end in unclear_s):.0f} s of speech, from {clock(unclear_s[0][0])} on"
+            )
+            own.append(f"The transcript may be wrong or have gaps in {unclear}, as it was unclear.")
+        elif job.options.transcribe and not transcript.sentences:
             own += ["No speech was heard."] if features.video.has_picture else []
         warnings += [f"{one.source.name}: {text}" if len(job.inputs) > 1 else text for text in own]
     if not job.options.transcribe and is_mostly_speech(sequence.features, sequence.signals):

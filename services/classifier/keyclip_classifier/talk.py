@@ -17,7 +17,8 @@ from keyclip_classifier.sequence import VideoSequence
 from keyclip_classifier.signals import ramp
 
 _BREATH_S = 0.35
-_LONGEST_PAUSE_KEPT_S = 1.5
+# Where the user wants few or long clips, they run through longer pauses. Videos lie further apart than that.
+_PAUSES_KEPT_S = (1.5, 4.5)
 # Cosines: sentences on different topics seldom pass the first, and those on one topic mostly pass the second.
 _UNRELATED, _SAME_TOPIC = 0.15, 0.45
 _REPEATED = 0.9
@@ -37,9 +38,10 @@ class Talk:
     substance: Floats
     places: dict[tuple[int, int], int]
     """From a video and the index of a sentence in it."""
+    longest_pause_s: float
 
     @classmethod
-    def of(cls, sequence: VideoSequence, speeches: dict[int, Speech]) -> Self | None:
+    def of(cls, sequence: VideoSequence, speeches: dict[int, Speech], options: Options) -> Self | None:
         heard = {
             index: speeches[index]
             for index in sequence.order
@@ -57,6 +59,7 @@ class Talk:
             np.concatenate([speech.meanings for speech in heard.values()]).astype(np.float32),
             np.concatenate([speech.substance for speech in heard.values()]),
             {place: index for index, place in enumerate(places)},
+            _PAUSES_KEPT_S[bool(options.max_clips or options.min_clip)],
         )
 
     def span(self, first: int, last: int | None = None) -> Span:
@@ -129,14 +132,24 @@ class Talk:
             if queue and -gain > queue[0][0]:
                 heapq.heappush(queue, (-gain, index))
                 continue
-            passage = self.passage(index, options.min_clip or 0)
+            extends = longest_s == math.inf and any(
+                self._follows(max(index, one)) for one in {index - 1, index + 1} & taken
+            )
+            passage = self.passage(index, shortest_s := 0 if extends else options.min_clip or 0)
             added = set(passage) - taken
             joins = {after for one in added for after in (one, one + 1) if self._follows(after)}
             joins = {after for after in joins if all(one in taken or one in added for one in (after - 1, after))}
             cost_s = sum(lengths_s[one] for one in added) + sum(map(self._pause_before_s, joins))
             fits = cost_s <= budget_s and clips + len(added) - len(joins) <= most_clips
-            if fits and np.ptp(self.spans_s[passage]) <= longest_s:
+            # Between two stated lengths, a clip that had to be split again could fall short of the lower one.
+            fits &= not (
+                options.min_clip and options.max_clip and (joins - set(passage[1:]) or len(added) < len(passage))
+            )
+            if added and fits and shortest_s <= np.ptp(self.spans_s[passage]) <= longest_s:
                 taken |= added
+                # One that would have been a clip too many can now join this one.
+                for beside in {passage[0] - 1, passage[-1] + 1} - taken - {-1, len(worth)}:
+                    heapq.heappush(queue, (-math.inf, beside))
                 budget_s, clips = budget_s - cost_s, clips + len(added) - len(joins)
                 covered = np.maximum(covered, self._coverage[passage].max(axis=0))
         return self._merged(sorted(taken), longest_s)[:most_clips]
@@ -156,7 +169,7 @@ class Talk:
 
     def _follows(self, index: int) -> bool:
         """Whether this sentence comes soon after another."""
-        return 0 < index < len(self.spans_s) and self._pause_before_s(index) <= _LONGEST_PAUSE_KEPT_S
+        return 0 < index < len(self.spans_s) and self._pause_before_s(index) <= self.longest_pause_s
 
 
 def _with_breaths(speech: Speech, duration_s: float) -> Floats:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from keyclip.text import one_line
+from keyclip.text import printable
 
 INDEX_FILE = "index.csv"
 
@@ -29,4 +29,4 @@ def index_csv(rows: Iterable[Row]) -> bytes:
 
 def _as_text(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula. Some also split a row at semicolons."""
-    return re.sub(r"(^|; ?)(?=[=+@-])", r"\1'", one_line(cell))
+    return re.sub(r"(^|;)(?= *[=+@-])", r"\1'", printable(cell))

@@ -50,7 +50,7 @@ def plan_tasks(
     named: Sequence[Path], output: Path | None, options: Options, clips: Path | None, *, combine: bool
 ) -> Plan:
     passed_over, folders = Counter[str](), [path for path in named if path.is_dir()]
-    suffixes = VIDEO_SUFFIXES | SOUND_SUFFIXES if options.transcribe and not combine else VIDEO_SUFFIXES
+    suffixes = VIDEO_SUFFIXES | SOUND_SUFFIXES if options.transcribe else VIDEO_SUFFIXES
     videos: list[Video] = []
     for path in named:
         # With several arguments, a folder's own name keeps its videos apart from the others'.

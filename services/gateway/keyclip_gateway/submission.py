@@ -57,8 +57,10 @@ def recut(parent: JobRecord, changes: Mapping[str, object], dispatcher: Dispatch
     options = revise_options(parent.options, fields)
     inputs = [one.model_copy(update={"features_cached": bool(one.features_key)}, deep=True) for one in parent.inputs]
     for clip in parent.summary.clips if parent.summary else []:
-        if clip.keyframe and clip.caption:  # It may be the user's correction.
-            inputs[clip.video].captions[clip.keyframe.time_ms] = clip.caption
+        if clip.keyframe and clip.caption and clip.own_caption:
+            inputs[clip.video].corrections[clip.keyframe.time_ms] = clip.caption
+        elif clip.keyframe:
+            inputs[clip.video].corrections.pop(clip.keyframe.time_ms, None)
     for one in inputs if options.beam_width != parent.options.beam_width else []:
         one.captions.clear()
     job = JobRecord(inputs=inputs, options=options, parent_id=parent.id, webhook_url=webhook_url, timings_s={"save": 0})

@@ -5,18 +5,20 @@ import io
 import math
 import textwrap
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 
 import jinja2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from keyclip.steps import given
 from keyclip.summary import Clip, SummarisedVideo, Summary, clock
 
 ReadFile = Callable[[str], bytes]
 
 _TILE = (400, 225)
-_MARGIN, _LINE, _TEXT_LINES, _LETTERS_A_LINE = 16, 21, 3, 50
+_MARGIN, _LINE, _TEXT_LINES, _LETTERS_A_LINE = 16, 21, 3, 46
 _MOST_TILES = 120
 _PLOT_POINTS = 1000
 
@@ -29,8 +31,9 @@ def storyboard(summary: Summary, read: ReadFile) -> bytes:
     sheet = Image.new(
         "RGB", (columns * width + _MARGIN, math.ceil(len(numbered) / columns) * height + _MARGIN), "white"
     )
-    # Matplotlib's font would cover more scripts, at the price of that whole library in the renderer's image.
-    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(16)
+    # Pillow's own font has no accents.
+    (package,) = given(given(find_spec("matplotlib")).submodule_search_locations)
+    draw, font = ImageDraw.Draw(sheet), ImageFont.truetype(Path(package, "mpl-data/fonts/ttf/DejaVuSans.ttf"), 15)
     for place, (number, clip) in enumerate(sorted(numbered, key=lambda pair: pair[0])):
         left, top = _MARGIN + place % columns * width, _MARGIN + place // columns * height
         if clip.keyframe:

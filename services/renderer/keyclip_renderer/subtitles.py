@@ -42,7 +42,7 @@ def subtitles(cues: Iterable[Cue], kind: str) -> bytes:
 
 def clip_cues(clip: Clip, transcripts: Mapping[int, Transcript]) -> list[Cue]:
     """On the source's timeline: what is said in the clip, or else its caption."""
-    if clip.speech:
+    if clip.quotes_speech:
         return list(speech_cues(transcripts[clip.video].within(clip.start_s, clip.end_s)))
     return [Cue(clip.start_s, clip.end_s, clip.caption)] if clip.caption else []
 
@@ -54,7 +54,7 @@ def reel_cues(cuts: Sequence[Cut], transcripts: Mapping[int, Transcript]) -> lis
         shift_s = first_s - cut.start_s
         for start_s, end_s, text in clip_cues(cut.clip, transcripts):
             start_s, end_s = max(start_s + shift_s, first_s), min(end_s + shift_s, last_s)
-            cues.append(Cue(start_s, end_s, text) if cut.clip.speech else Cue(first_s, last_s, text))
+            cues.append(Cue(start_s, end_s, text) if cut.clip.quotes_speech else Cue(first_s, last_s, text))
     return [cue for cue in cues if cue.end_s > cue.start_s]
 
 

@@ -1,7 +1,7 @@
 """Finds what a query fits, among captions, sentences and the names of detected objects."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -22,8 +22,13 @@ _SMALL_WORDS = frozenset(
 )
 
 
-def find_matches(query: str, candidates: Sequence[Match], known: Floats, meanings: Meanings) -> list[Match]:
-    """`known` holds the meanings of the last candidates, which need no working out again."""
+def find_matches(
+    query: str, candidates: Sequence[Match], known: Floats, meanings: Meanings, foreign: Container[int]
+) -> list[Match]:
+    """`known` holds the meanings of the last candidates, which need no working out again.
+
+    `foreign` videos are in a language that the encoder does not know, and in which it takes any two texts to be alike.
+    """
     fresh = meanings([query, *(one.text for one in candidates[: len(candidates) - len(known)])])
     cosines = [*(fresh[1:] @ fresh[0]), *(known @ fresh[0] if len(known) else [])]
     wanted, matches = _stems(query), []
@@ -35,6 +40,8 @@ def find_matches(query: str, candidates: Sequence[Match], known: Floats, meaning
         shared = sum(max((synonyms[word].get(other, 0) for other in words), default=0) for word in wanted) / max(
             len(wanted), 1
         )
+        if candidate.kind == "sentence" and candidate.video in foreign:
+            cosine = cosine if _shares_long_words(query, candidate.text) else -1
         strength = max(
             float(cosine) + _WORD_BONUS * shared, _LEAST_STRENGTH[candidate.kind] * (bool(wanted) and wanted <= words)
         )
@@ -52,6 +59,12 @@ def _synonyms(wanted: list[str], seen: list[str], meanings: Meanings) -> dict[st
     return {
         word: dict(zip(seen, row.tolist(), strict=True)) | {word: 1} for word, row in zip(wanted, likeness, strict=True)
     }
+
+
+def _shares_long_words(query: str, text: str) -> bool:
+    """At least half of the query's, by their beginnings. The short words of a language say little."""
+    wanted = {word[:5] for word in _stems(query) if len(word) > 3} or _stems(query)
+    return 2 * sum(word in text.casefold() for word in wanted) >= max(len(wanted), 1)
 
 
 def _stems(text: str) -> set[str]:

@@ -23,8 +23,9 @@ _REACH_S = 0.5
 
 def join_sentences(chunks: Sequence[Heard], duration_s: float) -> Transcript:
     words = [word for chunk in chunks for word in chunk.words]
+    unclear_s = [span for chunk in chunks for span in chunk.unclear_s]
     if not words:
-        return Transcript()
+        return Transcript(unclear_s=unclear_s)
     voice_edges_s = (edge for chunk in chunks for span in chunk.voiced_s for edge in span)
     silences_s = list(pairwise([-1, *voice_edges_s, duration_s + 1]))[::2]
     timed = [_on_the_voice(word, silences_s) for word in words]
@@ -35,7 +36,7 @@ def join_sentences(chunks: Sequence[Heard], duration_s: float) -> Transcript:
         if end_s > start_s and any(letter.isalnum() for letter in text):
             sentences.append(Sentence(start_s=round(start_s, 2), end_s=round(end_s, 2), text=text))
     languages = Counter(chunk.language for chunk in chunks for _ in chunk.words)
-    return Transcript(language=languages.most_common(1)[0][0], sentences=sentences)
+    return Transcript(language=languages.most_common(1)[0][0], sentences=sentences, unclear_s=unclear_s)
 
 
 def _on_the_voice(word: Word, silences_s: list[Span]) -> Word:

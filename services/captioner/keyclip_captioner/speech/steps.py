@@ -66,13 +66,17 @@ def match(context: Context, job: JobRecord, _part: Part) -> Outcome:
     ]
     seen = dict(found for one in job.inputs for found in stored_objects(context.read_cached(one.features_key)))
     candidates += [Match(kind="object", video=0, index=index, text=name) for index, name in seen.items()]
-    known = []
+    known, foreign = [], set()
     for video, speech in read_speeches(context, job).items():
+        if speech.transcript.language != "en" and "multilingual" not in context.settings.text_embedder:
+            foreign.add(video)
         known += list(speech.meanings)
         said = enumerate(speech.transcript.sentences)
         candidates += [Match(kind="sentence", video=video, index=index, text=one.text) for index, one in said]
     meanings = load_meanings(context.settings)
-    return Outcome(matches=find_matches(given(job.options.query), candidates, np.array(known, np.float32), meanings))
+    return Outcome(
+        matches=find_matches(given(job.options.query), candidates, np.array(known, np.float32), meanings, foreign)
+    )
 
 
 def _heard_key(context: Context, job: JobRecord, part: Part) -> str:

@@ -17,5 +17,6 @@ class Word(NamedTuple):
 class Heard(BaseModel):
     language: str | None = None
     words: list[Word] = []
+    unclear_s: list[Span] = []
     voiced_s: list[Span] = []
     """Where a voice sounds. These edges are more exact than the words'."""
