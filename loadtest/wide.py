@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from keyclip.client import Client
+from keyclip.options import Options
 from loadtest import measure
 from loadtest.server import serving
 
@@ -43,7 +44,7 @@ def run(video: Path, scratch: Path, keep_in: Path, only: list[str]) -> None:
         measure.print_header("Video", "D, s", "Features, s", "In D", "Allowed, s", "Client, s", "curl, s", "Command, s")
         for name, variant in variants.items():
             decode_s = measure.decode_s(variant)
-            total_s, job = measure.timed_job(client, variant, scratch)
+            total_s, job = measure.timed_job(client, variant, scratch, Options(reel=False))
             features_s = measure.stage_s(job, "extract_features")
             duration_s = job.result.videos[0].duration_s if job.result else 0
             allowed_s = max(1.5 * decode_s, 0.05 * duration_s) if duration_s > 59 else ""
@@ -58,9 +59,13 @@ def _other_interfaces_s(video: Path, scratch: Path, url: str) -> tuple[float, fl
         ).stdout
 
     def submit_and_poll(copy: Path) -> None:
-        curl(url + curl("-w", "%header{location}", "-F", f"file=@{copy}", f"{url}/v1/jobs") + "?wait=300")
+        curl(
+            url
+            + curl("-w", "%header{location}", "-F", "reel=false", "-F", f"file=@{copy}", f"{url}/v1/jobs")
+            + "?wait=300"
+        )
 
     with measure.uncached(video, scratch) as copy:
         # The server and the command have separate caches.
         curl_s = measure.wall_s(lambda: submit_and_poll(copy))
-        return curl_s, measure.command_s("summarize", copy, "-o", scratch / os.urandom(4).hex())
+        return curl_s, measure.command_s("summarize", "--no-reel", copy, "-o", scratch / os.urandom(4).hex())

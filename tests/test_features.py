@@ -58,7 +58,7 @@ def test_audio_features_equal_one_whole_file_call(tmp_path, extract, reference):
 @given(st.sets(st.integers(1, 17), max_size=5))
 def test_audio_features_do_not_depend_on_where_chunks_start(reference, starts_s):
     pcm, expected, _ = reference
-    sound = Sound(samples=len(pcm), mean=pcm.mean(), peak=np.abs(pcm - pcm.mean()).max())
+    sound = Sound(stream_index=0, samples=len(pcm), mean=pcm.mean(), peak=np.abs(pcm - pcm.mean()).max())
     chunks = [measure_sound(io.BytesIO(pcm), sound, range(*ends)) for ends in pairwise([0, *sorted(starts_s), 18])]
     np.testing.assert_allclose(np.concatenate([chunk["audio"] for chunk in chunks]), expected, rtol=0, atol=1e-6)
 
@@ -73,7 +73,7 @@ def test_chunked_and_unchunked_runs_agree(tour, extract):
     seconds = range(reading.video.seconds)
     arrays = measure_picture(FrameReader(reading.file, reading.video), reading.video, seconds, load_models(Settings()))
     arrays |= measure_sound(io.BytesIO(reading.sound), reading.video.sound, seconds)
-    unchunked = join_chunks([arrays], reading.video, chunked.embedder)
+    unchunked = join_chunks([arrays], reading.video, chunked.embedder, chunked.object_names)
     assert len(chunked.video.chunk_starts_s) > 4
     for name in Features.__dataclass_fields__.keys() - {"video", "embedder"}:
         np.testing.assert_allclose(getattr(chunked, name), getattr(unchunked, name), atol=1e-6, err_msg=name)

@@ -18,7 +18,7 @@ def client(server):
 
 
 def test_a_recut_reuses_features_and_captions_and_outlives_its_parent(client, server, tour, tmp_path):
-    (video := tmp_path / "own.mp4").write_bytes(tour.read_bytes() + b"\0\0\0\x08free")
+    (video := tmp_path / "own.mp4").write_bytes(tour.read_bytes() + b"\0\0\0\x08free" * 2)
     parent = client.summarize(video, Options(duration="18", reel=False))
     first, second, *_ = (clip.model_dump() for clip in parent.result.clips)
     edited = client.wait(client.recut(parent.id, clips=[second | {"caption": "Mine."}, first | {"caption": None}]).id)

@@ -64,7 +64,7 @@ def test_two_gateways_and_workers_with_no_common_folder(cluster, tour, tmp_path,
     for index, service in enumerate([*SERVICES, "features"]):
         cluster.worker(service, KEYCLIP_DATA_DIR=str(tmp_path / str(index)), **shared)
     urls = [cluster.gateway(KEYCLIP_DATA_DIR=str(tmp_path / name), **shared)[0] for name in "ab"]
-    expected = summarize(tour, captions=True).clips
+    expected = summarize(tour, captions=True, reel=True).clips
     with Client(urls[0]) as one, Client(urls[1]) as other:
         jobs = [one.submit(tour), one.submit("s3://store/media/é tour.mp4", Options(), in_place=True)]
         for job in jobs:

@@ -3,6 +3,7 @@
 import io
 import json
 import signal
+from pathlib import Path
 
 import httpx
 import psutil
@@ -45,7 +46,7 @@ def test_submit_poll_and_fetch(http, tour):
         "height": 360,
         "scores": 0,
     }
-    assert list(result["timings_s"]) == ["save", "extract_features", "classify", "cluster", "drop", "caption"]
+    assert list(result["timings_s"]) == ["save", "extract_features", "classify", "cluster", "drop", "caption", "render"]
     for name in ("summary.vtt", "summary.srt"):
         cues = pysubs2.SSAFile.from_string(http.get(f"{location}/files/{name}").text)
         assert [(cue.start / 1000, cue.text) for cue in cues] == [
@@ -69,7 +70,8 @@ def test_the_server_and_the_local_command_give_the_same_files(server, tour, tmp_
         results[name] = files | {"summary.json": json.loads(files["summary.json"]) | {"timings_s": None}}
         assert all(clip["caption"] in result.stdout for clip in results[name]["summary.json"]["clips"])
     assert results["local"] == results["remote"]
-    assert sorted(results["local"]) == ["0001.jpg", "0002.jpg", "summary.json", "summary.srt", "summary.vtt"]
+    assert sorted(results["local"]) == sorted(Path(name).name for name in results["local"]["summary.json"]["files"])
+    assert len(results["local"]) == 8
 
 
 def test_the_client_passes_options(server, tour):
