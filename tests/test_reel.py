@@ -5,6 +5,7 @@ import struct
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests import reels
 from tests.videos import drifting, flat, panning, texture, tone, write_video
@@ -101,6 +102,20 @@ def test_a_large_picture_is_scaled_to_1080p_and_a_silent_one_gets_no_sound(tmp_p
     with av.open(produce(video)[1] / "reel.mp4") as reel:
         assert [(stream.width, stream.height) for stream in reel.streams.video] == [(1080, 1920)]
         assert not reel.streams.audio
+
+
+@pytest.mark.parametrize("transfer", [16, 18])
+def test_an_hdr_reel_looks_like_its_keyframe(tmp_path, produce, transfer):
+    def as_hdr(_container, stream):
+        stream.codec_context.color_trc, stream.codec_context.color_primaries = transfer, 9
+
+    video = write_video(
+        tmp_path / "hdr.mp4", lambda t: drifting("china", 0), 1, pix_fmt="yuv420p10le", configure=as_hdr
+    )
+    _, folder = produce(video)
+    pictures = reels.frames_of(folder / "reel.mp4")[0][1], np.array(Image.open(folder / "keyframes/0001.jpg"))
+    # Both are compressed, each in its own way, which averages out over a few pixels.
+    assert np.abs(np.subtract(*pictures, dtype=float).reshape(45, 4, 80, 4, 3).mean(axis=(1, 3))).mean() < 4
 
 
 def test_no_clips_means_no_reel(tmp_path, produce):

@@ -11,7 +11,7 @@ from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from keyclip.arrays import Pixels
-from keyclip.video.tonemap import HDR_TRANSFERS, tone_map
+from keyclip.video.tonemap import HDR_TRANSFERS, tone_map, with_detail
 
 Size = tuple[int, int]
 """Width and height."""
@@ -23,7 +23,7 @@ class Display:
     """One per reading of a stream, because it keeps the scaler's tables."""
 
     def __init__(self, stream: av.VideoStream) -> None:
-        self._reformatter, self._yuv_reformatter = VideoReformatter(), VideoReformatter()
+        self._reformatter, self._yuv_reformatter, self._grey_reformatter = (VideoReformatter() for _ in range(3))
         self._codec = stream.codec_context
         self._first_size = (self._codec.width, self._codec.height)
         self._first_pixel_aspect = stream.sample_aspect_ratio
@@ -51,7 +51,11 @@ class Display:
 
     def yuv(self, frame: av.VideoFrame, size: Size) -> av.VideoFrame:
         """The picture as encoders take it: 4:2:0 in BT.709. Most frames are that already, and are not copied."""
-        if frame.color_trc in HDR_TRANSFERS or frame.interlaced_frame:
+        if frame.color_trc in HDR_TRANSFERS:
+            grey = self._grey_reformatter.reformat(frame, *_as_stored(frame, size), "gray", interpolation="BICUBIC")
+            small = self.rgb(frame, (size[0] // 2, size[1] // 2))
+            return from_planes(with_detail(small, _upright(frame, planes(grey)[0]), frame.color_trc))
+        if frame.interlaced_frame:
             return self._to_yuv(av.VideoFrame.from_ndarray(self.rgb(frame, size), "rgb24"), size)
         stored = self._to_yuv(frame, _as_stored(frame, size))
         if not any(_orientation(frame)):

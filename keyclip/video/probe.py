@@ -23,6 +23,7 @@ from keyclip.video.timeline import Timeline
 
 _CHUNK_RANGE_S = (5, 60)
 _CHUNK_SHARE_OF_REST = 1 / 6
+_FASTEST_INTERLACED_RATE = 31
 _BARE_SOUND_FORMATS = ("mp3", "aac", "ac3", "eac3", "amr", "mpegts", "mpeg")
 
 
@@ -45,6 +46,8 @@ def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False) -> Vid
         if timeline.frames == 1 and video.sound_s > HEADER_SLACK_S:  # A talk over a still picture.
             video.duration_s = max(video.duration_s, round(video.sound_s, 3))
         video.frame_rate = frame_rate(picture.guessed_rate, timeline.spacing_s)
+        if video.interlaced and video.frame_rate > _FASTEST_INTERLACED_RATE:  # That counts fields.
+            video.frame_rate /= 2
         video.timecode, video.recorded_at = start_timecode(container), recorded_at(container)
         video.landmarks = timeline.landmarks if picture.index in demuxer.retimed else None
         video.decode_order_timestamps = picture.codec_context.has_b_frames and not timeline.reordered
