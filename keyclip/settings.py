@@ -49,8 +49,8 @@ class Settings(BaseSettings):
     captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct@d039ab0d4b9311b617e8ffec1d06c8464364aeb3"
     detector: str = "facebook/detr-resnet-50@1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
     embedder: str = "facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056"
-    transcriber: str = "openai/whisper-base"
-    text_embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    transcriber: str = "openai/whisper-base@e37978b90ca9030d5170a5c07aadb050351a65bb"
+    text_embedder: str = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     precision: Literal["auto", "float32"] = "auto"
 

@@ -5,10 +5,13 @@ from statistics import median
 
 from keyclip.client import Client
 from keyclip.job import SERVICES
+from keyclip.options import Options
 from loadtest import measure
 from loadtest.server import Server, serving
 
 _JOBS = 100
+
+_NO_REEL = Options(reel=False)
 
 
 def run(video: Path, scratch: Path) -> None:
@@ -17,19 +20,19 @@ def run(video: Path, scratch: Path) -> None:
     measure.ffmpeg("-stream_loop", -1, "-i", video, "-t", 300, "-c", "copy", five)
     measure.ffmpeg("-stream_loop", 9, "-i", five, "-c", "copy", fifty)
     with serving(scratch / "data") as server, Client(server.url) as client:
-        measure.timed_job(client, clip, scratch)
+        measure.timed_job(client, clip, scratch, _NO_REEL)
         measure.print_header("Video", "Peak, MB", "Features, s", "Whole job, s")
         rows = []
         for title, sized in ("5 minutes", five), ("50 minutes", fifty):
             with measure.sampling(lambda: measure.memory_mb([server.process, *server.processes()]), 1) as memory_mb:
-                total_s, job = measure.timed_job(client, sized, scratch)
+                total_s, job = measure.timed_job(client, sized, scratch, _NO_REEL)
             rows.append((max(memory_mb), measure.stage_s(job, "extract_features"), total_s))
             measure.print_row(title, *rows[-1])
         measure.print_row("Ratio", *(long / short for short, long in zip(*rows, strict=True)))
 
         after_each = []
         for _ in range(_JOBS):
-            measure.timed_job(client, clip, scratch)
+            measure.timed_job(client, clip, scratch, _NO_REEL)
             after_each.append(_by_service_mb(server))
     print()
     measure.print_header("Process", "Jobs 11 to 20, MB", f"Jobs {_JOBS - 9} to {_JOBS}, MB")

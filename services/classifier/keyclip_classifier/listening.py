@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import binary_opening
 
-from keyclip.arrays import Mask
+from keyclip.arrays import Floats, Mask
 from keyclip.features import Features
 from keyclip.options import Options
 from keyclip.video.info import Span
@@ -53,7 +53,7 @@ def select_spoken(scored: Scored, talk: Talk, options: Options, budget_s: float)
 def is_mostly_speech(features: Features, signals: Signals) -> bool:
     """Speech alternates between loud and quiet, and between vowels and hisses, several times a second."""
 
-    def variation(name: str) -> np.ndarray:
+    def variation(name: str) -> Floats:
         return np.asarray(features.column(f"{name}_std") / (features.column(f"{name}_mean") + 1e-12))
 
     speaking = (signals.sounding >= 0.5) & (variation("energy") > 0.6) & (variation("zcr") > 0.3)

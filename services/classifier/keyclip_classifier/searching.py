@@ -44,10 +44,10 @@ class Search:
         self._surveyed = job.surveyed
         self._said = list(_said(job, talk)) if talk else []
         self._seen = [match for match in job.matches if match.kind != "sentence"]
-        nearest, usable = self._nearest_surveyed(), ~scored.features.damaged & ~scored.signals.blank
-        usable &= sequence.joined([np.arange(one.video.seconds + 1) < one.video.seconds for one in sequence.videos])[
-            : len(usable)
-        ]
+        nearest, usable = (
+            self._nearest_surveyed(),
+            sequence.is_footage & ~scored.features.damaged & ~scored.signals.blank,
+        )
         # Of the captions and of the objects: the strength of each second's best match, and which match that is.
         strengths, self._best = np.zeros((2, len(usable))), np.zeros((2, len(usable)), int)
         for number, match in enumerate(self._seen):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from keyclip.arrays import Mask
 from keyclip.features import Features
 from keyclip.video.info import Span
 from keyclip_classifier.model import Model
@@ -74,6 +75,14 @@ class VideoSequence:
         """Each video's own, as loudness and sharpness are judged against the rest of one recording."""
         own = [Signals.of(features) for features in self.videos]
         return Signals(**{one.name: self.joined([getattr(each, one.name) for each in own]) for one in fields(Signals)})
+
+    @property
+    def is_footage(self) -> Mask:
+        """False in the gaps, and where a short video is stretched."""
+        mask = np.zeros(self.features.video.seconds, bool)
+        for video in self.order:
+            mask[self.seconds(video)] = True
+        return mask
 
     def scored(self, model: Model | None) -> Scored:
         scored = score(self.features, model, self.signals)
