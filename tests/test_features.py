@@ -75,7 +75,7 @@ def test_chunked_and_unchunked_runs_agree(tour, extract):
     arrays |= measure_sound(io.BytesIO(reading.sound), reading.video.sound, seconds)
     unchunked = join_chunks([arrays], reading.video, chunked.embedder, chunked.object_names)
     assert len(chunked.video.chunk_starts_s) > 4
-    for name in Features.__dataclass_fields__.keys() - {"video", "embedder"}:
+    for name in Features.__dataclass_fields__.keys() - {"video", "embedder", "object_names"}:
         np.testing.assert_allclose(getattr(chunked, name), getattr(unchunked, name), atol=1e-6, err_msg=name)
 
 

@@ -1,6 +1,7 @@
 """Writes a sound track as 16-bit PCM on the picture's clock."""
 
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -31,7 +32,8 @@ class SoundWriter:
     """Feed it one track's packets. Sample zero is at `origin_s` on the file's clock; gaps become silence."""
 
     def __init__(self, file: Writable, origin_s: float, limit_s: float, wanted: SoundFormat = ANALYSED) -> None:
-        self._wanted, self._stream_index = wanted, 0
+        self._wanted = wanted
+        self._track: Any = None
         self._file, self._origin_s, self._limit_s = file, origin_s, limit_s
         self._resampler: av.AudioResampler | None = None
         self._layout: object = None
@@ -41,16 +43,14 @@ class SoundWriter:
         self._lowest, self._highest = 32_767, -32_768
 
     def feed(self, packet: Packet) -> None:
-        self._stream_index = packet.stream_index
-        try:
-            for frame in packet.decode():
-                if isinstance(frame, av.AudioFrame):
-                    self._feed_frame(frame)
-        except av.FFmpegError:
-            pass  # The next good frame's timestamp leaves silence here.
+        self._track = packet.stream
+        self._decode(packet)
 
     def close(self) -> Sound | None:
         """None if nothing decoded."""
+        if self._track is None:
+            return None
+        self._decode(None)  # Some decoders hold their last frames back.
         self._flush()
         if self._layout is None:
             return None
@@ -59,7 +59,13 @@ class SoundWriter:
             self._write(np.zeros(self._wanted.channels, np.int16))
         mean = self._total / self._samples
         peak = max(self._highest - mean, mean - self._lowest)
-        return Sound(stream_index=self._stream_index, samples=self._samples, mean=mean, peak=peak)
+        return Sound(stream_index=self._track.index, samples=self._samples, mean=mean, peak=peak)
+
+    def _decode(self, packet: Packet | None) -> None:
+        # After an error, the next good frame's timestamp leaves silence here.
+        with suppress(av.FFmpegError):
+            for frame in self._track.decode(packet):
+                self._feed_frame(frame)
 
     def _feed_frame(self, frame: av.AudioFrame) -> None:
         at_s = self._fed_s if frame.time is None else frame.time - self._origin_s
