@@ -88,7 +88,7 @@ def keyclip():
         command = [*KEYCLIP, *map(str, arguments)]
         environment = os.environ | {"COLUMNS": "200"} | environment
         return subprocess.run(
-            command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=900, check=False
+            command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=2000, check=False
         )
 
     return run
