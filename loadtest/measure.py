@@ -5,11 +5,9 @@ import shutil
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-
-import psutil
 
 from keyclip.client import Client
 from keyclip.job import Job
@@ -62,15 +60,6 @@ def timed_job(client: Client, video: Path, scratch: Path, options: Options | Non
 
 def stage_s(job: Job, stage: str) -> float:
     return job.result.timings_s[stage] if job.result else float("nan")
-
-
-def memory_mb(processes: Sequence[psutil.Process]) -> float:
-    """Proportional set size, which counts shared pages once. Linux only."""
-    total_bytes = 0
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            total_bytes += process.memory_full_info().pss
-    return total_bytes / 1e6
 
 
 @contextmanager

@@ -24,7 +24,7 @@ def run(video: Path, scratch: Path) -> None:
         measure.print_header("Video", "Peak, MB", "Features, s", "Whole job, s")
         rows = []
         for title, sized in ("5 minutes", five), ("50 minutes", fifty):
-            with measure.sampling(lambda: measure.memory_mb([server.process, *server.processes()]), 1) as memory_mb:
+            with measure.sampling(server.memory_mb, 1) as memory_mb:
                 total_s, job = measure.timed_job(client, sized, scratch, _NO_REEL)
             rows.append((max(memory_mb), measure.stage_s(job, "extract_features"), total_s))
             measure.print_row(title, *rows[-1])
@@ -42,4 +42,4 @@ def run(video: Path, scratch: Path) -> None:
 
 def _by_service_mb(server: Server) -> dict[str, float]:
     names = ["gateway", *(f"worker {service}" for service in SERVICES), "redis-server"]
-    return {name: measure.memory_mb(server.processes(name)) for name in names}
+    return {name: server.memory_mb(name) for name in names}

@@ -39,6 +39,14 @@ class Server:
                 continue
         return found
 
+    def memory_mb(self, named: str = "") -> float:
+        """Proportional set size, which counts shared pages once. Linux only."""
+        total_bytes = 0
+        for process in self.processes(named) if named else [self.process, *self.processes()]:
+            with suppress(psutil.NoSuchProcess):
+                total_bytes += process.memory_full_info().pss
+        return total_bytes / 1e6
+
     @cached_property
     def redis_url(self) -> str:
         return self.processes("gateway")[0].environ()["KEYCLIP_REDIS_URL"]

@@ -37,7 +37,7 @@ def run(video: Path, scratch: Path, rounds: int) -> None:
             times_s["queues"].append(_outside_steps_s(clip_s, clip_job))
             detect = [sys.executable, "-c", _SCENE_DETECTION, str(video)]
             times_s["scenes"].append(measure.wall_s(lambda: subprocess.run(detect, check=True)))  # noqa: B023
-        with measure.sampling(lambda: measure.memory_mb([server.process, *server.processes()])) as memory_mb:
+        with measure.sampling(server.memory_mb) as memory_mb:
             measure.timed_job(client, video, scratch)
 
     typical_s = {name: median(values) for name, values in times_s.items()}

@@ -9,11 +9,12 @@ from itertools import chain
 from pathlib import Path
 
 import httpx
+import psutil
 
 from keyclip.errors import KeyclipError
 from keyclip_cli.terminal import say, warn
 from loadtest import measure
-from loadtest.server import serving, wait_until
+from loadtest.server import Server, serving, wait_until
 from loadtest.study.pieces import PIECE_S, PIECES, Pool, bytes_per_s
 from loadtest.study.plan import Draw, Plan
 from loadtest.study.results import Row, save_rows, unfinished
@@ -68,7 +69,7 @@ def run(plan: Plan, folder: Path, rows: list[Row], target: Target | None, limits
             _delete_jobs(plan, target)  # It also shows at once that the server and the key are right.
             cleanup.callback(_tidy_up, plan, target)
         say(f"Files of footage: {len(pool.footage)}. The first requests wait for pieces of it to be encoded.")
-        loaded = target or Target(cleanup.enter_context(serving(passing / "server", _OWN_SERVER)).url)
+        loaded = target or _own(cleanup.enter_context(serving(passing / "server", _OWN_SERVER)))
         load = Load(loaded, record, limits.request_s, deadline_s)
         swarm = Swarm(load)
         for batch in chain([] if target else [[_WARM_UP]], batches()):
@@ -82,6 +83,10 @@ def run(plan: Plan, folder: Path, rows: list[Row], target: Target | None, limits
         measure.print_row(
             f"{calls.method} {calls.name}", calls.num_requests, calls.num_failures, calls.median_response_time
         )
+
+
+def _own(server: Server) -> Target:
+    return Target(server.url, memory_mb=server.memory_mb if psutil.LINUX else None)
 
 
 def _await_ready(target: Target) -> None:

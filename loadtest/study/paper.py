@@ -30,6 +30,7 @@ MEASURES = {
     "cpu_percent": ("CPU, %", Spread(34.19, 17.33, 86.71)),
     "gpu_percent": ("GPU, %", Spread(50.96, 24.13, 100.0)),
     "memory_percent": ("Memory, %", Spread(55.62, 11.55, 93.8)),
+    "server_mb": ("The server's memory, MB", Spread()),
 }
 CAPTION_WORDS = {1: 11.48, 3: 14.9, 5: 15.52, 10: 16.16}
 CAPTION_S = {1: 0.51, 3: 0.67, 5: 0.8, 10: 1.11}

@@ -26,8 +26,9 @@ def _finish(axes: Axes, **labels: object) -> None:
 
 
 def per_request(rows: Sequence[Row]) -> Figure:
-    figure = _figure(8)
-    rate, total, use = figure.subplots(3, sharex=True)
+    server_mb = column(rows, "server_mb")
+    figure = _figure(10 if server_mb else 8)
+    rate, total, use, *_ = panels = figure.subplots(4 if server_mb else 3, sharex=True)
 
     def draw(axes: Axes, name: str, label: str | None = None) -> None:
         if shown := [row for row in rows if getattr(row, name) is not None]:
@@ -40,8 +41,12 @@ def per_request(rows: Sequence[Row]) -> Figure:
         _finish(axes, ylabel=title, ylim=(0, 1.08 * max(column(rows, name))))
     for name, label in _USE.items():
         draw(use, name, label)
-    use.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _finish(use, xlabel="Request", ylabel="Use of the machine, %", ylim=(0, 104))
+    _finish(use, ylabel="Use of the machine, %", ylim=(0, 104))
+    if server_mb:
+        draw(panels[3], "server_mb")
+        _finish(panels[3], ylabel="The server's memory, MB", ylim=(0, 1.08 * max(server_mb)))
+    panels[-1].xaxis.set_major_locator(MaxNLocator(integer=True))
+    panels[-1].set_xlabel("Request")
     return figure
 
 

@@ -46,6 +46,8 @@ class Row(BaseModel):
     gpu_percent: float | None = None
     memory_percent: float | None = None
     gpu_memory_mb: float | None = None
+    server_mb: float | None = None
+    """The memory of the study's own server, once the request has ended."""
     beam_width: int
     captions: int | None = None
     caption_words: float | None = None

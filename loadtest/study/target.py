@@ -1,5 +1,6 @@
 """The server that a study loads."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
@@ -17,6 +18,7 @@ class Target:
     api_key: str | None = None
     is_local: bool = True
     """Whether this machine's figures are the server's."""
+    memory_mb: Callable[[], float] | None = None
 
     def client(self) -> Client:
         return Client(self.url, self.api_key)

@@ -66,6 +66,7 @@ class Uploader(User):
         facts = {"started_at": started_at, "outcome": outcome, "total_s": total_s, "refusals": self._refusals}
         facts |= {"video_mb": video.stat().st_size / 1e6} | _measured(self._job, total_s)
         facts |= use if self.load.target.is_local else {}
+        facts |= {"server_mb": gauge()} if (gauge := self.load.target.memory_mb) else {}
         self.load.record(Row.model_validate(draw._asdict() | facts))
         video.unlink()
         if job := self._job:
