@@ -13,8 +13,10 @@ import typer
 from keyclip.summary import SUMMARY_FILE, Summary
 from loadtest import faults as faults_benchmark
 from loadtest import gateway as gateway_benchmark
+from loadtest import interfaces as interfaces_benchmark
 from loadtest import measure, planted
 from loadtest import memory as memory_benchmark
+from loadtest import overload as overload_benchmark
 from loadtest import reel as reel_benchmark
 from loadtest import scale as scale_benchmark
 from loadtest import speech as speech_benchmark
@@ -42,9 +44,47 @@ def speed(video: Video, rounds: int = 3) -> None:
 
 @app.command()
 def wide(video: Video, keep_in: Path | None = None, only: list[str] | None = None) -> None:
-    """Other lengths, sizes and codecs of the video, through the client, curl and the command."""
+    """Features of other lengths, sizes and codecs of the video, and whole jobs through each interface."""
     with _scratch() as scratch:
         wide_benchmark.run(video, scratch, keep_in or scratch, only or [])
+
+
+@app.command()
+def interfaces(
+    small: Path,
+    large: Path,
+    talk: Path,
+    clips: int = 200,
+    only: Annotated[list[str] | None, typer.Option(help="video, talk, folder or combine.")] = None,
+) -> None:
+    """Each kind of job through the command, curl and the client. All three files are MP4s."""
+    with _scratch() as scratch:
+        interfaces_benchmark.run((small, large), talk, clips, only or ["video", "talk", "folder", "combine"], scratch)
+
+
+@app.command()
+def learning(dataset: Path) -> None:
+    """The commands that fit scorers, once the dataset's features are cached."""
+    from loadtest import learning as learning_benchmark
+
+    with _scratch() as scratch:
+        learning_benchmark.run(dataset, scratch)
+
+
+@app.command()
+def listing(video: Video, jobs: int = 10_000) -> None:
+    """The job list and the web page, with many stored jobs."""
+    from loadtest import listing as listing_benchmark
+
+    with _scratch() as scratch:
+        listing_benchmark.run(video, jobs, scratch)
+
+
+@app.command()
+def overload(video: Video, uploads: Annotated[int, typer.Option(min=1, max=10_000)] = 1500) -> None:
+    """What becomes of more uploads than the queue holds."""
+    with _scratch() as scratch:
+        overload_benchmark.run(video, uploads, scratch)
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""How smoothly the web page's timeline zooms and pans. Run `python -m loadtest.timeline`.
+"""How smoothly the web page's timeline zooms and pans.
 
 Only the page is measured, so its job is made up: random scores, and a clip every 90 s.
 """
@@ -14,7 +14,7 @@ from keyclip.job import Job, Progress
 from keyclip.options import Options
 from keyclip.summary import Clip, SummarisedVideo, Summary
 from loadtest.browser import chromium
-from loadtest.measure import wall_s
+from loadtest.measure import print_header, print_row, wall_s
 from loadtest.server import Cluster
 
 _CLIP_EVERY_S = 90
@@ -41,7 +41,7 @@ def _job(seconds: int) -> Job:
     return Job(name=video.name, status="succeeded", options=Options(), progress=progress, result=result)
 
 
-def _row(browser: Browser, url: str, hours: int) -> str:
+def _print_row(browser: Browser, url: str, hours: int) -> None:
     job = _job(3600 * hours)
     with browser.new_page(viewport={"width": 1280, "height": 900}) as page:
         page.route(f"**/v1/jobs/{job.id}?*", lambda route: route.fulfill(body=job.model_dump_json()))
@@ -49,13 +49,12 @@ def _row(browser: Browser, url: str, hours: int) -> str:
         open_s = wall_s(lambda: page.goto(f"{url}/#/jobs/{job.id}")) + wall_s(track.scroll_into_view_if_needed)
         frames_ms = track.evaluate(_SWEEP)
     median_ms, p95_ms = statistics.median(frames_ms), statistics.quantiles(frames_ms, n=20)[-1]
-    sizes = f"{3600 * hours:,} | {3600 * hours // _CLIP_EVERY_S:,}"
-    return f"| {hours} h | {sizes} | {open_s:.1f} s | {median_ms:.0f} ms | {p95_ms:.0f} ms |"
+    print_row(f"{hours} h", 3600 * hours, 3600 * hours // _CLIP_EVERY_S, open_s, round(median_ms), round(p95_ms))
 
 
 def run() -> None:
-    print("| Video | Scores | Clips | Opens in | Median frame | 95th percentile |\n" + "| --- " * 6 + "|")
+    print_header("Video", "Scores", "Clips", "Opens in, s", "Median frame, ms", "95th percentile, ms")
     with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder)) as cluster, chromium() as browser:
         url, _ = cluster.gateway(KEYCLIP_LOG_LEVEL="ERROR")
         for hours in (1, 48):
-            print(_row(browser, url, hours))
+            _print_row(browser, url, hours)

@@ -1,12 +1,12 @@
 """Times features and whole jobs on other lengths, sizes and codecs of one video, through each interface."""
 
-import os
-import subprocess
+from functools import partial
 from pathlib import Path
 
 from keyclip.client import Client
 from keyclip.options import Options
 from loadtest import measure
+from loadtest.callers import CommandCaller, CurlCaller
 from loadtest.server import serving
 
 _H264 = "-c:v libx264 -preset veryfast"
@@ -48,24 +48,11 @@ def run(video: Path, scratch: Path, keep_in: Path, only: list[str]) -> None:
             features_s = measure.stage_s(job, "extract_features")
             duration_s = job.result.videos[0].duration_s if job.result else 0
             allowed_s = max(1.5 * decode_s, 0.05 * duration_s) if duration_s > 59 else ""
-            others_s = ("", "") if duration_s > 600 else _other_interfaces_s(variant, scratch, server.url)
+            others_s = ["", ""] if duration_s > 600 else _other_interfaces_s(variant, scratch, server.url)
             measure.print_row(name, decode_s, features_s, features_s / decode_s, allowed_s, total_s, *others_s)
 
 
-def _other_interfaces_s(video: Path, scratch: Path, url: str) -> tuple[float, float]:
-    def curl(*arguments: str) -> str:
-        return subprocess.run(
-            ["curl", "-sSf", "-o", os.devnull, *arguments], check=True, capture_output=True, text=True
-        ).stdout
-
-    def submit_and_poll(copy: Path) -> None:
-        curl(
-            url
-            + curl("-w", "%header{location}", "-F", "reel=false", "-F", f"file=@{copy}", f"{url}/v1/jobs")
-            + "?wait=300"
-        )
-
-    with measure.uncached(video, scratch) as copy:
-        # The server and the command have separate caches.
-        curl_s = measure.wall_s(lambda: submit_and_poll(copy))
-        return curl_s, measure.command_s("summarize", "--no-reel", copy, "-o", scratch / os.urandom(4).hex())
+def _other_interfaces_s(video: Path, scratch: Path, url: str) -> list[float]:
+    with measure.uncached(video, scratch) as copy:  # The server and the command have separate caches.
+        callers = CurlCaller(url), CommandCaller(scratch)
+        return [measure.wall_s(partial(caller.summarize, copy, {"reel": False})) for caller in callers]
