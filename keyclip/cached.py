@@ -1,4 +1,4 @@
-"""The keys of what the feature cache holds of a video. Each changes with whatever would change its content."""
+"""What the feature cache holds of a video. Each key changes with whatever would change its content."""
 
 import hashlib
 from contextlib import suppress
@@ -40,9 +40,8 @@ def recall(context: Context, one: Input, options: Options) -> Input:
             raise too_long(settings)
         if not (video.has_picture or options.transcribe):
             raise SOUND_ONLY.error()
-    if options.transcribe:
-        with suppress(FileNotFoundError), cache.open(key := transcript_key(one.source, settings)):
-            recalled.transcript_key = key
+    if options.transcribe and cache.has(key := transcript_key(one.source, settings)):
+        recalled.transcript_key = key
     return recalled
 
 

@@ -190,6 +190,11 @@ class JobRecord(JobBase):
         """Of all the videos that are probed so far."""
         return sum(one.video.duration_s for one in self.inputs if one.video)
 
+    @property
+    def blank_pictures(self) -> set[Picture]:
+        clips = self.summary.clips if self.summary else []
+        return {Picture(clip.video, clip.keyframe.time_ms) for clip in clips if clip.keyframe and clip.keyframe.blank}
+
     def file_key(self, path: str) -> str:
         return f"{self.files_prefix}/{path}"
 

@@ -71,6 +71,10 @@ class Settings(BaseSettings):
         return split_list(self.api_keys.get_secret_value())
 
     @property
+    def client_key(self) -> str | None:
+        return self.api_key.get_secret_value() if self.api_key else None
+
+    @property
     def webhook_networks(self) -> list[IPv4Network | IPv6Network]:
         return _networks(self.webhook_allow)
 

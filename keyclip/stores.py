@@ -1,5 +1,6 @@
 """Where bytes are kept, by key. Keys are made by Keyclip, never by users."""
 
+import hashlib
 import os
 import shutil
 import time
@@ -44,6 +45,11 @@ class BlobStore(ABC):
     def delete_abandoned(self) -> None:
         """Remove what killed processes left half written."""
 
+    def has(self, key: str) -> bool:
+        with suppress(FileNotFoundError), self.open(key):
+            return True
+        return False
+
     def read(self, key: str) -> bytes:
         with self.open(key) as file:
             return file.read()
@@ -71,6 +77,11 @@ def whole_file(path: Path, staging: Path | None = None) -> Iterator[BinaryIO]:
         os.close(folder)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class FolderStore(BlobStore):

@@ -1,6 +1,7 @@
 """Webhooks are signed, retried, and kept from private addresses. The only receiver is the test's own."""
 
 import base64
+import math
 import queue
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -11,7 +12,7 @@ from standardwebhooks import Webhook
 
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
-from keyclip.queue.records import WEBHOOKS
+from keyclip.queue.records import Records
 from keyclip.settings import Settings
 from keyclip_gateway.addresses import check_webhook_url, is_allowed
 from loadtest.server import Cluster, wait_until
@@ -85,7 +86,7 @@ def test_delivery_is_signed_follows_no_redirect_and_outlives_its_gateway(tmp_pat
         gateway.terminate()
         cluster.gateway()
         deliveries.append(calls.get(timeout=60))
-        wait_until(lambda: not cluster.redis.exists(WEBHOOKS), 20)
+        wait_until(lambda: not Records(cluster.redis).webhooks.due(since_s=-math.inf), 20)
     for path, headers, body in deliveries:
         event = Webhook(SECRET).verify(body, headers)
         assert (path, headers["webhook-id"], event["type"], event["data"]["id"]) == (

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 from celery import signals
 from prometheus_client import Counter, Histogram
 
-from keyclip.job import Caption, JobRecord, Outcome, Picture, Service
+from keyclip.job import Caption, JobRecord, Outcome, Service
 
 StepEnding = Literal["done", "failed", "canceled", "postponed"]
 SENT_AT = "sent_at_s"
@@ -96,6 +96,5 @@ class WorkMetrics:
 
 def _of_pictures(job: JobRecord, captions: list[Caption]) -> list[str]:
     """Without those of blank keyframes, which no model wrote."""
-    clips = job.summary.clips if job.summary and captions else []
-    blank = {Picture(clip.video, clip.keyframe.time_ms) for clip in clips if clip.keyframe and clip.keyframe.blank}
+    blank = job.blank_pictures if captions else ()
     return [text for picture, text in captions if picture not in blank]

@@ -1,8 +1,7 @@
 """Job records in Redis, with their indexes. Each change of a record and its indexes is one transaction."""
 
 import logging
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -11,18 +10,12 @@ from redis import Redis, WatchError
 
 from keyclip.errors import Failure
 from keyclip.job import JobRecord, Source
+from keyclip.queue.schedule import Schedule
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-UNFINISHED = "keyclip:unfinished"
-FINISHED = "keyclip:finished"
-"""Job ids, by the time at which they ended."""
-TRASH = "keyclip:trash"
-"""Prefixes of blobs that nothing refers to, by the time from which they may be deleted."""
-WEBHOOKS = "keyclip:webhooks"
-"""Job ids, by the time of their webhook's next attempt."""
-
+_UNFINISHED = "keyclip:unfinished"
 # A step that was cancelled may write for a few seconds more.
 _LAST_WRITE_S = 10
 
@@ -37,6 +30,12 @@ def finished_channel(job_id: str) -> str:
 class Records:
     def __init__(self, redis: Redis) -> None:
         self._redis: Any = redis  # The library types each reply as possibly awaitable.
+        self.finished = Schedule(redis, "keyclip:finished")
+        """Job ids, by the time at which they ended."""
+        self.trash = Schedule(redis, "keyclip:trash")
+        """Prefixes of blobs to delete, unless a job that is added before then refers to them."""
+        self.webhooks = Schedule(redis, "keyclip:webhooks")
+        """Job ids, by the time of their webhook's next attempt."""
 
     def get(self, job_id: str) -> JobRecord | None:
         return _parse(self._redis.get(_job_key(job_id)))
@@ -52,14 +51,13 @@ class Records:
         return [job for job in jobs if job]
 
     def unfinished(self) -> list[JobRecord]:
-        return self.get_many([job_id.decode() for job_id in self._redis.smembers(UNFINISHED)])
+        return self.get_many([job_id.decode() for job_id in self._redis.smembers(_UNFINISHED)])
 
     def is_unfinished(self, job_id: str) -> bool:
-        return bool(self._redis.sismember(UNFINISHED, job_id))
+        return bool(self._redis.sismember(_UNFINISHED, job_id))
 
-    def due(self, schedule: str, by_s: float, most: int = 100) -> list[str]:
-        """Members of FINISHED, TRASH or WEBHOOKS whose time is at or before `by_s`."""
-        return [member.decode() for member in self._redis.zrangebyscore(schedule, "-inf", by_s, start=0, num=most)]
+    def unfinished_count(self) -> int:
+        return int(self._redis.scard(_UNFINISHED))
 
     def page(self, owner: str, cursor: str | None, size: int) -> tuple[list[JobRecord], str | None]:
         """An owner's jobs, the newest first, and the cursor of the next page."""
@@ -72,7 +70,7 @@ class Records:
     def check_room(self, owner: str, idempotency_key: str | None, most_unfinished: int) -> None:
         """A repeated request adds no job, so it needs no room."""
         repeated = idempotency_key and self._redis.exists(_request_key(owner, idempotency_key))
-        if self._redis.scard(UNFINISHED) >= most_unfinished and not repeated:
+        if self.unfinished_count() >= most_unfinished and not repeated:
             raise QUEUE_FULL.error()
 
     def stored_copy(self, owner: str, source: Source) -> Source | None:
@@ -85,11 +83,6 @@ class Records:
 
     def is_in_use(self, source: Source) -> bool:
         return bool(self._redis.exists(_users_key(source)))
-
-    def discard(self, prefixes: Iterable[str], after_s: float = 0) -> None:
-        """Have these blobs deleted, unless a job that is added before then refers to them."""
-        if due := dict.fromkeys(prefixes, time.time() + after_s):
-            self._redis.zadd(TRASH, due)
 
     def add(self, job: JobRecord, most_unfinished: int) -> JobRecord:
         """Store a job, or return the one that its idempotency key already made.
@@ -105,7 +98,7 @@ class Records:
             earlier_id = (transaction.get(request_key) or job.id.encode()).decode()
             if earlier := _parse(transaction.get(_job_key(earlier_id))):
                 return earlier
-            if transaction.scard(UNFINISHED) >= most_unfinished:
+            if transaction.scard(_UNFINISHED) >= most_unfinished:
                 raise QUEUE_FULL.error()
             if job.parent_id and not transaction.exists(parent_key):  # Its videos may have gone with it.
                 raise NO_SUCH_JOB.error()
@@ -117,15 +110,15 @@ class Records:
                     one.source.content = shared.setdefault(key, one.source.content)
                     transaction.set(key, one.source.content)
                 transaction.sadd(_users_key(one.source), job.id)
-                transaction.zrem(TRASH, one.source.video_prefix)
+                self.trash.within(transaction).remove(one.source.video_prefix)
             transaction.zadd(_list_key(job.owner), {_place(job): 0})
-            transaction.sadd(UNFINISHED, job.id)
+            transaction.sadd(_UNFINISHED, job.id)
             transaction.set(_job_key(job.id), added.model_dump_json())
             if job.idempotency_key:
                 transaction.set(request_key, job.id)
             return added
 
-        return self._atomically(attempt, request_key, *content_keys, parent_key, UNFINISHED)
+        return self._atomically(attempt, request_key, *content_keys, parent_key, _UNFINISHED)
 
     def update(self, job_id: str, change: Callable[[JobRecord], T]) -> tuple[JobRecord, T] | None:
         """`change` runs again if another process got there first. A finished job stays as it is."""
@@ -138,7 +131,7 @@ class Records:
                 transaction.multi()
                 transaction.set(_job_key(job_id), job.model_dump_json())
                 if job.finished:
-                    _index_as_finished(transaction, job)
+                    self._index_as_finished(transaction, job)
             return job, result
 
         return self._atomically(attempt, _job_key(job_id))
@@ -157,11 +150,11 @@ class Records:
                 transaction.delete(_content_key(job.owner, source))
             for source in sources:
                 transaction.srem(_users_key(source), job.id)
-            transaction.srem(UNFINISHED, job.id)
+            transaction.srem(_UNFINISHED, job.id)
             transaction.zrem(_list_key(job.owner), _place(job))
-            for schedule in (FINISHED, WEBHOOKS):
-                transaction.zrem(schedule, job.id)
-            transaction.zadd(TRASH, dict.fromkeys(prefixes, time.time() + _LAST_WRITE_S))
+            for schedule in (self.finished, self.webhooks):
+                schedule.within(transaction).remove(job.id)
+            self.trash.within(transaction).add(prefixes, _LAST_WRITE_S)
             transaction.publish(finished_channel(job.id), "deleted")
             return prefixes
 
@@ -176,14 +169,13 @@ class Records:
                     transaction.execute()
                     return result
 
-
-def _index_as_finished(transaction: Any, job: JobRecord) -> None:
-    transaction.srem(UNFINISHED, job.id)
-    transaction.zadd(FINISHED, {job.id: time.time()})
-    transaction.zadd(TRASH, {job.scratch_key: time.time() + _LAST_WRITE_S})
-    if job.webhook_url:
-        transaction.zadd(WEBHOOKS, {job.id: 0})
-    transaction.publish(finished_channel(job.id), job.status)
+    def _index_as_finished(self, transaction: Any, job: JobRecord) -> None:
+        transaction.srem(_UNFINISHED, job.id)
+        self.finished.within(transaction).add([job.id])
+        self.trash.within(transaction).add([job.scratch_key], _LAST_WRITE_S)
+        if job.webhook_url:
+            self.webhooks.within(transaction).add([job.id])
+        transaction.publish(finished_channel(job.id), job.status)
 
 
 def _parse(stored: bytes | None) -> JobRecord | None:

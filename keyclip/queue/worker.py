@@ -24,8 +24,9 @@ from keyclip.job import JobRecord, Outcome, Service, Step, now
 from keyclip.logs import current_job, log_as_json
 from keyclip.metrics.folder import count_in, enrol, registry_of
 from keyclip.metrics.work import SENT_AT, StepEnding, WorkMetrics, stamp_sent_steps
-from keyclip.queue.beats import BEAT_S, repeat
+from keyclip.queue.beats import repeat
 from keyclip.queue.dispatch import TASK_NAME, Dispatcher, celery_app, lease_key, queue_name
+from keyclip.queue.sweeper import Sweeper
 from keyclip.settings import Settings
 from keyclip.steps import Worker, prepare, process_count
 
@@ -35,7 +36,6 @@ T = TypeVar("T")
 _LEASE_S = 10
 _RENEW_EVERY_S = 1
 _STAND_ASIDE_S = 5
-_SWEEPER_KEY = "keyclip:sweeper"
 # These say nothing of the video, so the step waits for them to pass.
 _PASSING_FAULTS = ("disk_full", "unavailable")
 
@@ -101,12 +101,11 @@ class _WorkerProcess:
         if error := self._worker.load_error:
             log.error("The models cannot be loaded", exc_info=error)
         self._id = uuid.uuid4().hex
-        self._unattended: set[Step] = set()
         self._working_on: Step | None = None
         self._stopping: Step | None = None
         signal.signal(signal.SIGUSR2, self._on_stop_signal)
         repeat(self._announce)
-        repeat(self._requeue_lost_steps)
+        repeat(Sweeper(self._dispatcher, self._id).requeue_lost_steps)
 
     def run(self, step: Step, sent_at_s: float | None) -> None:
         current_job.set(step.job_id)
@@ -196,16 +195,3 @@ class _WorkerProcess:
     def _announce(self) -> None:
         if not self._worker.load_error:
             self._dispatcher.announce(self._worker.service, self._id)
-
-    def _requeue_lost_steps(self) -> None:
-        # One process looks at a time, and keeps that duty while it lives, because it takes two looks to be sure.
-        self._redis.set(_SWEEPER_KEY, self._id, nx=True, ex=3 * BEAT_S)
-        if self._redis.get(_SWEEPER_KEY) != self._id.encode():
-            return
-        self._redis.expire(_SWEEPER_KEY, 3 * BEAT_S)
-        unattended = self._dispatcher.unattended_steps()
-        lost = unattended.keys() & self._unattended
-        for step in lost:
-            log.info("Step queued again", extra={"job_id": step.job_id, "phase": step.phase, "index": step.index})
-            self._dispatcher.send(unattended[step], [step])
-        self._unattended = unattended.keys() - lost

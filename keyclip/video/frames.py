@@ -5,9 +5,7 @@ import math
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
-from functools import cache
+from contextlib import contextmanager, suppress
 from itertools import dropwhile
 from typing import NamedTuple, cast
 
@@ -16,8 +14,9 @@ import numpy as np
 
 from keyclip.arrays import Pixels
 from keyclip.video.container import with_padding
+from keyclip.video.entries import Entry, find_entries, picture_packets
 from keyclip.video.info import Span, VideoInfo
-from keyclip.video.packets import TIME_TOLERANCE_S, Demuxer, Packet, VideoFile, seek_times_s, time_s
+from keyclip.video.packets import TIME_TOLERANCE_S, Packet, VideoFile, time_s
 from keyclip.video.picture import Display, Size
 
 SAMPLES_PER_S = 5
@@ -45,14 +44,6 @@ class Moment(NamedTuple):
 def slot(at_s: float) -> int:
     """Which of the video's 0.2 s stretches a time falls in."""
     return math.floor((at_s + TIME_TOLERANCE_S) * SAMPLES_PER_S)
-
-
-@dataclass(frozen=True)
-class _Entry:
-    """A keyframe to start decoding from, and the seek that lands before it. No seek means the start of the file."""
-
-    keyframe_s: float
-    seek_s: float | None
 
 
 class FrameReader:
@@ -84,7 +75,7 @@ class FrameReader:
             return slot(at_s) >= slot(start_s) - 2 * SAMPLES_PER_S
 
         unfiltered = self._video.width * self._video.height >= _UNFILTERED_FROM_PIXELS
-        (entry,) = self._entries([start_s - 1 / SAMPLES_PER_S])
+        (entry,) = find_entries(self._file, self._video, [start_s - 1 / SAMPLES_PER_S])
         with self._decoding(entry, may_be_sample, unfiltered=unfiltered) as (frames, display):
             before, last_slot = None, -math.inf
             for at_s, frame in frames:
@@ -109,8 +100,9 @@ class FrameReader:
 
     def frames(self, runs: Sequence[Sequence[Moment]]) -> Iterator[tuple[av.VideoFrame, Display]]:
         """A frame for each moment. A run's moments ascend and are decoded through. Between runs it seeks."""
-        passes: list[tuple[_Entry, list[Moment]]] = []
-        for entry, run in zip(self._entries([run[0].time_s for run in runs]), runs, strict=True):
+        passes: list[tuple[Entry, list[Moment]]] = []
+        entries = find_entries(self._file, self._video, [run[0].time_s for run in runs])
+        for entry, run in zip(entries, runs, strict=True):
             if passes and entry.keyframe_s <= passes[-1][1][-1].time_s <= run[0].time_s:
                 passes[-1][1].extend(run)
             else:
@@ -118,7 +110,7 @@ class FrameReader:
         for entry, moments in passes:
             yield from self._frames_after(entry, moments)
 
-    def _frames_after(self, entry: _Entry, moments: list[Moment]) -> Iterator[tuple[av.VideoFrame, Display]]:
+    def _frames_after(self, entry: Entry, moments: list[Moment]) -> Iterator[tuple[av.VideoFrame, Display]]:
         latest_s = [-math.inf] * len(moments)
 
         def may_be_shown(at_s: float) -> bool:
@@ -144,39 +136,12 @@ class FrameReader:
             for _ in waiting:
                 yield shown, display
 
-    def _entries(self, times_s: Sequence[float]) -> list[_Entry]:
-        """The last keyframe at or before each time, found without decoding."""
-        with ExitStack() as cleanup:
-            seeker = cache(lambda: cleanup.enter_context(self._file.open()))
-            return [self._entry(target_s, seeker) for target_s in times_s]
-
-    def _entry(self, target_s: float, seeker: Callable[[], Demuxer]) -> _Entry:
-        for seek_s in seek_times_s(self._video, target_s):
-            if (keyframe_s := self._last_keyframe_s(self._packets(seeker(), seek_s), target_s)) is not None:
-                return _Entry(keyframe_s, seek_s)
-        if target_s <= 0:
-            return _Entry(0, None)
-        with self._file.open() as demuxer:
-            return _Entry(self._last_keyframe_s(self._packets(demuxer, None), target_s) or 0, None)
-
-    def _last_keyframe_s(self, packets: Iterator[Packet], target_s: float) -> float | None:
-        found_s = None
-        for packet in packets:
-            if (packet.dts or 0) * float(packet.time_base) - self._video.origin_s > target_s + TIME_TOLERANCE_S:
-                break
-            if packet.is_keyframe and self._time_s(packet) <= target_s + TIME_TOLERANCE_S:
-                found_s = self._time_s(packet)
-        return found_s
-
-    def _packets(self, demuxer: Demuxer, seek_s: float | None) -> Iterator[Packet]:
-        return demuxer.packets_near(self._video, seek_s, demuxer.container.streams[self._video.stream_index])
-
     def _time_s(self, packet: Packet) -> float:
         return time_s(packet) - self._video.origin_s
 
     @contextmanager
     def _decoding(
-        self, entry: _Entry, wanted: Callable[[float], bool], *, unfiltered: bool
+        self, entry: Entry, wanted: Callable[[float], bool], *, unfiltered: bool
     ) -> Iterator[tuple[Iterator[tuple[float, av.VideoFrame]], Display]]:
         with self._file.open() as demuxer:
             stream = cast(av.VideoStream, demuxer.container.streams[self._video.stream_index])
@@ -185,11 +150,11 @@ class FrameReader:
             if unfiltered and codec.name in ("h264", "hevc"):
                 codec.options["skip_loop_filter"] = "all"
             codec.thread_count, codec.thread_type = self._threads, "AUTO"
-            packets = self._packets(demuxer, None)
+            packets = picture_packets(demuxer, self._video, None)
             if entry.keyframe_s > 0:
                 _read_headers(stream, packets)
             if entry.keyframe_s > 0 and entry.seek_s is not None:
-                packets = self._packets(demuxer, entry.seek_s)
+                packets = picture_packets(demuxer, self._video, entry.seek_s)
             # The first keyframe can lie before time zero, where an edit list hides it.
             first_s = entry.keyframe_s - TIME_TOLERANCE_S if entry.keyframe_s > 0 else -math.inf
             packets = dropwhile(lambda packet: not packet.is_keyframe or self._time_s(packet) < first_s, packets)

@@ -28,7 +28,7 @@ def target_at(address: str, settings: Settings, *, allow_remote: bool) -> Target
     url = (address if "://" in address else f"http://{address}").rstrip("/")
     if not (is_local := _is_loopback(url)) and not allow_remote:
         raise KeyclipError("not_loopback", f"{address} is not on loopback. If it is yours to load, add --allow-remote.")
-    return Target(url, settings.api_key.get_secret_value() if settings.api_key else None, is_local)
+    return Target(url, settings.client_key, is_local)
 
 
 def _is_loopback(url: str) -> bool:

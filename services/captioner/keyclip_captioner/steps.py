@@ -2,17 +2,15 @@
 
 import io
 
-from PIL import Image
-
-from keyclip.job import Caption, JobRecord, Outcome, Picture
+from keyclip.job import Caption, JobRecord, Outcome
 from keyclip.phases import CAPTION_BATCH, Part
 from keyclip.settings import Settings
 from keyclip.steps import Context
 from keyclip_captioner.captioners import load_captioner
+from keyclip_captioner.pictures import decode_picture
 
 # A model would invent a scene for a picture that has none.
 BLANK_CAPTION = "The picture is blank."
-_LARGEST_PICTURE = (1024, 1024)
 
 
 def load(settings: Settings) -> None:
@@ -21,10 +19,9 @@ def load(settings: Settings) -> None:
 
 def caption(context: Context, job: JobRecord, part: Part) -> Outcome:
     batch, options = job.uncaptioned[part.number * CAPTION_BATCH :][:CAPTION_BATCH], job.options
-    clips = job.summary.clips if job.summary else []
-    blank = {Picture(clip.video, clip.keyframe.time_ms) for clip in clips if clip.keyframe and clip.keyframe.blank}
+    blank = job.blank_pictures
     pictures = {
-        one: _picture(context.read_cached(job.inputs[one.video].source.picture_key(one.time_ms)))
+        one: decode_picture(io.BytesIO(context.read_cached(job.inputs[one.video].source.picture_key(one.time_ms))))
         for one in batch
         if one not in blank
     }
@@ -39,9 +36,3 @@ def caption(context: Context, job: JobRecord, part: Part) -> Outcome:
 
 
 describe = caption
-
-
-def _picture(jpeg: bytes) -> Image.Image:
-    picture = Image.open(io.BytesIO(jpeg))
-    picture.draft("RGB", _LARGEST_PICTURE)  # JPEG can decode straight to a smaller size.
-    return picture.convert("RGB")

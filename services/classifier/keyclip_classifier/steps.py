@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 
 import cv2
 
@@ -74,9 +73,8 @@ def _scored(context: Context, job: JobRecord) -> tuple[VideoSequence, Scored]:
 def _cache_pictures(context: Context, job: JobRecord, pictures: Iterable[Picture]) -> None:
     missing_ms = defaultdict(list)
     for video, time_ms in sorted(set(pictures)):
-        with suppress(FileNotFoundError), context.feature_cache.open(job.inputs[video].source.picture_key(time_ms)):
-            continue
-        missing_ms[video].append(time_ms)
+        if not context.feature_cache.has(job.inputs[video].source.picture_key(time_ms)):
+            missing_ms[video].append(time_ms)
     for video, times_ms in missing_ms.items():
         one = job.inputs[video]
         with watched(context, one.source) as file:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from keyclip.settings import Settings
-from keyclip.stores import FolderStore
+from keyclip.stores import FolderStore, file_sha256
 
 # A smaller file is hashed in less time than it takes to store the answer.
 _REMEMBERED_FROM_BYTES = 20_000_000
@@ -29,8 +29,7 @@ class FeatureCache(FolderStore):
         key = f"features/digests/{hashlib.sha256(version.encode()).hexdigest()}"
         with suppress(FileNotFoundError):
             return self.read(key).decode()
-        with video.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        digest = file_sha256(video)
         if stat.st_size >= _REMEMBERED_FROM_BYTES:
             self.write(key, digest.encode())
         return digest

@@ -1,7 +1,5 @@
 """Drives the flow on this machine, with a process pool and no Redis."""
 
-import shutil
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -9,7 +7,6 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from keyclip import flow
@@ -22,6 +19,7 @@ from keyclip.phases import PHASES
 from keyclip.settings import Settings
 from keyclip_cli.feature_cache import FeatureCache
 from keyclip_cli.pool import Pool, local_context, size
+from keyclip_cli.scratch import scratch_folder
 
 # A second job fills the cores that the first leaves idle at its start and end.
 _JOBS_AT_ONCE = 2
@@ -145,23 +143,5 @@ def _surely_needed(job: JobRecord) -> list[Service]:
 def local_engine(settings: Settings) -> Iterator[LocalEngine]:
     with ExitStack() as cleanup:
         cleanup.callback(FeatureCache(settings).evict)
-        scratch = cleanup.enter_context(_scratch_folder(settings))
+        scratch = cleanup.enter_context(scratch_folder(settings))
         yield LocalEngine(settings, scratch, cleanup.enter_context(closing(Pool(settings, scratch))))
-
-
-@contextmanager
-def _scratch_folder(settings: Settings) -> Iterator[Path]:
-    """Not in the system's temporary folder, which is often memory: a long video's sound takes gigabytes."""
-    (runs := settings.cache_dir / "runs").mkdir(mode=0o700, parents=True, exist_ok=True)
-    # A run that was killed leaves its folder, and no longer holds the lock in it.
-    with FileLock(runs / "lock"):
-        for lock in runs.glob("*/lock"):
-            with suppress(Timeout, FileNotFoundError), FileLock(lock, timeout=0):
-                shutil.rmtree(lock.parent, ignore_errors=True)
-        folder = Path(tempfile.mkdtemp(dir=runs))
-        held = FileLock(folder / "lock").acquire()
-    with held:
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)

@@ -1,6 +1,5 @@
 """Writes results for the user, and never over a file that Keyclip did not write, or that the user has edited."""
 
-import hashlib
 import json
 import os
 import tempfile
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
-from keyclip.stores import whole_file
+from keyclip.stores import file_sha256, whole_file
 
 RECEIPT_PREFIX = ".keyclip-"
 _MADE_FROM = ""
@@ -57,7 +56,7 @@ class OutputFolder:
             for number, name in enumerate(names):
                 with whole_file(Path(staging, str(number))) as file:
                     file.writelines(read(name))
-                current[name] = [_sha256(Path(staging, str(number)))]
+                current[name] = [file_sha256(Path(staging, str(number)))]
             # Both versions count as ours until all are in place, so that an interruption leaves no strangers.
             self._write_receipt({name: earlier.get(name, []) + current.get(name, []) for name in earlier | current})
             for number, name in enumerate(names):
@@ -71,7 +70,7 @@ class OutputFolder:
     def _is_ours(self, name: str, receipt: dict[str, list[str]]) -> bool:
         path = self.path / name
         inside = path.resolve() == self.path.resolve() / name
-        return inside and path.is_file() and _sha256(path) in receipt.get(name, [])
+        return inside and path.is_file() and file_sha256(path) in receipt.get(name, [])
 
     def _receipt(self) -> dict[str, list[str]]:
         try:
@@ -89,11 +88,6 @@ def check_new_file(path: Path) -> None:
     if os.path.lexists(path):
         raise KeyclipError("bad_output", f"{path} exists already. Delete it, or choose another name.")
     OutputFolder(path.parent).check([])
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _not_ours(path: Path) -> KeyclipError:

@@ -69,7 +69,7 @@ def local_summarizer(settings: Settings) -> Iterator[Summarizer]:
 def remote_summarizer(url: str, settings: Settings) -> Iterator[Summarizer]:
     from keyclip.client import Client
 
-    with Client(url, settings.api_key.get_secret_value() if settings.api_key else None) as client:
+    with Client(url, settings.client_key) as client:
 
         def run(tasks: Iterable[Task], show: ShowProgress) -> Ended:
             for task in tasks:

@@ -1,23 +1,18 @@
 """Deletes what nothing refers to, and finished jobs past their retention, if one is set."""
 
-import time
-
-from keyclip.queue.records import FINISHED, TRASH
 from keyclip_gateway.service import Jobs
 
 _RETRY_AFTER_S = 300
 
 
 def tidy(jobs: Jobs) -> None:
-    dispatcher, now_s = jobs.dispatcher, time.time()
-    records, context = dispatcher.records, dispatcher.context
+    records, context = jobs.dispatcher.records, jobs.dispatcher.context
     if days := context.settings.retention_days:
-        for job in records.get_many(records.due(FINISHED, now_s - days * 86_400)):
+        for job in records.get_many(records.finished.due(since_s=days * 86_400)):
             jobs.delete(job)
-    for prefix in records.due(TRASH, now_s):
-        # Put off first, so that one which cannot be deleted does not stay in the way of the rest.
-        records.discard([prefix], _RETRY_AFTER_S)
-        context.blobs.delete_under(prefix)
-        context.handoff.delete_under(prefix)
-        dispatcher.redis.zrem(TRASH, prefix)
+    for prefix in records.trash.due():
+        if records.trash.claim(prefix, _RETRY_AFTER_S):
+            context.blobs.delete_under(prefix)
+            context.handoff.delete_under(prefix)
+            records.trash.remove(prefix)
     context.blobs.delete_abandoned()

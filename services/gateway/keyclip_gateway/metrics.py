@@ -12,7 +12,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from keyclip.job import SERVICES
 from keyclip.queue.dispatch import Dispatcher
-from keyclip.queue.records import UNFINISHED
 
 _OTHER = "other"
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30, 120, 600)
@@ -72,5 +71,5 @@ class QueueCollector(Collector):
         for service in SERVICES:
             depth.add_metric([service], self._dispatcher.queue_depth(service))
             ready.add_metric([service], self._dispatcher.ready_processes(service))
-        unfinished = self._dispatcher.redis.scard(UNFINISHED)
+        unfinished = self._dispatcher.records.unfinished_count()
         return [depth, ready, GaugeMetricFamily("keyclip_unfinished_jobs", "Queued and running.", unfinished)]

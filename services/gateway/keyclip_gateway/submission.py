@@ -83,7 +83,7 @@ class _Uploads(ExitStack):
 
     def complete(self) -> None:
         # Should this process die between the video and the record, the video is already in the trash.
-        self._dispatcher.records.discard((one.video_prefix for one in self.sources[-1:]), _UNCLAIMED_VIDEO_S)
+        self._dispatcher.records.trash.add((one.video_prefix for one in self.sources[-1:]), _UNCLAIMED_VIDEO_S)
         self.close()
 
     def delete_unclaimed(self) -> None:
@@ -124,17 +124,15 @@ def _store(job: JobRecord, dispatcher: Dispatcher) -> JobRecord:
     steps, records = dispatcher.next_steps(job), dispatcher.records
     uploads = [one.source for one in job.inputs if one.source.location is None and not job.parent_id]
     for upload in uploads:
-        if earlier := records.stored_copy(job.owner, upload):
-            try:
-                dispatcher.context.blobs.open(earlier.key).close()
-            except FileNotFoundError:  # As after a partial restore. The new copy takes its place.
-                records.stop_sharing(job.owner, upload)
+        # An earlier copy can be missing after a partial restore. The new one then takes its place.
+        if (earlier := records.stored_copy(job.owner, upload)) and not dispatcher.context.blobs.has(earlier.key):
+            records.stop_sharing(job.owner, upload)
     stored = records.add(job, dispatcher.context.settings.max_queued_jobs)
     if stored.id == job.id:
         log.info("Job accepted", extra={"job_id": job.id})
         dispatcher.send(stored, steps)
     in_use = {one.source.content for one in stored.inputs}
-    records.discard(upload.video_prefix for upload in uploads if upload.content not in in_use)
+    records.trash.add(upload.video_prefix for upload in uploads if upload.content not in in_use)
     if _request(stored) != _request(job):
         raise KeyclipError("key_reused", "This Idempotency-Key was used for another request. Send a new one.")
     return stored

@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import threading
-import time
 from datetime import UTC, datetime
 
 import httpx
@@ -14,7 +13,6 @@ from keyclip import flow
 from keyclip.errors import KeyclipError
 from keyclip.job import JobRecord
 from keyclip.queue.dispatch import Dispatcher
-from keyclip.queue.records import WEBHOOKS
 from keyclip.settings import Settings
 from keyclip.steps import given
 from keyclip_gateway.addresses import resolve
@@ -25,7 +23,6 @@ _RETRY_AFTER_S = (5, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 14 * 3600, 20 * 3
 _TIMEOUT_S = 15
 _AT_ONCE = 16
 _ATTEMPTS = "keyclip:webhook-attempts:"
-_CLAIM = "keyclip:webhook-claim:"
 
 
 class Webhooks:
@@ -33,23 +30,19 @@ class Webhooks:
 
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher, self._redis = dispatcher, dispatcher.redis
+        self._schedule = dispatcher.records.webhooks
         self._room = threading.Semaphore(_AT_ONCE)
 
     def deliver_due(self) -> None:
-        for job_id in self._dispatcher.records.due(WEBHOOKS, time.time()):
+        for job_id in self._schedule.due():
             if not self._room.acquire(blocking=False):
                 return
             threading.Thread(target=self._claim_and_deliver, args=(job_id,), daemon=True).start()
 
     def _claim_and_deliver(self, job_id: str) -> None:
         try:
-            if self._redis.set(_CLAIM + job_id, 1, nx=True, ex=_TIMEOUT_S + 5):
-                # Moving it on first keeps a slow receiver from filling the list of what is due.
-                due_s = self._redis.zscore(WEBHOOKS, job_id)
-                if due_s is not None and due_s <= time.time():
-                    self._redis.zadd(WEBHOOKS, {job_id: time.time() + _TIMEOUT_S + 5}, xx=True)
-                    self._deliver(job_id)
-                self._redis.delete(_CLAIM + job_id)
+            if self._schedule.claim(job_id, _TIMEOUT_S + 5):
+                self._deliver(job_id)
         except Exception as error:
             log.warning("A webhook's delivery will be tried again: %r", error, extra={"job_id": job_id})
         finally:
@@ -60,11 +53,11 @@ class Webhooks:
         settled = job is None or _post(job, self._dispatcher.context.settings)
         attempts = self._redis.incr(_ATTEMPTS + job_id)
         if settled or attempts > len(_RETRY_AFTER_S):
-            self._redis.zrem(WEBHOOKS, job_id)
+            self._schedule.remove(job_id)
             self._redis.delete(_ATTEMPTS + job_id)
         else:
             self._redis.expire(_ATTEMPTS + job_id, sum(_RETRY_AFTER_S))
-            self._redis.zadd(WEBHOOKS, {job_id: time.time() + _RETRY_AFTER_S[attempts - 1]}, xx=True)
+            self._schedule.put_off(job_id, _RETRY_AFTER_S[attempts - 1])
 
 
 def _post(job: JobRecord, settings: Settings) -> bool:

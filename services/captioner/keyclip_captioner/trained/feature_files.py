@@ -6,10 +6,9 @@ from pathlib import Path
 from keyclip.arrays import Pixels
 from keyclip.errors import KeyclipError
 from keyclip.settings import Settings
-from keyclip.stores import FolderStore
+from keyclip.stores import FolderStore, file_sha256
 from keyclip_captioner.pictures import read_picture
 from keyclip_captioner.trained.encoders import GRID, Encoder
-from keyclip_captioner.trained.folder import file_sha256
 from keyclip_captioner.trained.runtime import Tensor, tf
 
 _PICTURES_AT_ONCE = 16

@@ -1,6 +1,5 @@
 """The format of a trained captioner's folder. Light to import."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from keyclip.errors import KeyclipError, describe_invalid
+from keyclip.stores import file_sha256
 
 FORMAT = 1
 DESCRIPTION_FILE = "captioner.json"
@@ -32,11 +32,6 @@ class Description(BaseModel):
 
 def weights_files(encoder: EncoderName) -> list[str]:
     return [NETWORK_FILE] if encoder == "small" else [NETWORK_FILE, ENCODER_FILE]
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_description(folder: Path) -> Description:

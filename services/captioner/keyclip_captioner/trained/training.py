@@ -8,11 +8,11 @@ import time
 from collections.abc import Callable
 
 from keyclip.errors import KeyclipError
-from keyclip.stores import whole_file
+from keyclip.stores import file_sha256, whole_file
 from keyclip_captioner.trained.encoders import InceptionEncoder
 from keyclip_captioner.trained.examples import Captions, Examples, split_by_picture
 from keyclip_captioner.trained.feature_files import FeatureFiles
-from keyclip_captioner.trained.folder import DESCRIPTION_FILE, ENCODER_FILE, NETWORK_FILE, Description, file_sha256
+from keyclip_captioner.trained.folder import DESCRIPTION_FILE, ENCODER_FILE, NETWORK_FILE, Description
 from keyclip_captioner.trained.network import Network
 from keyclip_captioner.trained.plots import plot_loss
 from keyclip_captioner.trained.recipe import Recipe
