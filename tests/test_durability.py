@@ -75,6 +75,16 @@ def small_cluster(tmp_path):
             yield cluster, client
 
 
+def test_a_backlog_gives_its_first_result_before_its_last_job_starts(small_cluster, tmp_path):
+    (cluster, client), video, ids = small_cluster, write_video(tmp_path / "short.mp4", stamped, 1), []
+    for _ in range(40):
+        with uncached(video, tmp_path) as copy:
+            ids.append(client.submit(copy, NO_CAPTIONS).id)
+    cluster.worker("features")
+    first, *_, last = map(client.wait, ids)
+    assert first.finished_at < last.started_at
+
+
 def test_a_video_that_kills_its_worker_fails_after_three_tries_and_others_go_on(small_cluster, tmp_path):
     cluster, client = small_cluster
     deadly, fine = (

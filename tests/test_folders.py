@@ -3,12 +3,17 @@
 import csv
 import json
 
+import httpx
 import pytest
 
 from keyclip.errors import KeyclipError
+from keyclip.options import Options
+from keyclip.settings import Settings
+from keyclip_cli import local
 from keyclip_cli.edited_clips import read_clips
 from keyclip_cli.index import Row, index_csv
-from tests.videos import drifting, write_video
+from loadtest.server import Cluster
+from tests.videos import drifting, stamped, write_video
 
 
 def index_of(folder):
@@ -65,6 +70,28 @@ def test_combine_reports_a_bad_video_and_uses_the_rest_here_and_on_a_server(card
         summary = json.loads((tmp_path / "card.keyclip/summary.json").read_text())
         assert [summary["videos"][clip["video"]]["name"] for clip in summary["clips"]] == ["clip2.mp4", "clip10.MP4"]
         assert "file:///Volumes/A/day%201/clip10.MP4" in (tmp_path / "card.keyclip/timeline.otio").read_text()
+
+
+def test_a_folder_waits_for_room_on_a_full_server(card, keyclip, server, tmp_path):
+    (card / "=broken.mov").unlink()
+    settings = {"KEYCLIP_REDIS_URL": server.redis_url, "KEYCLIP_DATA_DIR": str(server.data_dir)}
+    with Cluster(tmp_path / "unused") as cluster:
+        url, _ = cluster.gateway(**settings, KEYCLIP_MAX_QUEUED_JOBS="1")
+        result = keyclip("summarize", card, "--server", url, "-o", tmp_path / "out")
+        assert 'status="429"' in httpx.get(f"{url}/metrics").text
+    assert (result.returncode, result.stderr) == (0, "")
+    assert [row["status"] for row in index_of(tmp_path / "out").values()] == ["succeeded"] * 2
+
+
+def test_a_long_run_keeps_its_cache_small_but_not_at_a_running_jobs_cost(tmp_path, monkeypatch):
+    monkeypatch.setattr(local, "_EVICT_EVERY_S", 0)
+    (tmp_path / "models").symlink_to(Settings().cache_dir / "models")
+    videos = [write_video(tmp_path / f"{length_s}.mp4", stamped, length_s) for length_s in (1, 9, 2, 8, 3, 7)]
+    with local.local_engine(Settings(cache_dir=tmp_path, feature_cache_gb=1e-9, feature_processes=2)) as engine:
+        jobs = (engine.job(video, Options(captions=False, reel=False)) for video in videos)
+        for job in engine.run(jobs, lambda job: None):
+            assert job.status == "succeeded"
+            assert 1 <= len(list(tmp_path.glob("videos/features/*/*.npz"))) <= 2
 
 
 def test_the_command_recuts_from_its_cache_without_any_model(tour, summarize, keyclip, tmp_path):

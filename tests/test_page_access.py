@@ -158,3 +158,9 @@ def test_the_list_pages_and_a_refused_upload_can_be_sent_again(browser, idle_url
         button(page, "Send again").click()
         button(page, "Newer").click()
         expect(names.first).to_have_text("take 13.mp4")
+
+
+def test_the_api_reference_needs_no_key_and_no_other_host(browser, idle_url):
+    with visit(browser, idle_url) as page:
+        page.goto("/docs")
+        expect(page.get_by_text("Submit Job")).to_be_visible()

@@ -1,4 +1,4 @@
-"""Sends steps to workers, and finds those that were lost on the way or with their worker."""
+"""Sends steps to workers, and knows where they are."""
 
 import json
 import logging
@@ -10,7 +10,7 @@ from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from keyclip import flow
-from keyclip.job import SERVICES, JobRecord, Service, Step, now
+from keyclip.job import SERVICES, JobRecord, Phase, Service, Step, now
 from keyclip.phases import PHASES
 from keyclip.queue.beats import BEAT_S
 from keyclip.queue.connection import TIMEOUT_S, RedisHandoff, connect, redis_url
@@ -23,10 +23,12 @@ from keyclip.stores import FolderStore
 log = logging.getLogger(__name__)
 
 TASK_NAME = "keyclip.step"
-_FIRST, _LATER = 0, 5
-"""Celery's priorities. Each has a Redis list of its own."""
+_PRIORITIES = _BEGUN, _NEW, _LONG = 0, 3, 5
+"""Celery's, the most urgent first. Each has a Redis list of its own."""
 _SHORT_VIDEO_S = 120
 _LONG_PHASES = ("chunk", "transcribe", "describe", "caption", "render")
+# These bring a job to a service. If its next step there went behind them, a backlog's jobs would all end last.
+_OPENING_PHASES = ("probe", "transcribe", "survey", "select", "render")
 _PRESENCE_S = 3 * BEAT_S
 
 
@@ -43,8 +45,14 @@ def _task_id(step: Step) -> str:
     return f"{step.job_id}-{step.phase}-{step.index}"
 
 
-def _lists(service: Service) -> tuple[str, str]:
-    return queue_name(service), f"{queue_name(service)}:{_LATER}"
+def _lists(service: Service) -> list[str]:
+    return [queue_name(service) + (f":{priority}" if priority else "") for priority in _PRIORITIES]
+
+
+def _priority(job: JobRecord, phase: Phase) -> int:
+    if phase in _LONG_PHASES and job.duration_s > _SHORT_VIDEO_S:
+        return _LONG
+    return _NEW if phase in _OPENING_PHASES else _BEGUN
 
 
 class Dispatcher:
@@ -60,7 +68,6 @@ class Dispatcher:
         return flow.next_steps(job, lambda service: self.ready_processes(service) + 1, now())
 
     def send(self, job: JobRecord, steps: Iterable[Step]) -> None:
-        is_long = job.duration_s > _SHORT_VIDEO_S
         try:
             for step in steps:
                 self.celery.send_task(
@@ -68,7 +75,7 @@ class Dispatcher:
                     kwargs=step.model_dump(),
                     task_id=_task_id(step),
                     queue=queue_name(PHASES[step.phase].service),
-                    priority=_LATER if is_long and step.phase in _LONG_PHASES else _FIRST,
+                    priority=_priority(job, step.phase),
                 )
         except (OperationalError, RedisError):
             log.warning("A step could not be queued. Its job is stored, so a worker will queue it again.")
@@ -106,7 +113,7 @@ def celery_app(settings: Settings) -> Celery:
         broker_transport_options={
             "socket_timeout": TIMEOUT_S,
             "socket_connect_timeout": TIMEOUT_S,
-            "priority_steps": [_FIRST, _LATER],
+            "priority_steps": list(_PRIORITIES),
             "sep": ":",
             # Leases replace redelivery. With it on, an acknowledgement that meets a dead Redis stalls its worker.
             "ack_emulation": False,

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -21,8 +21,7 @@ from keyclip_cli.feature_cache import FeatureCache
 from keyclip_cli.pool import Pool, local_context, size
 from keyclip_cli.scratch import scratch_folder
 
-# A second job fills the cores that the first leaves idle at its start and end.
-_JOBS_AT_ONCE = 2
+_EVICT_EVERY_S = 60
 _CAPTIONS = TypeAdapter(dict[int, str])
 _BLOCK_BYTES = 1 << 20
 
@@ -31,6 +30,11 @@ class LocalEngine:
     def __init__(self, settings: Settings, scratch: Path, pool: Pool) -> None:
         self.scratch, self._pool, self._settings = scratch, pool, settings
         self._context, self._cache = local_context(settings, scratch), FeatureCache(settings)
+        self._evicted_s = time.monotonic()
+        # A second job fills the cores that the first leaves idle, and a short video can use only one process.
+        self._jobs_at_once = max(settings.feature_processes, 2)
+        # A combined job comes back without each video that is refused, and must not read the rest again.
+        self._check_header = cache(partial(_check_header, settings))
 
     def job(
         self, video: Path | Sequence[Path], options: Options, last_phase: Phase = "publish", names: Sequence[str] = ()
@@ -52,7 +56,7 @@ class LocalEngine:
         unstarted, active = iter(jobs), dict[str, JobRecord]()
         waiting: list[Step] = []
         while True:
-            active |= {job.id: job for job in islice(unstarted, _JOBS_AT_ONCE - len(active))}
+            active |= {job.id: job for job in islice(unstarted, self._jobs_at_once - len(active))}
             if not active:
                 return
             for job in active.values():
@@ -65,6 +69,7 @@ class LocalEngine:
                     self._context.discard_scratch(active.pop(job.id))
                     self._cache_captions(job)
                     yield job
+                self._evict(active.values())
                 continue
             for step, outcome in self._pool.finished():
                 if outcome is None:
@@ -101,7 +106,7 @@ class LocalEngine:
             stored = self._cache.read(captions_key(source, self._settings, options.beam_width))
             one.captions = _CAPTIONS.validate_json(stored)
         if not one.features_cached:
-            _check_header(video, self._settings, options)
+            self._check_header(video, sha256, sound_will_do=options.transcribe)
         return one
 
     def _cache_captions(self, job: JobRecord) -> None:
@@ -109,6 +114,12 @@ class LocalEngine:
             if one.captions and (job.uncaptioned or job.surveyed):
                 key = captions_key(one.source, self._settings, job.options.beam_width)
                 self._cache.write(key, _CAPTIONS.dump_json(one.captions))
+
+    def _evict(self, active: Iterable[JobRecord]) -> None:
+        """Not only at the end, as a run through an archive can take days."""
+        if time.monotonic() - self._evicted_s >= _EVICT_EVERY_S:
+            self._cache.evict(in_use={one.source.features_prefix for job in active for one in job.inputs})
+            self._evicted_s = time.monotonic()
 
     def _try(self, job: JobRecord, step: Step) -> bool:
         """False if the step has to wait for a process."""
@@ -120,12 +131,12 @@ class LocalEngine:
         return True
 
 
-def _check_header(video: Path, settings: Settings, options: Options) -> None:
+def _check_header(settings: Settings, video: Path, _version: str, *, sound_will_do: bool) -> None:
     """Refuse what is plainly no video before any model is fetched for it."""
     from keyclip.video.packets import VideoFile  # A re-cut is spared this import.
     from keyclip.video.streams import check_header
 
-    check_header(VideoFile(lambda: video.open("rb"), settings), sound_will_do=options.transcribe)
+    check_header(VideoFile(lambda: video.open("rb"), settings), sound_will_do=sound_will_do)
 
 
 def _surely_needed(job: JobRecord) -> list[Service]:

@@ -1,5 +1,6 @@
 """Runs the command's tasks as jobs, here or on a server."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,10 @@ from keyclip.summary import Summary
 from keyclip_cli.output import Read
 from keyclip_cli.tasks import Task
 from keyclip_cli.terminal import ShowProgress, show_job
+
+# Enough to keep several workers busy, and few to leave behind when the command is stopped.
+_JOBS_ON_SERVER = 8
+_AFTER_REFUSAL_S = 10
 
 
 class Result(NamedTuple):
@@ -44,9 +49,8 @@ def local_summarizer(settings: Settings) -> Iterator[Summarizer]:
 
             def jobs() -> Iterator[JobRecord]:
                 for task in tasks:
-                    paths, names = [one.path for one in task.videos], [one.name for one in task.videos]
                     try:
-                        job = engine.job(paths, task.options, names=names)
+                        job = engine.job(task.paths, task.options, names=task.names)
                     except (KeyclipError, OSError) as error:
                         refused.append((task, error))
                     else:
@@ -71,15 +75,35 @@ def remote_summarizer(url: str, settings: Settings) -> Iterator[Summarizer]:
 
     with Client(url, settings.client_key) as client:
 
-        def run(tasks: Iterable[Task], show: ShowProgress) -> Ended:
-            for task in tasks:
-                show("Uploading", 0)
-                paths, names = [one.path for one in task.videos], [one.name for one in task.videos]
+        def submit(task: Task, show: ShowProgress) -> str:
+            show("Uploading", 0)
+            while True:
                 try:
-                    job = client.wait(client.submit(paths, task.options, names=names).id, partial(show_job, show))
+                    return client.submit(task.paths, task.options, names=task.names).id
+                except KeyclipError as error:
+                    if error.code != "queue_full":
+                        raise
+                show("Waiting for room in the server's queue", 0)
+                time.sleep(_AFTER_REFUSAL_S)
+
+        def collect(task: Task, job_id: str, show: ShowProgress) -> Ended:
+            try:
+                job = client.wait(job_id, partial(show_job, show))
+            except KeyclipError as error:
+                yield task, error
+            else:
+                yield task, Result(given(job.result), partial(client.stream, job.id))
+
+        def run(tasks: Iterable[Task], show: ShowProgress) -> Ended:
+            submitted = deque[tuple[Task, str]]()
+            for task in tasks:
+                try:
+                    submitted.append((task, submit(task, show)))
                 except (KeyclipError, OSError) as error:
                     yield task, error
-                else:
-                    yield task, Result(given(job.result), partial(client.stream, job.id))
+                if len(submitted) == _JOBS_ON_SERVER:
+                    yield from collect(*submitted.popleft(), show)
+            for task, job_id in submitted:
+                yield from collect(task, job_id, show)
 
         yield Summarizer(run, url)

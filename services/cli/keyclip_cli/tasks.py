@@ -37,6 +37,14 @@ class Task:
     options: Options
     folder: OutputFolder
 
+    @property
+    def paths(self) -> list[Path]:
+        return [video.path for video in self.videos]
+
+    @property
+    def names(self) -> list[str]:
+        return [video.name for video in self.videos]
+
 
 @dataclass(frozen=True)
 class Plan:

@@ -9,6 +9,7 @@ from pathlib import Path
 import uvicorn
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
 
 from keyclip.logs import log_as_json
 from keyclip.metrics.folder import count_in, enrol, registry_of
@@ -42,8 +43,14 @@ def create_app(settings: Settings, metrics_dir: Path) -> FastAPI:
             stop.set()
         await jobs.events.aclose()
 
-    app = FastAPI(
-        title="Keyclip", version=version("keyclip"), lifespan=lifespan, responses=PROBLEM_RESPONSES, redoc_url=None
+    # FastAPI's own /docs runs a CDN's script, which could read the key that the web page has stored.
+    app = FastAPIOffline(
+        title="Keyclip",
+        version=version("keyclip"),
+        lifespan=lifespan,
+        responses=PROBLEM_RESPONSES,
+        redoc_url=None,
+        static_url="/assets/docs",
     )
     app.state.jobs = jobs
     app.state.metrics = registry_of(metrics_dir)
