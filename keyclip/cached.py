@@ -2,6 +2,9 @@
 
 import hashlib
 from contextlib import suppress
+from functools import cache
+
+from pydantic import TypeAdapter
 
 from keyclip.errors import SOUND_ONLY
 from keyclip.features import FEATURE_VERSION, stored_video
@@ -14,6 +17,8 @@ from keyclip.transcript import Speech
 from keyclip.video.info import VideoInfo
 from keyclip.video.limits import check_size, too_long
 
+_CAPTIONS = TypeAdapter(dict[int, str])
+
 
 def features_key(source: Source, settings: Settings) -> str:
     models = model_id(settings.detector), model_id(settings.embedder), settings.precision
@@ -24,14 +29,29 @@ def transcript_key(source: Source, settings: Settings) -> str:
     return _key(source, "transcript.npz", model_id(settings.transcriber), model_id(settings.text_embedder))
 
 
-def captions_key(source: Source, settings: Settings, beam_width: int) -> str:
-    return _key(source, "captions.json", model_id(settings.captioner), settings.precision, beam_width)
+@cache
+def captioner_id(settings: Settings) -> str:
+    """As it was when first asked, because a worker keeps its model when the folder changes."""
+    return model_id(settings.captioner)
+
+
+def read_captions(context: Context, source: Source, beam_width: int) -> dict[int, str]:
+    """Those that any job has had written, by the picture's time in milliseconds."""
+    with suppress(FileNotFoundError):
+        return _CAPTIONS.validate_json(context.feature_cache.read(_captions_key(source, context.settings, beam_width)))
+    return {}
+
+
+def add_captions(context: Context, source: Source, beam_width: int, captions: dict[int, str]) -> None:
+    """Of two workers that add at once, one can lose its part, which is then only written again."""
+    known = read_captions(context, source, beam_width) | captions
+    context.feature_cache.write(_captions_key(source, context.settings, beam_width), _CAPTIONS.dump_json(known))
 
 
 def recall(context: Context, one: Input, options: Options) -> Input:
     """The input with its cached features and transcript, if there are any."""
-    settings, cache, recalled = context.settings, context.feature_cache, one.model_copy()
-    with suppress(FileNotFoundError), cache.open(key := features_key(one.source, settings)) as file:
+    settings, store, recalled = context.settings, context.feature_cache, one.model_copy()
+    with suppress(FileNotFoundError), store.open(key := features_key(one.source, settings)) as file:
         recalled.video = video = stored_video(file)
         recalled.features_key, recalled.features_cached = key, True
         # It may have been probed under other limits and options.
@@ -40,7 +60,7 @@ def recall(context: Context, one: Input, options: Options) -> Input:
             raise too_long(settings)
         if not (video.has_picture or options.transcribe):
             raise SOUND_ONLY.error()
-    if options.transcribe and cache.has(key := transcript_key(one.source, settings)):
+    if options.transcribe and store.has(key := transcript_key(one.source, settings)):
         recalled.transcript_key = key
     return recalled
 
@@ -49,6 +69,10 @@ def read_speeches(context: Context, job: JobRecord) -> dict[int, Speech]:
     """By video, for those that have sound, if the job asks for them."""
     keys = {index: one.transcript_key for index, one in enumerate(job.inputs) if job.options.transcribe}
     return {index: Speech.from_bytes(context.read_cached(key)) for index, key in keys.items() if key}
+
+
+def _captions_key(source: Source, settings: Settings, beam_width: int) -> str:
+    return _key(source, "captions.json", captioner_id(settings), settings.precision, beam_width)
 
 
 def _key(source: Source, name: str, *recipe: object) -> str:

@@ -190,11 +190,6 @@ class JobRecord(JobBase):
         """Of all the videos that are probed so far."""
         return sum(one.video.duration_s for one in self.inputs if one.video)
 
-    @property
-    def blank_pictures(self) -> set[Picture]:
-        clips = self.summary.clips if self.summary else []
-        return {Picture(clip.video, clip.keyframe.time_ms) for clip in clips if clip.keyframe and clip.keyframe.blank}
-
     def file_key(self, path: str) -> str:
         return f"{self.files_prefix}/{path}"
 
@@ -218,4 +213,6 @@ class Outcome(BaseModel):
     summary: Summary | None = None
     captions: list[Caption] = []
     greedy_captions: list[Caption] = []
+    shown_to_model: list[Picture] = []
+    """The other captions were cached, or are of blank pictures."""
     timings_s: dict[str, float] = {}

@@ -2,10 +2,12 @@
 
 import httpx
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
 from keyclip.options import Options, revise_options
+from loadtest.measure import uncached
 from loadtest.server import wait_until
 from tests.problems import problem
 from tests.videos import stamped, write_video
@@ -39,6 +41,21 @@ def test_a_recut_reuses_features_and_captions_and_outlives_its_parent(client, se
     assert client.file(again.id, "reel.mp4")[4:8] == b"ftyp"
     source = httpx.get(f"{server.url}/v1/jobs/{again.id}/videos/0", headers={"Range": "bytes=-4"})
     assert (source.content, source.headers["content-type"]) == (b"free", "video/mp4")
+
+
+def test_a_second_query_of_the_same_job_captions_no_picture_again(client, server, tour, tmp_path):
+    def captions_written():
+        families = text_string_to_metric_families(httpx.get(f"{server.url}/metrics").text)
+        return sum(one.value for each in families for one in each.samples if one.name == "keyclip_caption_words_count")
+
+    with uncached(tour, tmp_path) as video:
+        parent = client.summarize(video, Options(captions=False, reel=False))
+    counts, results = [captions_written()], []
+    for _ in range(2):
+        results.append(client.wait(client.recut(parent.id, query="a flower", captions=True).id).result)
+        counts.append(captions_written())
+    assert counts[0] < counts[1] == counts[2]
+    assert results[0].clips == results[1].clips != []
 
 
 def test_clips_and_keyframes_can_be_read_before_the_reel_is_made(client, server, tour):

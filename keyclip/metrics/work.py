@@ -71,8 +71,8 @@ class WorkMetrics:
         self._steps.labels(self._service, how).inc()
 
     def captions_written(self, job: JobRecord, outcome: Outcome, took_s: float) -> None:
-        width, captions = job.options.beam_width, _of_pictures(job, outcome.captions)
-        compared = _of_pictures(job, outcome.greedy_captions) if width > 1 else []
+        width, captions = job.options.beam_width, _new(outcome, outcome.captions)
+        compared = _new(outcome, outcome.greedy_captions) if width > 1 else []
         self._count_words(width, captions)
         self._count_words(1, compared)
         for _ in () if compared else captions:  # A step that decodes two ways has no time for either.
@@ -94,7 +94,5 @@ class WorkMetrics:
                     self._stages.labels(stage).observe(took_s)
 
 
-def _of_pictures(job: JobRecord, captions: list[Caption]) -> list[str]:
-    """Without those of blank keyframes, which no model wrote."""
-    blank = job.blank_pictures if captions else ()
-    return [text for picture, text in captions if picture not in blank]
+def _new(outcome: Outcome, captions: list[Caption]) -> list[str]:
+    return [text for picture, text in captions if picture in outcome.shown_to_model]

@@ -2,15 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from keyclip import flow
-from keyclip.cached import captions_key, recall
+from keyclip.cached import read_captions, recall
 from keyclip.errors import KeyclipError
 from keyclip.features import Features
 from keyclip.job import Input, Job, JobRecord, Phase, Service, Source, Step, display_name, now, relative_folder
@@ -22,7 +20,6 @@ from keyclip_cli.pool import Pool, local_context, size
 from keyclip_cli.scratch import scratch_folder
 
 _EVICT_EVERY_S = 60
-_CAPTIONS = TypeAdapter(dict[int, str])
 _BLOCK_BYTES = 1 << 20
 
 
@@ -67,7 +64,6 @@ class LocalEngine:
             if ended := [job for job in active.values() if job.finished]:
                 for job in ended:
                     self._context.discard_scratch(active.pop(job.id))
-                    self._cache_captions(job)
                     yield job
                 self._evict(active.values())
                 continue
@@ -102,18 +98,10 @@ class LocalEngine:
             link.unlink(missing_ok=True)
             link.symlink_to(video.resolve())
         one = recall(self._context, Input(source=source), options)
-        with suppress(FileNotFoundError):
-            stored = self._cache.read(captions_key(source, self._settings, options.beam_width))
-            one.captions = _CAPTIONS.validate_json(stored)
+        one.captions = read_captions(self._context, source, options.beam_width)
         if not one.features_cached:
             self._check_header(video, sha256, sound_will_do=options.transcribe)
         return one
-
-    def _cache_captions(self, job: JobRecord) -> None:
-        for one in job.inputs:
-            if one.captions and (job.uncaptioned or job.surveyed):
-                key = captions_key(one.source, self._settings, job.options.beam_width)
-                self._cache.write(key, _CAPTIONS.dump_json(one.captions))
 
     def _evict(self, active: Iterable[JobRecord]) -> None:
         """Not only at the end, as a run through an archive can take days."""
