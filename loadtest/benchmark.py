@@ -59,7 +59,7 @@ def interfaces(
 ) -> None:
     """Each kind of job through the command, curl and the client. All three files are MP4s."""
     with _scratch() as scratch:
-        interfaces_benchmark.run((small, large), talk, clips, only or ["video", "talk", "folder", "combine"], scratch)
+        interfaces_benchmark.run((small, large), talk, clips, set(only or interfaces_benchmark.PARTS), scratch)
 
 
 @app.command()

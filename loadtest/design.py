@@ -13,12 +13,16 @@ from keyclip.settings import load_settings
 from keyclip_classifier import inputs
 from keyclip_classifier.scoring import score
 from keyclip_classifier.signals import Signals
-from keyclip_classifier.training.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
+from keyclip_classifier.training.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER, KeepsWarningFilters
 from keyclip_classifier.training.dataset import Example, find_videos
 from keyclip_classifier.training.evaluation import agreement
 from keyclip_classifier.training.fitting import TrainingSet
 from keyclip_cli.learning import extract_examples, find_folds
 from loadtest import measure
+
+
+class _RandomForest(KeepsWarningFilters, RandomForestRegressor): ...  # type: ignore[misc]
+
 
 _RESNET = "timm/resnet18.a1_in1k"
 _SHIPPED_FOREST = CLASSIFIERS[DEFAULT_CLASSIFIER]
@@ -26,7 +30,7 @@ _FORESTS = {
     "extremely randomised": _SHIPPED_FOREST,
     "random": replace(
         _SHIPPED_FOREST,
-        make=lambda **grid: RandomForestRegressor(100, max_features=0.2, n_jobs=-1, random_state=0, **grid),
+        make=lambda **grid: _RandomForest(100, max_features=0.2, n_jobs=-1, random_state=0, **grid),
     ),
 }
 

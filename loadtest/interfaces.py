@@ -12,6 +12,7 @@ from loadtest import measure
 from loadtest.callers import Caller, ClientCaller, CommandCaller, CurlCaller, Fields
 from loadtest.server import serving
 
+PARTS = ("video", "talk", "folder", "combine")
 _BARE: Fields = {"captions": False, "reel": False}
 _RECUTS: dict[str, Fields] = {
     "Its reel": {"reel": True},
@@ -31,7 +32,7 @@ class Inputs(NamedTuple):
     clips: list[Path]
 
 
-def run(videos: tuple[Path, Path], talk: Path, many: int, only: list[str], scratch: Path) -> None:
+def run(videos: tuple[Path, Path], talk: Path, many: int, only: set[str], scratch: Path) -> None:
     clips = [scratch / f"clip-{index}.mp4" for index in range(_DIFFERENT_CLIPS)]
     for index, clip in enumerate(clips):
         measure.ffmpeg("-ss", 11 * index, "-i", videos[1], "-t", _CLIP_S, "-preset", "veryfast", clip)
@@ -51,13 +52,13 @@ def run(videos: tuple[Path, Path], talk: Path, many: int, only: list[str], scrat
             measure.print_header(f"{video.name} and {count} clips", *(f"{name}, s" for name in callers))
             for title, times_s in rows.items():
                 measure.print_row(title, *times_s)
-            for title, took_s in _timed(CommandCaller(scratch, server.url), inputs, ["folder"], scratch):
+            for title, took_s in _timed(CommandCaller(scratch, server.url), inputs, only & {"folder"}, scratch):
                 print(f"\n{title}, by the command with --server: {took_s:.2f} s")
             if "video" in only:
                 print(f"D: {measure.decode_s(video):.2f} s", flush=True)
 
 
-def _timed(caller: Caller, inputs: Inputs, only: list[str], scratch: Path) -> Iterator[tuple[str, float]]:
+def _timed(caller: Caller, inputs: Inputs, only: set[str], scratch: Path) -> Iterator[tuple[str, float]]:
     if "video" in only:
         with measure.uncached(inputs.video, scratch) as video:
             yield "Clips and captions", measure.wall_s(partial(caller.summarize, video, {"reel": False}))

@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -142,3 +144,14 @@ def test_a_pickle_is_never_loaded(tmp_path):
     (tmp_path / "model").write_bytes(b"\x80\x04K\x01.")
     with pytest.raises(KeyclipError, match="not written by `keyclip train`"):
         Model.load(tmp_path / "model")
+
+
+@pytest.mark.parametrize("name", ["forest", "balanced-forest"])
+def test_a_forests_threads_leave_the_warning_filters_alone(name):
+    rows, filters, interval_s = np.random.default_rng(0).random((200, 5)), warnings.filters, sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        CLASSIFIERS[name].make().fit(rows, rows[:, 0] > 0.5)
+    finally:
+        sys.setswitchinterval(interval_s)
+    assert warnings.filters is filters

@@ -1,6 +1,7 @@
 """The paper's six classifiers and the default forest: how each is fitted, and reduced to plain arrays."""
 
 import json
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -69,6 +70,20 @@ def _xgboost_trees(fitted: Any) -> Arrays:
     )
 
 
+class KeepsWarningFilters:
+    """A forest's threads each reset the warning filters. If they leave them empty, every later tree warns of that."""
+
+    def fit(self, *arguments: Any, **named: Any) -> Any:
+        with warnings.catch_warnings():
+            return super().fit(*arguments, **named)  # type: ignore[misc]
+
+
+class _ExtraTrees(KeepsWarningFilters, ExtraTreesRegressor): ...  # type: ignore[misc]
+
+
+class _BalancedForest(KeepsWarningFilters, BalancedRandomForestClassifier): ...  # type: ignore[misc]
+
+
 class _Neighbours(KNeighborsClassifier):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Any:
         self.n_neighbors: int = min(self.n_neighbors, len(X))
@@ -79,7 +94,7 @@ class _Neighbours(KNeighborsClassifier):  # type: ignore[misc]
 CLASSIFIERS = {
     DEFAULT_CLASSIFIER: Classifier(
         "Extremely randomised forest",
-        lambda **grid: ExtraTreesRegressor(200, max_features=0.5, n_jobs=-1, random_state=0, **grid),
+        lambda **grid: _ExtraTrees(200, max_features=0.5, n_jobs=-1, random_state=0, **grid),
         {"min_samples_leaf": [0.004, 0.01]},  # Shares of the training seconds.
         "forest",
         _sklearn_trees,
@@ -109,7 +124,7 @@ CLASSIFIERS = {
     ),
     "balanced-forest": Classifier(
         "Balanced random forest",
-        lambda **grid: BalancedRandomForestClassifier(100, n_jobs=-1, random_state=0, **grid),
+        lambda **grid: _BalancedForest(100, n_jobs=-1, random_state=0, **grid),
         {"min_samples_leaf": [2, 30]},
         "forest",
         _sklearn_trees,
