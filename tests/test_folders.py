@@ -3,7 +3,6 @@
 import csv
 import json
 
-import httpx
 import pytest
 
 from keyclip.errors import KeyclipError
@@ -78,8 +77,8 @@ def test_a_folder_waits_for_room_on_a_full_server(card, keyclip, server, tmp_pat
     with Cluster(tmp_path / "unused") as cluster:
         url, _ = cluster.gateway(**settings, KEYCLIP_MAX_QUEUED_JOBS="1")
         result = keyclip("summarize", card, "--server", url, "-o", tmp_path / "out")
-        assert 'status="429"' in httpx.get(f"{url}/metrics").text
     assert (result.returncode, result.stderr) == (0, "")
+    assert "queue is full" in result.stdout
     assert [row["status"] for row in index_of(tmp_path / "out").values()] == ["succeeded"] * 2
 
 

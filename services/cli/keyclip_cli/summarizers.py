@@ -15,7 +15,7 @@ from keyclip.steps import given
 from keyclip.summary import Summary
 from keyclip_cli.output import Read
 from keyclip_cli.tasks import Task
-from keyclip_cli.terminal import ShowProgress, show_job
+from keyclip_cli.terminal import ShowProgress, say, show_job
 
 # Enough to keep several workers busy, and few to leave behind when the command is stopped.
 _JOBS_ON_SERVER = 8
@@ -77,13 +77,17 @@ def remote_summarizer(url: str, settings: Settings) -> Iterator[Summarizer]:
 
         def submit(task: Task, show: ShowProgress) -> str:
             show("Uploading", 0)
+            is_waiting = False
             while True:
                 try:
                     return client.submit(task.paths, task.options, names=task.names).id
                 except KeyclipError as error:
                     if error.code != "queue_full":
                         raise
-                show("Waiting for room in the server's queue", 0)
+                if not is_waiting:
+                    is_waiting = True
+                    show("", 0)
+                    say("The server's queue is full. Waiting for room.")
                 time.sleep(_AFTER_REFUSAL_S)
 
         def collect(task: Task, job_id: str, show: ShowProgress) -> Ended:
