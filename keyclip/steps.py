@@ -82,6 +82,9 @@ class Worker:
             log.exception("Job %s failed in its %s step", job.id, step.phase)
             detail = f"Keyclip failed in the {step.phase} step. Its log has the cause, under job {job.id}."
             return Outcome(failure=Failure(code="internal", detail=detail))
+        finally:
+            # PyAV's decoders sit in reference cycles, with threads and frames that the collector does not weigh.
+            gc.collect()
         return outcome
 
 

@@ -4,6 +4,7 @@ import struct
 
 import av
 import numpy as np
+import psutil
 import pytest
 from PIL import Image
 
@@ -161,3 +162,12 @@ def test_scores_compare_across_videos(tmp_path, summarize):
     summary = summarize([empty, lively], duration="10")
     assert {clip.video for clip in summary.clips} == {1}
     assert np.mean(summary.videos[0].scores) < np.mean(summary.videos[1].scores) / 2
+
+
+def test_a_renderer_keeps_no_decoder_of_an_earlier_reel(engine, produce, tour):
+    threads = []
+    for start_s in range(5):
+        produce(tour, clips=edits((start_s, start_s + 1)))
+        (renderer,) = (one for one in engine._pool._processes if one.service == "renderer")
+        threads.append(psutil.Process(renderer._process.pid).num_threads())
+    assert len(set(threads)) == 1
