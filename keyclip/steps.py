@@ -51,7 +51,9 @@ class Worker:
 
     def __init__(self, service: Service, context: Context) -> None:
         self.service, self.context = service, context
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, on cores that others need.
+        # Waiting threads of OpenBLAS, and of PyTorch's OpenMP, would spin on cores that other steps need.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        os.environ.setdefault("GOMP_SPINCOUNT", "2000")
         gc.disable()  # Loading makes a million objects that all stay, and the collector would keep walking them.
         self._steps = import_module(f"{_package(service)}.steps")
         self.load_error: Exception | None = None
