@@ -1,5 +1,6 @@
 """What a service offers to a driver, and the one way in which a driver runs a step."""
 
+import ctypes
 import errno
 import gc
 import logging
@@ -85,9 +86,16 @@ class Worker:
             detail = f"Keyclip failed in the {step.phase} step. Its log has the cause, under job {job.id}."
             return Outcome(failure=Failure(code="internal", detail=detail))
         finally:
-            # PyAV's decoders sit in reference cycles, with threads and frames that the collector does not weigh.
-            gc.collect()
+            _give_back_memory()
         return outcome
+
+
+def _give_back_memory() -> None:
+    # PyAV's decoders sit in reference cycles, with threads and frames that the collector does not weigh.
+    gc.collect()
+    # glibc keeps what threads have freed, and each new codec's threads add to it. Other C libraries lack this call.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _package(service: Service) -> str:
