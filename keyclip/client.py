@@ -23,6 +23,14 @@ _OUTAGE_S = 120
 Video = str | PathLike[str]
 
 
+class QueueFullError(KeyclipError):
+    """The server took nothing, and asks for the job again after `retry_after_s`."""
+
+    def __init__(self, code: str, detail: str, retry_after_s: float) -> None:
+        super().__init__(code, detail)
+        self.retry_after_s = retry_after_s
+
+
 class Client:
     """Every failure, of the request or of the job, raises `KeyclipError`."""
 
@@ -135,7 +143,10 @@ class Client:
             return response
         response.read()
         if response.headers.get("content-type") == "application/problem+json":
-            raise KeyclipError(response.json()["code"], response.json()["detail"])
+            code, detail = response.json()["code"], response.json()["detail"]
+            if code == "queue_full":
+                raise QueueFullError(code, detail, float(response.headers["retry-after"]))
+            raise KeyclipError(code, detail)
         if response.status_code in (502, 503, 504):  # From a proxy, while the server restarts.
             raise KeyclipError("unreachable", f"{self._url} answered {response.status_code}. Is the server running?")
         raise KeyclipError("unexpected_reply", f"{self._url} answered {response.status_code}. Is it a Keyclip server?")

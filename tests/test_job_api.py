@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from keyclip.client import Client
+from keyclip.client import Client, QueueFullError
 from keyclip.errors import KeyclipError
 from keyclip.queue.records import Records
 from loadtest.server import Cluster, wait_until
@@ -121,6 +121,13 @@ def test_a_full_queue_answers_429_but_still_repeats_an_answer(http):
     assert submit(http, key="first").json()["id"] == first["id"]
     http.post(f"/v1/jobs/{first['id']}/cancel")
     assert submit(http).status_code == 202
+
+
+def test_the_client_passes_on_how_long_to_wait_for_room(http, url, home):
+    refusal = [submit(http) for _ in range(6)][-1]
+    with Client(url, "key-of-a") as client, pytest.raises(QueueFullError) as raised:
+        client.submit(home / "media/ride.mp4")
+    assert (raised.value.code, raised.value.retry_after_s) == ("queue_full", int(refusal.headers["retry-after"]))
 
 
 def test_a_long_poll_waits_and_returns_when_the_job_ends(http):

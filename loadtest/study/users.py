@@ -13,6 +13,7 @@ from locust import User, task
 from locust.env import Environment
 from locust.exception import StopUser
 
+from keyclip.client import QueueFullError
 from keyclip.errors import KeyclipError
 from keyclip.job import Job, now
 from keyclip.options import Options
@@ -87,9 +88,7 @@ class Uploader(User):
     def _submit(self, video: Path, options: Options) -> None:
         try:
             self._job = self._call("POST", "/v1/jobs", lambda: self._client.submit(video, options))
-        except KeyclipError as error:
-            if error.code != "queue_full":
-                raise
+        except QueueFullError:
             self._refusals += 1
             time.sleep(_AFTER_REFUSAL_S)
 

@@ -26,7 +26,7 @@ _BLOCK_BYTES = 1 << 20
 class LocalEngine:
     def __init__(self, settings: Settings, scratch: Path, pool: Pool) -> None:
         self.scratch, self._pool, self._settings = scratch, pool, settings
-        self._context, self._cache = local_context(settings, scratch), FeatureCache(settings)
+        self._context, self.cache = local_context(settings, scratch), FeatureCache(settings)
         self._evicted_s = time.monotonic()
         # A second job fills the cores that the first leaves idle, and a short video can use only one process.
         self._jobs_at_once = max(settings.feature_processes, 2)
@@ -90,7 +90,7 @@ class LocalEngine:
         return Features.from_bytes(self._context.read_cached(job.inputs[0].features_key))
 
     def _input(self, video: Path, name: str, options: Options) -> Input:
-        sha256 = self._cache.sha256(video)
+        sha256 = self.cache.sha256(video)
         source = Source(name=display_name(name), folder=relative_folder(name), fingerprint=sha256, content=sha256)
         link = self.scratch / source.key
         link.parent.mkdir(parents=True, exist_ok=True)
@@ -106,7 +106,7 @@ class LocalEngine:
     def _evict(self, active: Iterable[JobRecord]) -> None:
         """Not only at the end, as a run through an archive can take days."""
         if time.monotonic() - self._evicted_s >= _EVICT_EVERY_S:
-            self._cache.evict(in_use={one.source.features_prefix for job in active for one in job.inputs})
+            self.cache.evict(in_use={one.source.features_prefix for job in active for one in job.inputs})
             self._evicted_s = time.monotonic()
 
     def _try(self, job: JobRecord, step: Step) -> bool:

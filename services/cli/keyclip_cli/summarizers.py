@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from keyclip.errors import KeyclipError
@@ -13,13 +14,13 @@ from keyclip.job import JobRecord
 from keyclip.settings import Settings
 from keyclip.steps import given
 from keyclip.summary import Summary
+from keyclip_cli.feature_cache import FeatureCache
 from keyclip_cli.output import Read
 from keyclip_cli.tasks import Task
 from keyclip_cli.terminal import ShowProgress, say, show_job
 
 # Enough to keep several workers busy, and few to leave behind when the command is stopped.
 _JOBS_ON_SERVER = 8
-_AFTER_REFUSAL_S = 10
 
 
 class Result(NamedTuple):
@@ -35,6 +36,7 @@ class Summarizer(NamedTuple):
     run: Callable[[Iterable[Task], ShowProgress], Ended]
     maker: str
     """Changes when the same task might get another result."""
+    sha256: Callable[[Path], str]
 
 
 @contextmanager
@@ -66,12 +68,13 @@ def local_summarizer(settings: Settings) -> Iterator[Summarizer]:
             yield from refused
 
         names = ("model", "captioner", "detector", "embedder", "transcriber", "text_embedder")
-        yield Summarizer(run, " ".join(model_id(getattr(settings, name)) for name in names))
+        maker = " ".join(model_id(getattr(settings, name)) for name in names)
+        yield Summarizer(run, maker, engine.cache.sha256)
 
 
 @contextmanager
 def remote_summarizer(url: str, settings: Settings) -> Iterator[Summarizer]:
-    from keyclip.client import Client
+    from keyclip.client import Client, QueueFullError
 
     with Client(url, settings.client_key) as client:
 
@@ -81,14 +84,12 @@ def remote_summarizer(url: str, settings: Settings) -> Iterator[Summarizer]:
             while True:
                 try:
                     return client.submit(task.paths, task.options, names=task.names).id
-                except KeyclipError as error:
-                    if error.code != "queue_full":
-                        raise
-                if not is_waiting:
-                    is_waiting = True
-                    show("", 0)
-                    say("The server's queue is full. Waiting for room.")
-                time.sleep(_AFTER_REFUSAL_S)
+                except QueueFullError as refusal:
+                    if not is_waiting:
+                        is_waiting = True
+                        show("", 0)
+                        say("The server's queue is full. Waiting for room.")
+                    time.sleep(refusal.retry_after_s)
 
         def collect(task: Task, job_id: str, show: ShowProgress) -> Ended:
             try:
@@ -110,4 +111,4 @@ def remote_summarizer(url: str, settings: Settings) -> Iterator[Summarizer]:
             for task, job_id in submitted:
                 yield from collect(task, job_id, show)
 
-        yield Summarizer(run, url)
+        yield Summarizer(run, url, FeatureCache(settings).sha256)

@@ -7,9 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
-from keyclip.settings import Settings
 from keyclip.summary import REEL_FILE, SUMMARY_FILE, Summary, keyframe_path
-from keyclip_cli.feature_cache import FeatureCache
 from keyclip_cli.finding import NOT_VIDEOS, check_is_file
 from keyclip_cli.index import INDEX_FILE, Row, index_csv
 from keyclip_cli.summarizers import Result, Summarizer
@@ -19,12 +17,12 @@ from keyclip_cli.terminal import ShowProgress, explain, progress_bar, report, sa
 _NO_VIDEO_AFTER_ALL = ("still_image", "sound_only")
 
 
-def summarize_all(plan: Plan, summarizer: Summarizer, settings: Settings) -> bool:
+def summarize_all(plan: Plan, summarizer: Summarizer) -> bool:
     """False if any video failed."""
     if plan.index_folder:
         plan.index_folder.check([INDEX_FILE])
     with progress_bar() as show:
-        batch = _Batch(plan, summarizer, settings, show)
+        batch = _Batch(plan, summarizer, show)
         batch.run()
     if plan.index_folder:
         rows = [batch.rows[video.path] for task in plan.tasks for video in task.videos if video.path in batch.rows]
@@ -38,10 +36,10 @@ def summarize_all(plan: Plan, summarizer: Summarizer, settings: Settings) -> boo
 
 
 class _Batch:
-    def __init__(self, plan: Plan, summarizer: Summarizer, settings: Settings, show: ShowProgress) -> None:
+    def __init__(self, plan: Plan, summarizer: Summarizer, show: ShowProgress) -> None:
         self._plan, self._summarizer, self._show = plan, summarizer, show
         # Once, so that a file which changes meanwhile is not taken for done.
-        self._sha256 = cache(lambda path: FeatureCache(settings).sha256(path))
+        self._sha256 = cache(summarizer.sha256)
         self._pending = list(plan.tasks)
         self.rows: dict[Path, Row] = {}
         self.failed = self.skipped = 0

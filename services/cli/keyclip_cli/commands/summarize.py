@@ -55,7 +55,7 @@ def summarize(
     settings = load_settings(model=model, captioner=captioner)
     plan = plan_tasks(videos, output, options, clips, combine=combine)
     with remote_summarizer(server, settings) if server else local_summarizer(settings) as summarizer:
-        if not summarize_all(plan, summarizer, settings):
+        if not summarize_all(plan, summarizer):
             raise Exit(1)
 
 
