@@ -17,6 +17,7 @@ from keyclip.features import Features
 from keyclip.settings import Settings
 from keyclip.video.frames import FrameReader
 from keyclip.video.info import Sound
+from keyclip_features.ahead import read_ahead
 from keyclip_features.audio import measure_sound
 from keyclip_features.colour import colour_histograms
 from keyclip_features.join import join_chunks
@@ -68,15 +69,31 @@ def test_no_sound_gives_the_features_of_silence(tmp_path, extract):
     np.testing.assert_allclose(features.matrix[:, :136], whole_file_call(np.zeros(3 * RATE_HZ, np.int16))[0], atol=1e-6)
 
 
-def test_chunked_and_unchunked_runs_agree(tour, extract):
+@pytest.mark.parametrize("ahead_s", [0, 2])
+def test_chunked_and_unchunked_runs_agree(tour, extract, ahead_s):
     chunked, reading = extract(tour), Reading(tour)
     seconds = range(reading.video.seconds)
-    arrays = measure_picture(FrameReader(reading.file, reading.video), reading.video, seconds, load_models(Settings()))
+    reader = FrameReader(reading.file, reading.video)
+    arrays = measure_picture(reader, reading.video, seconds, load_models(Settings()), ahead_s)
     arrays |= measure_sound(io.BytesIO(reading.sound), reading.video.sound, seconds)
     unchunked = join_chunks([arrays], reading.video, chunked.embedder, chunked.object_names)
     assert len(chunked.video.chunk_starts_s) > 4
     for name in Features.__dataclass_fields__.keys() - {"video", "embedder", "object_names"}:
         np.testing.assert_allclose(getattr(chunked, name), getattr(unchunked, name), atol=1e-6, err_msg=name)
+
+
+def test_reading_ahead_is_bounded_and_ends_with_its_block():
+    samples = iter(range(100))
+    with read_ahead(samples, 5) as ready:
+        assert [next(ready), next(ready)] == [0, 1]
+    assert 2 <= next(samples) <= 7
+
+
+def test_an_error_in_reading_ahead_comes_in_its_turn():
+    with read_ahead((6 // number for number in (3, 2, 0)), 5) as ready:
+        assert [next(ready), next(ready)] == [2, 3]
+        with pytest.raises(ZeroDivisionError):
+            next(ready)
 
 
 def test_colour_histograms_follow_their_definition():

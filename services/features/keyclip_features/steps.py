@@ -14,6 +14,9 @@ from keyclip_features.faces import cascade
 from keyclip_features.join import join_chunks
 from keyclip_features.visual import load_models, measure_picture
 
+# Enough to keep the decoder busy through a run of the detector. A short chunk has little to gain.
+_READ_AHEAD_S, _READ_AHEAD_FROM_S = 5, 20
+
 
 def load(settings: Settings) -> None:
     load_models(settings)
@@ -34,10 +37,11 @@ def chunk(context: Context, job: JobRecord, part: Part) -> Outcome:
     one, models = job.inputs[given(part.video)], load_models(context.settings)
     video = given(one.video)
     seconds = video.chunk(part.number)
-    # With no keyframe to split at, decoder threads are the only way to use the other cores.
+    # With no keyframe to split at, threads are the only way to use the other cores.
     threads = usable_cores() if len(seconds) > 0.6 * job.duration_s else 1
+    ahead_s = _READ_AHEAD_S if threads > 1 and len(seconds) >= _READ_AHEAD_FROM_S else 0
     with watched(context, one.source) as file:
-        arrays = measure_picture(FrameReader(file, video, threads), video, seconds, models)
+        arrays = measure_picture(FrameReader(file, video, threads), video, seconds, models, ahead_s)
     with context.blobs.open(_sound_key(job, given(part.video))) as pcm:
         arrays |= measure_sound(pcm, video.sound, seconds)
     context.handoff.write(_chunk_key(job, part), pack_arrays(arrays))

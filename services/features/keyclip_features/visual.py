@@ -15,6 +15,7 @@ from keyclip.settings import Settings
 from keyclip.video.frames import SAMPLES_PER_S, FrameReader, Sample, slot
 from keyclip.video.info import VideoInfo
 from keyclip.video.picture import Size
+from keyclip_features.ahead import read_ahead
 from keyclip_features.colour import VALUE_BINS, colour_histograms
 from keyclip_features.embedding import Embedder
 from keyclip_features.faces import face_features
@@ -78,13 +79,21 @@ class _WhereChanged:
         return self._last[1]
 
 
-def measure_picture(reader: FrameReader, video: VideoInfo, seconds: range, models: Models) -> Arrays:
+def measure_picture(reader: FrameReader, video: VideoInfo, seconds: range, models: Models, ahead_s: int = 0) -> Arrays:
     """Arrays that `join` concatenates. Most have a row per second; the rest, one per sample or model run."""
+    samples = reader.samples(seconds.start, seconds.stop, working_size(video))
+    with read_ahead(samples, ahead_s * SAMPLES_PER_S) as ready:
+        arrays = _measure_seconds(ready, seconds, models, reader.keep_alive)
+    return arrays | {"damaged_s": np.array(reader.damaged_s).reshape(-1, 2)}
+
+
+def _measure_seconds(
+    samples: Iterator[Sample], seconds: range, models: Models, on_second: Callable[[], None]
+) -> Arrays:
     faces, embed, detect = _WhereChanged(face_features), _WhereChanged(models.embedder), _WhereChanged(models.detector)
     rows: dict[str, list[Any]] = defaultdict(list)
-    samples = reader.samples(seconds.start, seconds.stop, working_size(video))
     for second, fresh, held in _by_second(samples, seconds):
-        reader.keep_alive()
+        on_second()
         shown = fresh or [held]
         best = max(shown, key=lambda sample: sample.sharpness)
         thumbnail = cv2.resize(best.rgb, _THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
@@ -103,8 +112,7 @@ def measure_picture(reader: FrameReader, video: VideoInfo, seconds: range, model
             rows["sample_per_slot"].append(sample.per_slot)
             rows["sample_motion"].append(sample.motion)
             rows["sample_value_change"].append(sample.value_change)
-    arrays = {name: np.array(values) for name, values in rows.items()}
-    return arrays | {"damaged_s": np.array(reader.damaged_s).reshape(-1, 2)}
+    return {name: np.array(values) for name, values in rows.items()}
 
 
 def _by_second(samples: Iterator[Sample], seconds: range) -> Iterator[tuple[int, list[_Measured], _Measured]]:
