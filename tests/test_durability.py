@@ -1,5 +1,6 @@
 """No job is lost, whatever dies, and none holds up the others."""
 
+import json
 import os
 import subprocess
 
@@ -94,10 +95,12 @@ def test_a_video_that_kills_its_worker_fails_after_three_tries_and_others_go_on(
     stored = tmp_path / "data/blobs" / Records(cluster.redis).get(deadly.id).inputs[0].source.key
     stored.unlink()
     os.mkfifo(stored)  # Opening it hangs, until the deadline kills the process.
-    cluster.worker("features", KEYCLIP_DECODER_DEADLINE_S="1")
+    cluster.worker("features", log := tmp_path / "features.log", KEYCLIP_DECODER_DEADLINE_S="1")
     assert client.wait(fine.id).status == "succeeded"
     with pytest.raises(KeyclipError, match="probe step crashed or hung 3 times"):
         client.wait(deadly.id)
+    entries = [json.loads(line) for line in log.read_text().splitlines() if "exited with" in line]
+    assert {(entry["level"], entry["service"]) for entry in entries} == {("ERROR", "features")}
 
 
 def test_sigterm_lets_a_step_finish_and_a_changed_source_fails_its_job(small_cluster, long_video, tmp_path):

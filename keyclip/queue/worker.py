@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from celery import signals
 from celery.exceptions import SecurityWarning
-from celery.utils.log import current_process_index
+from celery.utils.log import current_process_index, get_multiprocessing_logger
 from prometheus_client import start_http_server
 
 from keyclip import flow
@@ -58,7 +58,7 @@ def run_worker(service: Service, settings: Settings, metrics_dir: Path) -> None:
         process().run(Step.model_validate(message), task.request.get(SENT_AT))
 
     app.task(run_step, name=TASK_NAME, bind=True, typing=False)
-    signals.setup_logging.connect(lambda **_: log_as_json(service, settings), weak=False)
+    signals.setup_logging.connect(lambda **_: _set_up_logs(service, settings), weak=False)
     signals.worker_process_init.connect(lambda **_: process(), weak=False)
     app.worker_main(
         [
@@ -72,6 +72,11 @@ def run_worker(service: Service, settings: Settings, metrics_dir: Path) -> None:
             "--without-heartbeat",
         ]
     )
+
+
+def _set_up_logs(service: Service, settings: Settings) -> None:
+    log_as_json(service, settings)
+    get_multiprocessing_logger().propagate = True  # It reports a killed process, and would do so as plain text.
 
 
 def _serve_metrics(settings: Settings, metrics_dir: Path) -> None:
