@@ -5,9 +5,11 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from keyclip.corrections import Correction
 from keyclip.errors import Failure
+from keyclip.migrations import upgraded_job
 from keyclip.options import Options
 from keyclip.summary import Summary
 from keyclip.text import printable
@@ -98,8 +100,6 @@ class Input(BaseModel):
     transcript_key: str | None = None
     captions: dict[int, str] = {}
     """The model's, by the picture's time in milliseconds."""
-    corrections: dict[int, str] = {}
-    """The user's, likewise."""
 
 
 class Picture(NamedTuple):
@@ -157,8 +157,10 @@ class JobPage(BaseModel):
 
 
 class JobRecord(JobBase):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     inputs: list[Input]
+    corrections: list[Correction] = []
+    """The captions that the user wrote in earlier cuts, the oldest first."""
     owner: str = ""
     """A digest of the API key that made the job."""
     idempotency_key: str | None = None
@@ -179,6 +181,8 @@ class JobRecord(JobBase):
     matches: list[Match] = []
     summary: Summary | None = None
     timings_s: dict[str, float] = {}
+
+    _upgrade = model_validator(mode="before")(upgraded_job)
 
     @property
     def name(self) -> str:

@@ -33,7 +33,12 @@ class ClipEdit(BaseModel):
     video: Annotated[int, Field(ge=0)] = 0
     start_s: Annotated[float, Field(ge=0, le=1e9)]
     end_s: Annotated[float, Field(le=1e9)]
-    caption: Line = None
+    caption: Annotated[
+        str | None,
+        Field(max_length=1000, description="Your own words. Left out, earlier ones stay. Empty, they are withdrawn."),
+        AfterValidator(lambda text: text and one_line(text)),
+    ] = None
+    own_caption: Annotated[bool, Field(description="False on a result's clip whose caption is the model's.")] = True
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -54,6 +59,13 @@ class Options(BaseModel):
     beam_width: Annotated[int, Field(ge=1, le=10, description="1 is greedy decoding.")] = 1
     compare_greedy: Annotated[bool, Field(description="Also give each clip a `greedy_caption`.")] = False
     transcribe: Annotated[bool, Field(description="Write down the speech, and choose clips by it.")] = False
+    language: Annotated[str | None, Field(description="Of the speech, as in `en`. By default it is detected.")] = None
+    audio_track: Annotated[
+        int | None, Field(ge=1, description="Counted from 1. By default, the tracks that belong together are mixed.")
+    ] = None
+    order: Annotated[
+        Literal["recorded", "given"], Field(description="Of several videos. `recorded` needs each to state its time.")
+    ] = "recorded"
     query: Annotated[Line, Field(description="Keep only what matches these words, the best match first.")] = None
     clips: Annotated[
         tuple[ClipEdit, ...] | None, Field(min_length=1, max_length=5000, description="Your own. In a form, as JSON.")

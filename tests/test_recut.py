@@ -43,6 +43,26 @@ def test_a_recut_reuses_features_and_captions_and_outlives_its_parent(client, se
     assert (source.content, source.headers["content-type"]) == (b"free", "video/mp4")
 
 
+def test_a_correction_stays_with_its_stretch_until_the_user_changes_it(client, tour):
+    def captions(job):
+        return [clip.caption if clip.own_caption else None for clip in job.result.clips]
+
+    def recut(job, *spans, **changes):
+        clips = [dict(zip(("start_s", "end_s", "caption"), span, strict=False)) for span in spans]
+        return client.wait(client.recut(job.id, clips=clips or None, **changes).id)
+
+    first = client.summarize(tour, Options(duration="18", reel=False, captions=False))
+    corrected = recut(first, (0, 12, "Our temple."), (12, 24, "Grace."), (24, 36))
+    chosen_again = recut(corrected, duration="18")
+    assert captions(chosen_again) == ["Our temple.", "Grace.", None]
+    dropped = recut(chosen_again, (9, 11))
+    assert captions(dropped) == ["Our temple."]
+    changed = recut(dropped, (1, 3, "A pagoda."), (20, 23))
+    assert captions(changed) == ["A pagoda.", "Grace."]
+    withdrawn = recut(changed, (13, 15, ""))
+    assert captions(recut(withdrawn, (1, 4), (5, 8), (9, 11), (13, 15))) == ["A pagoda.", None, "Our temple.", None]
+
+
 def test_a_second_query_of_the_same_job_captions_no_picture_again(client, server, tour, tmp_path):
     def captions_written():
         families = text_string_to_metric_families(httpx.get(f"{server.url}/metrics").text)

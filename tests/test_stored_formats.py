@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from keyclip.corrections import Corrections
 from keyclip.job import JobRecord
 from keyclip.summary import Summary
 from keyclip.transcript import Transcript
@@ -23,9 +24,15 @@ def holds(loaded, stored):
     return loaded == stored
 
 
-@pytest.mark.parametrize(
-    ("name", "kind"), [("summary-1.json", Summary), ("job-1.json", JobRecord), ("transcript-1.json", Transcript)]
-)
+def test_a_job_opens_whole_and_its_corrections_get_a_stretch():
+    stored = json.loads((STORED / "job-1.json").read_text())
+    job = JobRecord.model_validate_json(json.dumps(stored))
+    assert (stored.pop("format"), stored["inputs"][0].pop("corrections")) == (1, {"1200": "Me."})
+    assert holds(job.model_dump(mode="json"), stored)
+    assert Corrections(job.corrections).caption(job.summary.clips[0]) == "Me."
+
+
+@pytest.mark.parametrize(("name", "kind"), [("summary-1.json", Summary), ("transcript-1.json", Transcript)])
 def test_a_record_opens_whole(name, kind):
     text = (STORED / name).read_text()
     assert holds(kind.model_validate_json(text).model_dump(mode="json"), json.loads(text))

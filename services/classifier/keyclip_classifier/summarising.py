@@ -1,5 +1,6 @@
 """Describes the chosen clips as a summary."""
 
+from keyclip.corrections import Corrections
 from keyclip.job import JobRecord
 from keyclip.summary import Clip, Keyframe, SummarisedVideo, Summary, clock, keyframe_path
 from keyclip.transcript import Speech, Transcript
@@ -22,8 +23,6 @@ def summarise(job: JobRecord, sequence: VideoSequence, choice: Choice, speeches:
     for index, chosen in enumerate(choice.clips):
         scores = videos[chosen.video].scores[clip_seconds(chosen.span)]
         said = speeches[chosen.video].transcript.within(*chosen.span) if chosen.video in speeches else []
-        one, keyframe = job.inputs[chosen.video], _keyframe(job, sequence, choice, chosen, index)
-        caption = chosen.caption if job.options.clips or not keyframe else one.corrections.get(keyframe.time_ms)
         clips.append(
             Clip(
                 video=chosen.video,
@@ -31,13 +30,15 @@ def summarise(job: JobRecord, sequence: VideoSequence, choice: Choice, speeches:
                 end_s=chosen.span[1],
                 score=round(sum(scores) / len(scores), 4),
                 reason=chosen.reason,
-                keyframe=keyframe,
-                caption=caption,
-                # Edited clips come back with the model's captions too.
-                own_caption=caption is not None and caption not in one.captions.values(),
+                keyframe=_keyframe(job, sequence, choice, chosen, index),
+                caption=chosen.caption,
                 speech=" ".join(sentence.text for sentence in said) or None,
             )
         )
+    corrections = Corrections(job.corrections)
+    for clip in clips:
+        clip.caption = (corrections.caption(clip) if clip.caption is None else clip.caption) or None
+        clip.own_caption = clip.caption is not None
     return Summary(videos=videos, clips=clips, warnings=[*_warnings(job, sequence, speeches), *choice.warnings])
 
 

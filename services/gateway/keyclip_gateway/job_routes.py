@@ -11,8 +11,9 @@ from keyclip.job import Job, JobPage
 from keyclip.options import parse_options
 from keyclip_gateway.changes import CHANGES_DESCRIPTION, OPTION_FIELDS, receive_changes
 from keyclip_gateway.files import result_response, video_response
+from keyclip_gateway.recut import recut
 from keyclip_gateway.service import AllJobs, OwnJob
-from keyclip_gateway.submission import form_description, recut, submit
+from keyclip_gateway.submission import form_description, submit
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 

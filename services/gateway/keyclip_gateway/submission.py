@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 from keyclip import sources
 from keyclip.errors import KeyclipError
 from keyclip.job import MOST_VIDEOS, TOO_MANY_FILES, Input, JobRecord, Source, display_name, relative_folder
-from keyclip.options import Options, revise_options
+from keyclip.options import Options
 from keyclip.queue.dispatch import Dispatcher
 from keyclip.settings import Settings
 from keyclip.stores import Writable
@@ -43,29 +43,10 @@ async def submit(
             job.owner, job.idempotency_key = owner, idempotency_key
             await run_in_threadpool(uploads.complete)
         job.timings_s["save"] = time.monotonic() - started_s
-        return await run_in_threadpool(_store, job, dispatcher)
+        return await run_in_threadpool(store_job, job, dispatcher)
     except (KeyclipError, ClientDisconnect):
         await run_in_threadpool(uploads.delete_unclaimed)
         raise
-
-
-def recut(parent: JobRecord, changes: Mapping[str, object], dispatcher: Dispatcher, key: str | None) -> JobRecord:
-    if not parent.finished:
-        raise KeyclipError("not_finished", "The job has not finished. Poll it, and re-cut it once it has.")
-    fields = dict(changes)
-    webhook_url = _webhook_url(fields.pop("webhook_url", None), dispatcher.context.settings)
-    options = revise_options(parent.options, fields)
-    inputs = [one.model_copy(update={"features_cached": bool(one.features_key)}, deep=True) for one in parent.inputs]
-    for clip in parent.summary.clips if parent.summary else []:
-        if clip.keyframe and clip.caption and clip.own_caption:
-            inputs[clip.video].corrections[clip.keyframe.time_ms] = clip.caption
-        elif clip.keyframe:
-            inputs[clip.video].corrections.pop(clip.keyframe.time_ms, None)
-    for one in inputs if options.beam_width != parent.options.beam_width else []:
-        one.captions.clear()
-    job = JobRecord(inputs=inputs, options=options, parent_id=parent.id, webhook_url=webhook_url, timings_s={"save": 0})
-    job.owner, job.idempotency_key = parent.owner, key
-    return _store(job, dispatcher)
 
 
 class _Uploads(ExitStack):
@@ -97,7 +78,7 @@ def _job(form: Form, uploads: list[Source], read_options: ReadOptions, settings:
     fields = form.values
     locations = [location for location in form.fields.get("source", []) if location]
     fields.pop("source", None)
-    webhook_url = _webhook_url(fields.pop("webhook_url", None), settings)
+    webhook_url = checked_webhook_url(fields.pop("webhook_url", None), settings)
     options = read_options(fields)
     if bool(locations) == bool(form.files):
         raise KeyclipError("no_file", f"The form needs either `file` or `source`. {HOW_TO_SEND}")
@@ -113,14 +94,14 @@ def _job(form: Form, uploads: list[Source], read_options: ReadOptions, settings:
     return JobRecord(inputs=[Input(source=source) for source in videos], options=options, webhook_url=webhook_url)
 
 
-def _webhook_url(given: object, settings: Settings) -> str | None:
+def checked_webhook_url(given: object, settings: Settings) -> str | None:
     if not given:
         return None
     check_webhook_url(url := str(given), settings)
     return url
 
 
-def _store(job: JobRecord, dispatcher: Dispatcher) -> JobRecord:
+def store_job(job: JobRecord, dispatcher: Dispatcher) -> JobRecord:
     steps, records = dispatcher.next_steps(job), dispatcher.records
     uploads = [one.source for one in job.inputs if one.source.location is None and not job.parent_id]
     for upload in uploads:

@@ -25,7 +25,14 @@ def summarize(
     clips: Annotated[Path | None, Option(metavar="FILE.csv", help="Your own clips: start, end, caption.")] = None,
     query: Annotated[str | None, Option(metavar="TEXT", help="Keep only what matches these words.")] = None,
     transcribe: Annotated[bool, Option("--transcribe", help="Write down the speech, and choose clips by it.")] = False,
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="Of the speech, as in en.", show_default="detected")
+    ] = None,
+    audio_track: Annotated[
+        int | None, Option(metavar="N", help="Use only this sound track, counted from 1.", show_default="a mix")
+    ] = None,
     combine: Annotated[bool, Option("--combine", help="Make one reel from all the videos.")] = False,
+    order: Annotated[Literal["recorded", "given"], Option(help="Of the videos in a combined reel.")] = "recorded",
     reel: Annotated[bool, Option(help="Write reel.mp4.")] = True,
     export: Annotated[
         list[str] | None,
@@ -51,7 +58,8 @@ def summarize(
         raise BadParameter("a server uses its own models: set KEYCLIP_MODEL or KEYCLIP_CAPTIONER there.")
     fields = {"duration": duration, "max_clips": max_clips, "min_clip": min_clip, "max_clip": max_clip, "query": query}
     outputs = {"captions": captions, "beam_width": beam_width, "reel": reel, "export": export, "media_root": media_root}
-    options = parse_options({"preset": preset, "transcribe": transcribe, **fields, **outputs})
+    sound = {"transcribe": transcribe, "language": language, "audio_track": audio_track}
+    options = parse_options({"preset": preset, "order": order, **fields, **sound, **outputs})
     settings = load_settings(model=model, captioner=captioner)
     plan = plan_tasks(videos, output, options, clips, combine=combine)
     with remote_summarizer(server, settings) if server else local_summarizer(settings) as summarizer:
