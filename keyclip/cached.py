@@ -18,15 +18,21 @@ from keyclip.video.info import VideoInfo
 from keyclip.video.limits import check_size, too_long
 
 _CAPTIONS = TypeAdapter(dict[int, str])
+# Raise these when the same file and options would give other sound, or other words.
+_DOWNMIX_VERSION = 2
+_TRANSCRIPTION_VERSION = 2
 
 
-def features_key(source: Source, settings: Settings) -> str:
+def features_key(source: Source, settings: Settings, audio_track: int | None = None) -> str:
     models = model_id(settings.detector), model_id(settings.embedder), settings.precision
-    return _key(source, "features.npz", FEATURE_VERSION, list(VideoInfo.model_fields), models)
+    sound = _DOWNMIX_VERSION, audio_track
+    return _key(source, "features.npz", FEATURE_VERSION, list(VideoInfo.model_fields), models, sound)
 
 
-def transcript_key(source: Source, settings: Settings) -> str:
-    return _key(source, "transcript.npz", model_id(settings.transcriber), model_id(settings.text_embedder))
+def transcript_key(source: Source, settings: Settings, options: Options) -> str:
+    models = model_id(settings.transcriber), model_id(settings.text_embedder)
+    sound = _DOWNMIX_VERSION, options.audio_track
+    return _key(source, "transcript.npz", _TRANSCRIPTION_VERSION, models, sound, options.language)
 
 
 @cache
@@ -51,7 +57,10 @@ def add_captions(context: Context, source: Source, beam_width: int, captions: di
 def recall(context: Context, one: Input, options: Options) -> Input:
     """The input with its cached features and transcript, if there are any."""
     settings, store, recalled = context.settings, context.feature_cache, one.model_copy()
-    with suppress(FileNotFoundError), store.open(key := features_key(one.source, settings)) as file:
+    with (
+        suppress(FileNotFoundError),
+        store.open(key := features_key(one.source, settings, options.audio_track)) as file,
+    ):
         recalled.video = video = stored_video(file)
         recalled.features_key, recalled.features_cached = key, True
         # It may have been probed under other limits and options.
@@ -60,7 +69,7 @@ def recall(context: Context, one: Input, options: Options) -> Input:
             raise too_long(settings)
         if not (video.has_picture or options.transcribe):
             raise SOUND_ONLY.error()
-    if options.transcribe and store.has(key := transcript_key(one.source, settings)):
+    if options.transcribe and store.has(key := transcript_key(one.source, settings, options)):
         recalled.transcript_key = key
     return recalled
 

@@ -51,7 +51,8 @@ def sentences(context: Context, job: JobRecord, _part: Part) -> Outcome:
             texts = [sentence.text for sentence in transcript.sentences]
             rows = meanings(texts)
             speech = Speech(transcript, rows.astype(np.float16), meanings.substance(texts, rows))
-            context.feature_cache.write(key := transcript_key(one.source, context.settings), speech.to_bytes())
+            key = transcript_key(one.source, context.settings, job.options)
+            context.feature_cache.write(key, speech.to_bytes())
             inputs[index] = one.model_copy(update={"transcript_key": key})
     return Outcome(inputs=inputs)
 
@@ -80,4 +81,4 @@ def match(context: Context, job: JobRecord, _part: Part) -> Outcome:
 
 
 def _heard_key(context: Context, job: JobRecord, part: Part) -> str:
-    return f"{transcript_key(job.inputs[given(part.video)].source, context.settings)}-{part.number}.json"
+    return f"{transcript_key(job.inputs[given(part.video)].source, context.settings, job.options)}-{part.number}.json"

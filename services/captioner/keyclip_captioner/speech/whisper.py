@@ -3,7 +3,6 @@
 from functools import cache
 from typing import Any
 
-import onnxruntime
 from faster_whisper import BatchedInferencePipeline, WhisperModel
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 
@@ -12,8 +11,6 @@ from keyclip.conversion import converted_folder
 from keyclip.settings import Settings, usable_cores
 from keyclip.video.info import SAMPLE_RATE_HZ, Span
 from keyclip_captioner.speech.words import Heard, Word
-
-onnxruntime.disable_telemetry_events()
 
 _WINDOW_S = 29
 _VOICE = VadOptions(min_speech_duration_ms=100, min_silence_duration_ms=150, speech_pad_ms=0, max_speech_duration_s=27)
