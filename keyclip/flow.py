@@ -4,14 +4,17 @@ These functions change the record that they are given, and touch nothing else: n
 """
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from keyclip.errors import Failure
-from keyclip.job import Job, JobBase, JobRecord, Outcome, Picture, Progress, Service, Step
+from keyclip.job import Job, JobBase, JobRecord, Outcome, Picture, Progress, Service, Step, Wait
 from keyclip.phases import PHASES, part, shares
 from keyclip.summary import Clip
 
 MAX_TRIES = 3
+# A waiting job's pauses double up to this, or for a long step, up to this many times what a try wastes.
+_LONGEST_PAUSE_S = 60
+_LONGEST_PAUSE_IN_TRIES = 3
 _ORDER = list(PHASES)
 # A result has these in its timings even if there was nothing to do.
 _PAPER_STAGES = ("extract_features", "drop", "caption")
@@ -58,6 +61,7 @@ def finish(job: JobRecord, step: Step, outcome: Outcome, at: datetime) -> None:
     if step not in open_steps(job):
         return
     del job.tries[step.index]
+    job.wait = None
     if outcome.failure:
         _end(job, at, _with_culprit(job, step, outcome.failure))
         return
@@ -97,10 +101,18 @@ def _with_culprit(job: JobRecord, step: Step, failure: Failure) -> Failure:
     return Failure(code=failure.code, detail=f"{job.inputs[video].source.name}: {failure.detail}", video=video)
 
 
-def postpone(job: JobRecord, step: Step) -> None:
+def postpone(job: JobRecord, step: Step, reason: str, at: datetime, wasted_s: float) -> None:
     """Take back a try that a fault outside the job spoilt. The step stays open."""
     if step in open_steps(job):
         job.tries[step.index] = max(job.tries[step.index] - 1, 0)
+        since = job.wait.since if job.wait else at
+        longest_pause = timedelta(seconds=max(_LONGEST_PAUSE_S, _LONGEST_PAUSE_IN_TRIES * wasted_s))
+        job.wait = Wait(reason=reason, since=since, retry_at=at + min(at - since, longest_pause))
+
+
+def is_paused(job: JobRecord, at: datetime) -> bool:
+    """True while it is too early to try a postponed step again."""
+    return job.wait is not None and at < job.wait.retry_at
 
 
 def cancel(job: JobRecord, at: datetime) -> None:
@@ -132,7 +144,8 @@ def _progress(job: JobRecord) -> Progress:
     share = shares(job)
     done = 0 if job.finished else (job.issued - len(job.tries)) / max(_step_count(job), job.issued, 1)
     before = sum(share[phase] for phase in _ORDER[: _ORDER.index(job.phase)])
-    return Progress(stage=PHASES[job.phase].stage, fraction=round(before + share[job.phase] * done, 4))
+    waiting = job.wait.reason if job.wait else None
+    return Progress(stage=PHASES[job.phase].stage, fraction=round(before + share[job.phase] * done, 4), waiting=waiting)
 
 
 def _step_count(job: JobRecord) -> int:
@@ -154,4 +167,4 @@ def _leave_phase(job: JobRecord, at: datetime) -> None:
 
 def _end(job: JobRecord, at: datetime, failure: Failure | None) -> None:
     job.status = "failed" if failure else "succeeded"
-    job.error, job.finished_at, job.tries = failure, at, {}
+    job.error, job.finished_at, job.tries, job.wait = failure, at, {}, None

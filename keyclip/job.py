@@ -126,6 +126,15 @@ class Match(BaseModel):
 class Progress(BaseModel):
     stage: str
     fraction: float = Field(description="Of the whole job, from 0 to 1.")
+    waiting: str | None = Field(default=None, description="Why the job cannot go on, as when the disk is full.")
+
+
+class Wait(BaseModel):
+    """A fault outside the job that holds it up."""
+
+    reason: str
+    since: datetime
+    retry_at: datetime
 
 
 class JobBase(BaseModel):
@@ -173,6 +182,8 @@ class JobRecord(JobBase):
     """How many of this phase's steps have been handed out."""
     tries: dict[int, int] = {}
     """For each step that is handed out and not yet done, how often a worker has begun it."""
+    wait: Wait | None = None
+    """From when a step is postponed until one is done."""
 
     surveyed: list[Picture] = []
     """Pictures that stand for the videos' different looks, for a query."""

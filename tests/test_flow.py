@@ -1,5 +1,8 @@
 """The order of steps, whatever order workers finish in."""
 
+from datetime import timedelta
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -60,3 +63,22 @@ def test_a_step_that_never_finishes_gets_three_tries():
     (step,) = flow.next_steps(job, lambda _: 1, now())
     assert [flow.begin(job, step, now()) for _ in range(4)] == [True, True, True, False]
     assert (job.status, job.error.code) == ("failed", "crashed")
+
+
+@pytest.mark.parametrize(
+    ("wasted_s", "expected_s"), [(1, [0, 2, 4, 8, 16, 32, 64, 124, 184]), (50, [0, 2, 4, 8, 16, 32, 64, 128, 256, 406])]
+)
+def test_a_postponed_step_says_why_and_is_tried_ever_less_often(wasted_s, expected_s):
+    job, start, tried_s = new_job(), now(), []
+    (step,) = flow.next_steps(job, lambda _: 1, start)
+    for second in range(0, expected_s[-1] + 1, 2):
+        if not flow.is_paused(job, at := start + timedelta(seconds=second)):
+            assert flow.begin(job, step, at)
+            flow.postpone(job, step, "The disk is full.", at, wasted_s)
+            tried_s.append(second)
+    assert (tried_s, flow.view(job).progress.waiting) == (expected_s, "The disk is full.")
+
+    canceled = job.model_copy(deep=True)
+    flow.cancel(canceled, at)
+    flow.finish(job, step, outcome_of(job, step, 1, 1, False), at)
+    assert (flow.view(job).progress.waiting, flow.view(canceled).progress.waiting) == (None, None)

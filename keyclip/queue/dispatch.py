@@ -81,8 +81,9 @@ class Dispatcher:
             log.warning("A step could not be queued. Its job is stored, so a worker will queue it again.")
 
     def unattended_steps(self) -> dict[Step, JobRecord]:
-        """Open steps that are neither in a queue nor with a live worker. A step in transit shows here for a moment."""
-        jobs = {step: job for job in self.records.unfinished() for step in flow.open_steps(job)}
+        """Steps that are due, and neither in a queue nor with a live worker. One in transit shows here for a moment."""
+        due = (job for job in self.records.unfinished() if not flow.is_paused(job, now()))
+        jobs = {step: job for job in due for step in flow.open_steps(job)}
         if not jobs:
             return {}
         messages = (self.redis.lrange(name, 0, -1) for service in SERVICES for name in _lists(service))

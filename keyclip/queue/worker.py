@@ -37,7 +37,10 @@ _LEASE_S = 10
 _RENEW_EVERY_S = 1
 _STAND_ASIDE_S = 5
 # These say nothing of the video, so the step waits for them to pass.
-_PASSING_FAULTS = ("disk_full", "unavailable")
+_PASSING_FAULTS = {
+    "disk_full": "The server's disk is full. The job goes on once there is space.",
+    "unavailable": "The blob store is not answering. The job goes on once it is back.",
+}
 
 
 def run_worker(service: Service, settings: Settings, metrics_dir: Path) -> None:
@@ -124,8 +127,9 @@ class _WorkerProcess:
             job, should_run = begun
             if should_run:
                 self._metrics.step_begun(sent_at_s, is_retry=job.tries[step.index] > 1)
-                outcome = self._work(job, step)
-                job, following = self._update(job.id, lambda job: self._advance(job, step, outcome)) or (job, [])
+                outcome, took_s = self._work(job, step)
+                advanced = self._update(job.id, lambda job: self._advance(job, step, outcome, took_s))
+                job, following = advanced or (job, [])
                 self._dispatcher.send(job, following)
             if not job.finished and step.phase == "join" and job.phase != "join":
                 with suppress(KeyclipError):  # It goes into the trash when the job ends, too.
@@ -148,7 +152,7 @@ class _WorkerProcess:
         time.sleep(_STAND_ASIDE_S)  # Or it would take the same step again.
         self._worker.load()
 
-    def _work(self, job: JobRecord, step: Step) -> Outcome:
+    def _work(self, job: JobRecord, step: Step) -> tuple[Outcome, float]:
         started_s = time.monotonic()
         try:
             self._working_on = step
@@ -161,11 +165,11 @@ class _WorkerProcess:
         log.info("Step ended", extra=facts | {"error": outcome.failure and outcome.failure.code})
         self._metrics.step_ended(_how_it_ended(outcome))
         self._metrics.captions_written(job, outcome, took_s)
-        return outcome
+        return outcome, took_s
 
-    def _advance(self, job: JobRecord, step: Step, outcome: Outcome) -> list[Step]:
-        if _how_it_ended(outcome) == "postponed":
-            flow.postpone(job, step)
+    def _advance(self, job: JobRecord, step: Step, outcome: Outcome, took_s: float) -> list[Step]:
+        if outcome.failure and (reason := _PASSING_FAULTS.get(outcome.failure.code)):
+            flow.postpone(job, step, reason, now(), took_s)
             return []
         flow.finish(job, step, outcome, now())
         return self._dispatcher.next_steps(job)

@@ -3,5 +3,5 @@
 from keyclip.settings import Settings
 
 
-def prepare(settings: Settings) -> None:
-    settings.cache_dir.mkdir(parents=True, exist_ok=True)
+def prepare(_settings: Settings) -> None:
+    """Nothing: it has no model."""

@@ -24,6 +24,7 @@ def load(_settings: Settings) -> None:
 def render(context: Context, job: JobRecord, _part: Part) -> Outcome:
     cuts = _cuts(job)
     cues = reel_cues(cuts, _transcripts(context, job))
+    context.settings.cache_dir.mkdir(parents=True, exist_ok=True)  # A cache can be deleted at any time.
     # The muxer has to seek, which no store allows. A file without a name cannot outlive a killed worker.
     with tempfile.TemporaryFile(dir=context.settings.cache_dir) as reel:
         write_reel(reel, cuts, cues, lambda video: watched(context, job.inputs[video].source))
