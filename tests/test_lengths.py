@@ -1,8 +1,10 @@
 """Lengths and limits hold for several videos, and for talks."""
 
+from datetime import UTC, datetime
 from itertools import pairwise
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,13 +20,17 @@ from tests.test_selection import scored
 
 def clips_of(durations_s, options, speeches=None, **more):
     videos = [scored(duration_s, seed=seed).features for seed, duration_s in enumerate(durations_s)]
-    sequence = VideoSequence(videos, range(len(videos)), options.clip_range_s[0])
+    return chosen_from(videos, options, speeches, **more).clips
+
+
+def chosen_from(videos, options, speeches=None, **more):
+    sequence = VideoSequence(videos, range(len(videos)), options)
     talk = Talk.of(sequence, speeches or {}, options)
-    clips = choose(JobRecord(inputs=[], options=options, **more), sequence, sequence.scored(None), talk).clips
-    assert all(0 <= clip.span[0] < clip.span[1] <= durations_s[clip.video] for clip in clips)
-    in_order = sorted(clips)
+    choice = choose(JobRecord(inputs=[], options=options, **more), sequence, sequence.scored(None), talk)
+    assert all(0 <= clip.span[0] < clip.span[1] <= videos[clip.video].video.duration_s for clip in choice.clips)
+    in_order = sorted(choice.clips)
     assert all(one.video < other.video or one.span[1] <= other.span[0] for one, other in pairwise(in_order))
-    return clips
+    return choice
 
 
 def lengths_s(clips):
@@ -69,3 +75,50 @@ def test_a_match_stays_inside_its_own_short_video():
     }
     clips = clips_of([20, 3, 20], Options(query="a", min_clip=12), **found)
     assert [(clip.video, clip.span) for clip in clips] == [(1, (0, 3))]
+
+
+@pytest.mark.parametrize(("order", "videos"), [("recorded", [1, 2, 0]), ("given", [0, 1, 2])])
+def test_videos_follow_in_the_order_asked_for(order, videos):
+    recordings = [scored(6, seed=seed).features for seed in range(3)]
+    for features, hour in zip(recordings, (12, 9, 10), strict=True):
+        features.video.recorded_at = datetime(2026, 6, 1, hour, tzinfo=UTC)
+    assert [clip.video for clip in chosen_from(recordings, Options(duration=18, order=order)).clips] == videos
+
+
+@pytest.mark.parametrize("stirring", [[0, 0, 0, 0, 0, 0], [0, 0, 0, 0, 0, 0, 0, 9]], ids=["still", "at its end"])
+def test_a_video_with_an_event_is_not_left_out_of_a_reel_with_room_for_it(stirring):
+    seconds = len(stirring)
+    event = {
+        "fixed_camera": np.ones(seconds, bool),
+        "foreground": np.full(seconds, 9.0),
+        "stirring": np.array(stirring),
+    }
+    event["foreground"][: seconds - 2] = 0
+    videos = [scored(6).features, scored(seconds, seed=1, **event).features, scored(6, seed=2).features]
+    choice = chosen_from(videos, Options(duration=30))
+    assert ([clip.video for clip in choice.clips], choice.warnings) == ([0, 1, 2], [])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"duration": 15}, {"duration": 25}, {"duration": 18, "min_clip": 5}, {"duration": "auto", "max_clip": 5}],
+    ids=str,
+)
+@pytest.mark.parametrize("seed", range(4))
+def test_no_clip_holds_a_sliver_of_a_shot(options, seed):
+    """Shots last 119 frames, and cuts are known to the fifth frame."""
+    borders_s = np.arange(13) * 119 * 1001 / 24_000
+    after_s = np.ceil(np.arange(1, 12) * 119 / 5) * 5 * 1001 / 24_000
+    video = scored(round(borders_s[-1], 3), seed=seed, cuts_s=np.c_[after_s - 5 * 1001 / 24_000, after_s])
+    clips = chosen_from([video.features], Options(**options)).clips
+    shown_s = np.concatenate([np.diff(borders_s.clip(*clip.span)) for clip in clips])
+    assert shown_s[shown_s > 1e-3].min() >= 0.45
+    assert lengths_s(clips).min() >= options.get("min_clip", 4) - 1e-6
+    assert options["duration"] == "auto" or 0.9 <= lengths_s(clips).sum() / options["duration"] <= 1 + 1e-6
+
+
+def test_the_breath_around_a_sentence_stops_at_a_cut():
+    transcript = Transcript(sentences=[Sentence(start_s=10.1, end_s=14.7, text="")])
+    video = scored(30, np.zeros(30), cuts_s=np.array([[9.8, 10], [14.8, 15]]), contrast=np.zeros(30))
+    choice = chosen_from([video.features], Options(duration=6), {0: Speech(transcript, np.ones((1, 1)), np.ones(1))})
+    assert [clip.span for clip in choice.clips] == [(10, 14.8)]

@@ -6,15 +6,25 @@ MAX_WORDS = 20
 
 _PICTURE = r"(?:image|picture|photo|photograph|frame|still|scene|video|shot)"
 _SHOWS = r"(?:depict|show|feature|capture|contain|display|present)(?:s|ing)"
+# Only words that describe a picture may come before it. Any other could be the subject of the sentence.
+_KINDS_OF_PICTURE = (
+    r"(?:(?:slightly|very|extreme|low|high|eye|level|angle|angled|wide|full|medium|long|close|up|closeup|aerial|top|down"
+    r"|overhead|side|view|indoor|outdoor|daytime|nighttime|blurry|blurred|grainy|dark|bright|vibrant|detailed|black|and"
+    r"|white|grayscale|monochrome|colou?r|colou?rful|digital|still|video|resolution|quality),?[ -])*"
+)
+# A picture that hangs somewhere is a thing in the scene.
+_NOT_HUNG = r"(?!.*\b(?:hangs|hanging|hung|mounted|framed|is displayed)\b)"
 _FILLER = re.compile(
     rf"^(?:in (?:the|this) {_PICTURE},? (?:(?:we|i|you) can see |there (?:is|are) )?"
-    rf"|(?:the|this|an?) (?:[\w,-]+ ){{0,4}}?{_PICTURE} {_SHOWS} "
+    rf"|(?:the|this|an?) {_KINDS_OF_PICTURE}{_PICTURE} {_SHOWS} {_NOT_HUNG}"
     rf"|(?:(?:the|this) {_PICTURE} is |this is )(?:of )?"
-    rf"|an? (?:(?:blurry|blurred|black and white|colou?r|close[- ]up|digital|still|video) )*{_PICTURE} of )",
+    rf"|an? {_KINDS_OF_PICTURE}{_PICTURE} of {_NOT_HUNG})",
     re.IGNORECASE,
 )
+# What may follow "in the picture". Another word would make it a thing, as in "in the picture frame".
+_GOES_ON = r"(?=$|,| (?:are|and|with|on|in|at|near|next|\w+s|\w+ing)\b)"
 _CLOSING_FILLER = re.compile(
-    rf",? (?:in|of) (?:the|this) {_PICTURE}\b| in the (?:front|top|bottom)(?: half)?$", re.IGNORECASE
+    rf",? (?:in|of) (?:the|this) {_PICTURE}{_GOES_ON}| in the (?:front|top|bottom)(?: half)?$", re.IGNORECASE
 )
 # A full stop inside a number or after an initial ends nothing.
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bMr)(?<!\bMrs)(?<!\bDr)(?<!\bSt)[.!?]+[\"']?(?=\s|$)|\n")

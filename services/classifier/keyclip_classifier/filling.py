@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from keyclip.options import Options
 from keyclip.video.info import Span
+from keyclip_classifier.edges import without_slivers
 from keyclip_classifier.keyframes import clip_seconds
 from keyclip_classifier.scoring import Scored
 from keyclip_classifier.selection import Selection
@@ -37,7 +38,10 @@ def fill(
             break
         asked_s = math.ceil(max(asked_s * budget_s / _total_s(spans), asked_s + options.clip_range_s[0]))
     pieces = [_Piece(float(scored.scores[clip_seconds(span)].mean()), *span) for span in best.spans]
-    return Selection(_trimmed(pieces, budget_s, options.min_clip), best.warnings)
+    spans = _trimmed(pieces, budget_s, options.min_clip)
+    return Selection(
+        [without_slivers(span, scored.features.cuts_s, options.min_clip or 1) for span in spans], best.warnings
+    )
 
 
 def _on_footage(spans: list[Span], sequence: VideoSequence, longest_s: float) -> list[Span]:

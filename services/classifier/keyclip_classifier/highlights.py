@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import label, median_filter
 
-from keyclip.arrays import Floats, Ints, Mask, unit_rows
+from keyclip.arrays import Floats, Ints, Mask, runs, unit_rows
 from keyclip_classifier.looks import likeness
 from keyclip_classifier.smoothing import MEDIAN_WINDOW_S
 
@@ -76,6 +76,9 @@ class _Layout:
 
         # Candidates are the shortest clips around each second. The peak of the weights centres a brief moment.
         self._starts = np.clip(np.arange(seconds) - length // 2, 0, seconds - length)
+        for start, end in runs(~timeline.unusable):
+            if end - start >= length:
+                self._starts[start:end] = self._starts[start:end].clip(start, end - length)
         self._weights = 1 + np.bartlett(length + 2)[1:-1] / 2
         has_cut = self._count_inside(timeline.opens_shot) > timeline.opens_shot[self._starts]
         flawless = timeline.worth_keeping & (self._count_inside(timeline.unusable) == 0)

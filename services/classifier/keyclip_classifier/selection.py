@@ -10,7 +10,7 @@ from scipy.ndimage import binary_closing
 from keyclip.arrays import Mask, runs
 from keyclip.options import Options
 from keyclip.video.info import Span
-from keyclip_classifier.edges import snap_edges
+from keyclip_classifier.edges import snap_edges, without_slivers
 from keyclip_classifier.highlights import Limits, Timeline, choose_highlights
 from keyclip_classifier.keyframes import clip_seconds
 from keyclip_classifier.scoring import INFORMATIVE_FROM, Scored
@@ -20,6 +20,8 @@ _EVENT_PADDING_S = 2
 _LONGEST_LULL_S = 2
 _MOVING_LEVELS = 2
 _USABLE_QUALITY = 0.35
+# The share by which a clip may fall below the default shortest length, so as to keep to its shot.
+_GIVE = 0.2
 
 NOTHING_HAPPENS = "Nothing happens in this video"
 
@@ -66,7 +68,10 @@ def _informative_runs(scored: Scored, options: Options, unusable: Mask) -> list[
         parts = min(math.ceil((end - start) / longest_s), (end - start) // shortest_s)
         spans += pairwise(start + min(end - start, parts * longest_s) * part // parts for part in range(parts + 1))
     best = sorted(spans, key=lambda span: -scored.scores[span[0] : span[1]].mean())[: options.max_clips]
-    return [(start, min(end, scored.features.video.duration_s)) for start, end in sorted(best)]
+    cuts_s, duration_s = scored.features.cuts_s, scored.features.video.duration_s
+    return [
+        without_slivers((start, min(end, duration_s)), cuts_s, options.min_clip or 1) for start, end in sorted(best)
+    ]
 
 
 def within_budget(scored: Scored, options: Options, unusable: Mask) -> Selection:
@@ -76,8 +81,8 @@ def within_budget(scored: Scored, options: Options, unusable: Mask) -> Selection
     budget_s = min(options.budget_s(duration_s), duration_s)
     shortest_s, longest_s = options.clip_range_s
     worth_keeping, warnings, most_clips = ~unusable & ~scored.frozen, [], options.max_clips or whole.stop
-    if not worth_keeping.any():
-        worth_keeping = scored.signals.active & ~unusable
+    recordings = np.zeros(len(unusable), int) if scored.recordings is None else scored.recordings
+    worth_keeping |= scored.signals.active & ~unusable & (np.bincount(recordings, worth_keeping) == 0)[recordings]
     if not worth_keeping.any():
         worth_keeping, most_clips, longest_s = ~unusable, 1, shortest_s
         warnings.append(f"{NOTHING_HAPPENS} that stands out from its still scene, so the clip only shows that scene.")
@@ -100,12 +105,12 @@ def within_budget(scored: Scored, options: Options, unusable: Mask) -> Selection
     whole_budget_s = max(math.floor(budget_s + 1e-6), 1)
     limits = Limits(whole_budget_s, min(shortest_s, whole_budget_s), longest_s, most_clips)
     chosen: list[Span] = [(start, end) for start, end in choose_highlights(timeline, limits)]
-    spans = snap_edges(chosen, features.cuts_s, features.pauses_s, (limits.shortest_s, longest_s), budget_s, duration_s)
+    spans = snap_edges(chosen, features, (limits.shortest_s, longest_s), budget_s, 0 if options.min_clip else _GIVE)
 
     shown = np.zeros(len(is_event), bool)
     for span in spans:
         shown[clip_seconds(span)] = True
-    events = runs(is_event & features.fixed_camera)
+    events = [(start, end) for start, end in runs(is_event & features.fixed_camera) if worth_keeping[start:end].any()]
     if left_out := sum(not shown[start:end].any() for start, end in events):
         advice = "Use the `events` preset to keep them all, or a longer duration."
         warnings.append(f"{left_out} of {len(events)} events did not fit and were left out. {advice}")
@@ -126,7 +131,7 @@ def _events(scored: Scored) -> Selection:
         (max(start - _EVENT_PADDING_S, earliest_s), min(end + _EVENT_PADDING_S, latest_s))
         for (start, end), (earliest_s, latest_s) in zip(events, pairwise(borders_s), strict=True)
     ]
-    return Selection(spans, [])
+    return Selection([without_slivers(span, scored.features.cuts_s, _EVENT_PADDING_S) for span in spans], [])
 
 
 def _event_seconds(scored: Scored) -> Mask:

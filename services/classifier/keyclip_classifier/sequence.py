@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from keyclip.arrays import Mask
 from keyclip.features import Features
+from keyclip.options import Options
 from keyclip.video.info import Span
 from keyclip_classifier.model import Model
 from keyclip_classifier.scoring import Scored, score
@@ -24,18 +25,19 @@ _MOST_STRETCHED_S = 60
 
 
 class VideoSequence:
-    """Videos follow in recording order. The seconds between them count as damaged, and so are never chosen."""
+    """The seconds between videos count as damaged, and so are never chosen."""
 
-    def __init__(self, videos: Sequence[Features], contents: Sequence[str], shortest_clip_s: int) -> None:
+    def __init__(self, videos: Sequence[Features], contents: Sequence[str], options: Options) -> None:
         self.videos = videos
         times = [features.video.recorded_at for features in videos]
-        self.order = sorted(range(len(videos)), key=lambda index: times[index] or 0 if all(times) else 0)
+        by_time = options.order == "recorded" and all(times)
+        self.order = sorted(range(len(videos)), key=lambda index: times[index] or 0 if by_time else 0)
         first_copies = {contents[index]: index for index in reversed(self.order)}
         self.repeats = sorted(set(self.order) - set(first_copies.values()))
         """Videos that are the same file as an earlier one."""
         # A video shorter than a clip is stretched to one, or no clip could lie on it.
         self._room_s = [
-            max(math.floor(one.video.duration_s), min(shortest_clip_s, _MOST_STRETCHED_S)) for one in videos
+            max(math.floor(one.video.duration_s), min(options.clip_range_s[0], _MOST_STRETCHED_S)) for one in videos
         ]
         starts_s = np.cumsum([0, *(self._room_s[index] + _GAP_S for index in self.order)]).tolist()
         self.starts_s: dict[int, int] = dict(zip(self.order, starts_s, strict=False))

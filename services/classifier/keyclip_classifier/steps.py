@@ -66,7 +66,7 @@ def _scored(context: Context, job: JobRecord) -> tuple[VideoSequence, Scored]:
     videos = [Features.from_bytes(context.read_cached(one.features_key)) for one in job.inputs]
     if not job.options.transcribe and not all(features.video.has_picture for features in videos):
         raise SOUND_ONLY.error()
-    sequence = VideoSequence(videos, [one.source.content for one in job.inputs], job.options.clip_range_s[0])
+    sequence = VideoSequence(videos, [one.source.content for one in job.inputs], job.options)
     return sequence, sequence.scored(load_scorer(context.settings))
 
 

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from keyclip.arrays import Floats, Mask
+from keyclip.features import Features
 from keyclip.options import Options
 from keyclip.transcript import Speech
 from keyclip.video.info import Span
@@ -50,8 +51,7 @@ class Talk:
         if not heard:
             return None
         spans_s = [
-            _with_breaths(speech, sequence.videos[index].video.duration_s) + sequence.starts_s[index]
-            for index, speech in heard.items()
+            _with_breaths(speech, sequence.videos[index]) + sequence.starts_s[index] for index, speech in heard.items()
         ]
         places = [(index, number) for index, speech in heard.items() for number in range(len(speech.substance))]
         return cls(
@@ -172,8 +172,13 @@ class Talk:
         return 0 < index < len(self.spans_s) and self._pause_before_s(index) <= self.longest_pause_s
 
 
-def _with_breaths(speech: Speech, duration_s: float) -> Floats:
+def _with_breaths(speech: Speech, features: Features) -> Floats:
     starts_s, ends_s = np.array([(one.start_s, one.end_s) for one in speech.transcript.sentences]).T
-    borders_s = np.array([0, *(ends_s[:-1] + starts_s[1:]) / 2, duration_s])
-    edges_s = [np.maximum(starts_s - _BREATH_S, borders_s[:-1]), np.minimum(ends_s + _BREATH_S, borders_s[1:])]
-    return np.column_stack(edges_s).round(3)
+    borders_s = np.array([0, *(ends_s[:-1] + starts_s[1:]) / 2, features.video.duration_s])
+    # A breath stops at a cut, or it would show a sliver of another shot.
+    before_s, after_s = features.cuts_s.T
+    shot_starts_s = np.append(0, after_s)[np.searchsorted(before_s, starts_s)].clip(max=starts_s)
+    shot_ends_s = np.append(before_s, np.inf)[np.searchsorted(after_s, ends_s, side="right")].clip(min=ends_s)
+    firsts_s = np.max([starts_s - _BREATH_S, borders_s[:-1], shot_starts_s], axis=0)
+    lasts_s = np.min([ends_s + _BREATH_S, borders_s[1:], shot_ends_s], axis=0)
+    return np.column_stack([firsts_s, lasts_s]).round(3)
