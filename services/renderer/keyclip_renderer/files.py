@@ -11,7 +11,7 @@ from keyclip_renderer import overviews
 from keyclip_renderer.chapters import title, youtube_chapters
 from keyclip_renderer.cuts import Cut
 from keyclip_renderer.subtitles import Cue, clip_cues, reel_cues, speech_cues, subtitles
-from keyclip_renderer.timelines import write_timeline
+from keyclip_renderer.timelines import TimelineSource, write_timeline
 
 Files = Iterator[tuple[str, bytes]]
 
@@ -22,6 +22,7 @@ def result_files(
     cuts: Sequence[Cut],
     transcripts: Mapping[int, Transcript],
     read: overviews.ReadFile,
+    timeline_sources: Mapping[int, TimelineSource],
 ) -> Files:
     """All but the keyframes, the reel and summary.json."""
     exports = job.options.export
@@ -40,7 +41,8 @@ def result_files(
         yield "report.html", overviews.report(summary, job.name, read)
     for kind in TIMELINE_EXPORTS:
         if cuts and kind in exports:
-            yield f"timeline.{kind}", write_timeline(job, summary.clips, kind)
+            timeline = write_timeline(job.name, timeline_sources, summary.clips, kind, job.options.media_root)
+            yield f"timeline.{kind}", timeline
 
 
 def _of_source(job: JobRecord, summary: Summary, video: int, transcripts: Mapping[int, Transcript]) -> Files:

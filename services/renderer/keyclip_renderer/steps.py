@@ -5,6 +5,7 @@ import tempfile
 
 from keyclip.cached import read_speeches
 from keyclip.job import JobRecord, Outcome
+from keyclip.options import TIMELINE_EXPORTS
 from keyclip.phases import Part
 from keyclip.settings import Settings
 from keyclip.steps import Context, given
@@ -15,6 +16,7 @@ from keyclip_renderer.cuts import Cut, plan_cuts
 from keyclip_renderer.files import result_files
 from keyclip_renderer.reel import write_reel
 from keyclip_renderer.subtitles import reel_cues
+from keyclip_renderer.timelines import TimelineSource, read_timeline_source
 
 
 def load(_settings: Settings) -> None:
@@ -47,7 +49,8 @@ def publish(context: Context, job: JobRecord, _part: Part) -> Outcome:
     def read(path: str) -> bytes:
         return context.blobs.read(job.file_key(path))
 
-    for path, content in result_files(job, summary, cuts, _transcripts(context, job), read):
+    timeline_sources = _timeline_sources(context, job, cuts)
+    for path, content in result_files(job, summary, cuts, _transcripts(context, job), read, timeline_sources):
         context.blobs.write(job.file_key(path), content)
         summary.files.append(path)
     summary.files.append(SUMMARY_FILE)
@@ -57,6 +60,17 @@ def publish(context: Context, job: JobRecord, _part: Part) -> Outcome:
 
 def _cuts(job: JobRecord) -> list[Cut]:
     return plan_cuts(given(job.summary).clips, [given(one.video) for one in job.inputs])
+
+
+def _timeline_sources(context: Context, job: JobRecord, cuts: list[Cut]) -> dict[int, TimelineSource]:
+    """Without a timeline to write, no video is opened."""
+    if set(job.options.export).isdisjoint(TIMELINE_EXPORTS):
+        return {}
+    sources = {}
+    for index, video in {cut.clip.video: cut.video for cut in cuts}.items():
+        with watched(context, origin := job.inputs[index].source) as file:
+            sources[index] = read_timeline_source(file, origin, video)
+    return sources
 
 
 def _transcripts(context: Context, job: JobRecord) -> dict[int, Transcript]:
