@@ -6,15 +6,23 @@ import numpy as np
 
 from keyclip.settings import Settings
 from keyclip.video.frames import FrameReader
+from keyclip.video.listening import SoundReader
 from keyclip.video.packets import VideoFile
 from keyclip.video.probe import probe
+from keyclip.video.sound import SoundFormat
+from tests.videos import RATE_HZ
 
 
 class Reading:
-    def __init__(self, path, **settings):
+    def __init__(self, path, *, audio_track=None, sound_will_do=False, **settings):
         self.file, pcm = VideoFile(lambda: path.open("rb"), Settings(**settings)), io.BytesIO()
-        self.video = probe(self.file, pcm)
+        self.video = probe(self.file, pcm, sound_will_do=sound_will_do, audio_track=audio_track)
         self.sound = np.frombuffer(pcm.getvalue(), np.int16)
+
+    def stereo(self, start_s, seconds):
+        """As the reel reads it, but at the tests' rate."""
+        with SoundReader(self.file, self.video, SoundFormat(RATE_HZ, 2)) as reader:
+            return np.concatenate(list(reader.blocks(start_s, round(seconds * RATE_HZ))))
 
     def pictures(self, *times_s):
         return list(FrameReader(self.file, self.video, threads=2).pictures(times_s))

@@ -3,6 +3,7 @@
 import os
 import re
 import struct
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -70,6 +71,34 @@ def test_a_video_past_the_length_limit_is_refused(tmp_path, name):
     path = write_video(tmp_path / name, stamped, 40, fps=1, muxer_options={"live": "1"} if "less" in name else None)
     with pytest.raises(KeyclipError, match=r"longer than 0\.01 hours"):
         Reading(path, max_duration_hours=0.01)
+
+
+@pytest.mark.parametrize("name", ["held.mp4", "held.mkv"])
+def test_a_last_frame_that_is_held_past_the_length_limit_is_refused(tmp_path, name):
+    path = write_video(tmp_path / name, stamped, 60, fps=Fraction(1, 30))
+    with pytest.raises(KeyclipError, match=r"longer than 0\.01 hours"):
+        Reading(path, max_duration_hours=0.01)
+    assert Reading(path, max_duration_hours=1 / 60).video.duration_s == 60
+
+
+@pytest.mark.parametrize("sound_start_s", [0, 38])
+def test_a_talk_over_a_still_picture_is_as_long_as_its_sound(tmp_path, sound_start_s):
+    path = write_video(tmp_path / "talk.mkv", stamped, 0.1, sound=tone(40), sound_codec="flac")
+    with av.open(path) as source, av.open(tmp_path / "gap.mkv", "w") as target:
+        streams = [target.add_stream_from_template(stream) for stream in source.streams]
+        for packet in source.demux():
+            if packet.size and not 5 < packet.pts * packet.time_base < sound_start_s:
+                packet.stream = streams[packet.stream_index]
+                target.mux(packet)
+    with pytest.raises(KeyclipError, match=r"longer than 0\.01 hours"):
+        Reading(tmp_path / "gap.mkv", max_duration_hours=0.01)
+
+
+def test_sound_whose_last_packet_passes_the_length_limit_is_refused(tmp_path):
+    with av.open(tmp_path / "memo.wav", "w") as container:
+        container.mux(encode_sound(container, tone(36.02), "pcm_s16le"))
+    with pytest.raises(KeyclipError, match=r"longer than 0\.01 hours"):
+        Reading(tmp_path / "memo.wav", sound_will_do=True, max_duration_hours=0.01)
 
 
 def test_a_header_that_only_claims_to_be_too_long_is_not_believed(tmp_path):

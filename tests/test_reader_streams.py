@@ -38,9 +38,10 @@ def test_the_centre_channel_of_surround_sound_is_heard(tmp_path):
     assert pitch_hz(Reading(write_video(tmp_path / "5.1.mp4", stamped, 3, sound=channels, layout="5.1")).sound) == 700
 
 
-def test_the_default_track_is_used(tmp_path):
+def test_of_two_languages_the_default_is_used(tmp_path):
     def add(container):
         packets = [*encode_sound(container, tone(3, hz=300)), *encode_sound(container, tone(3, hz=900))]
+        container.streams[0].metadata["language"], container.streams[1].metadata["language"] = "fra", "eng"
         container.streams[1].disposition = DEFAULT
         return packets
 

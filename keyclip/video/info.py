@@ -22,8 +22,25 @@ class Landmark(NamedTuple):
     position_bytes: int
 
 
+class Polarity(NamedTuple):
+    """The channels of a track that are inverted from this time on, since they would cancel the others out."""
+
+    from_s: float
+    inverted: tuple[int, ...]
+
+
+class MixedTrack(BaseModel):
+    """A sound track's part in what is analysed, transcribed and heard in the reel."""
+
+    stream_index: int
+    end_s: float
+    gain: float = 1
+    """Negative where the track would cancel another out."""
+    polarity: list[Polarity] = []
+
+
 class Sound(BaseModel):
-    """Statistics of the whole sound track as 16-bit mono, which every chunk normalises by."""
+    """Statistics of the whole mix as 16-bit mono, which every chunk normalises by."""
 
     stream_index: int
     samples: int
@@ -52,6 +69,8 @@ class VideoInfo(BaseModel):
     interlaced: bool = False
 
     sound: Sound | None = None
+    mix: list[MixedTrack] = []
+    """Empty beside a `sound` stands for its one track, unchanged."""
     chunk_starts_s: list[int] = [0]
     speech_starts_s: list[float] = [0]
     """Quiet places, at which the sound is split to be transcribed."""

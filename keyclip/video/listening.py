@@ -8,9 +8,10 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from keyclip.video.info import VideoInfo
+from keyclip.video.info import MixedTrack, Polarity, VideoInfo
 from keyclip.video.packets import Demuxer, Packet, VideoFile, seek_times_s, time_s
-from keyclip.video.sound import SoundFormat, SoundWriter
+from keyclip.video.pcm import mixed
+from keyclip.video.sound import BYTES_PER_SAMPLE, SoundFormat, SoundWriter
 
 Samples = NDArray[np.int16]
 """Samples x channels."""
@@ -25,28 +26,50 @@ class _Blocks(deque[bytes]):
 
 
 class SoundReader(ExitStack):
+    """Reads the mix that probing decided on."""
+
     def __init__(self, file: VideoFile, video: VideoInfo, wanted: SoundFormat) -> None:
         super().__init__()
-        self._file, self._video, self._wanted = file, video, wanted
-        self._demuxer: Demuxer | None = None
+        self._wanted, self._mix = wanted, video.mix
+        if video.sound and not video.mix:
+            self._mix = [MixedTrack(stream_index=video.sound.stream_index, end_s=video.sound_s)]
+        self._readers = [self.enter_context(_TrackReader(file, video, track, wanted)) for track in self._mix]
 
     def blocks(self, start_s: float, samples: int) -> Iterator[Samples]:
         """Exactly this many samples, a second or less at a time. Where the file has none, they are silence."""
         rate_hz, channels = self._wanted
-        for data in self._decoded(start_s, samples / rate_hz):
-            block = np.frombuffer(data, np.int16).reshape(-1, channels)[:samples]
-            samples -= len(block)
-            if len(block):
-                yield block
-        for done in range(0, samples, rate_hz):
-            yield np.zeros((min(rate_hz, samples - done), channels), np.int16)
+        sizes = [min(rate_hz, samples - done) for done in range(0, samples, rate_hz)]
+        if not self._readers:
+            return (np.zeros((size, channels), np.int16) for size in sizes)
+        by_track = [reader.blocks(start_s, sizes) for reader in self._readers]
+        return (mixed(blocks, self._mix) for blocks in zip(*by_track, strict=True))
+
+
+class _TrackReader(ExitStack):
+    """Each opens the file for itself, since tracks can lie far apart in it."""
+
+    def __init__(self, file: VideoFile, video: VideoInfo, track: MixedTrack, wanted: SoundFormat) -> None:
+        super().__init__()
+        self._file, self._video, self._track, self._wanted = file, video, track, wanted
+        self._demuxer: Demuxer | None = None
+
+    def blocks(self, start_s: float, sizes: list[int]) -> Iterator[Samples]:
+        rate_hz, channels = self._wanted
+        decoded, waiting = self._decoded(start_s, sum(sizes) / rate_hz), b""
+        for size in sizes:
+            size_bytes = size * channels * BYTES_PER_SAMPLE
+            while len(waiting) < size_bytes:
+                waiting += next(decoded, None) or bytes(size_bytes)
+            yield np.frombuffer(waiting[:size_bytes], np.int16).reshape(-1, channels)
+            waiting = waiting[size_bytes:]
 
     def _decoded(self, start_s: float, length_s: float) -> Iterator[bytes]:
-        if self._video.sound is None or start_s >= self._video.sound_s:
+        if start_s >= self._track.end_s:
             return
         origin_s, written = self._video.origin_s + start_s, _Blocks()
-        writer = SoundWriter(written, origin_s, length_s + _RUN_UP_S, self._wanted)
-        for packet in self._packets(self._video.sound.stream_index, start_s - _RUN_UP_S):
+        polarity = [Polarity(from_s - start_s, inverted) for from_s, inverted in self._track.polarity]
+        writer = SoundWriter(written, origin_s, length_s + _RUN_UP_S, self._wanted, polarity)
+        for packet in self._packets(self._track.stream_index, start_s - _RUN_UP_S):
             if (at_s := time_s(packet) - origin_s) > length_s + _RUN_UP_S:
                 break
             if at_s > -_RUN_UP_S - _LONGEST_PACKET_S:

@@ -13,13 +13,14 @@ from keyclip.summary import clock
 from keyclip.video.container import STILL_IMAGE, ffmpeg_errors
 from keyclip.video.endings import HEADER_SLACK_S, early_ending, is_torn
 from keyclip.video.frames import SAMPLES_PER_S
-from keyclip.video.info import Sound, VideoInfo
+from keyclip.video.info import VideoInfo
 from keyclip.video.limits import too_long
 from keyclip.video.metadata import frame_rate, recorded_at, start_timecode
+from keyclip.video.mixdown import Mixdown
 from keyclip.video.packets import TIME_TOLERANCE_S, Demuxer, VideoFile
-from keyclip.video.sound import SoundWriter
-from keyclip.video.streams import NO_SOUND, inspect, sound_streams
+from keyclip.video.streams import NO_SOUND, inspect
 from keyclip.video.timeline import Timeline
+from keyclip.video.tracks import track_groups, undecodable_track
 
 _CHUNK_RANGE_S = (5, 60)
 _CHUNK_SHARE_OF_REST = 1 / 6
@@ -27,28 +28,40 @@ _FASTEST_INTERLACED_RATE = 31
 _BARE_SOUND_FORMATS = ("mp3", "aac", "ac3", "eac3", "amr", "mpegts", "mpeg")
 
 
-def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False) -> VideoInfo:
-    """Describe a video, and write its sound to `pcm`."""
-    video = inspect(file, sound_will_do=sound_will_do)
-    if not video.has_picture:
-        return _probe_sound(file, video, pcm)
+def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False, audio_track: int | None = None) -> VideoInfo:
+    """Describe a video, and write its sound to `pcm`. `audio_track` counts from 1, and is then used alone."""
+    video = inspect(file, sound_will_do=sound_will_do, audio_track=audio_track)
     with file.open() as demuxer:
         container = demuxer.container
-        picture = cast(av.VideoStream, container.streams[video.stream_index])
-        tracks = sound_streams(container)
-        writer = SoundWriter(pcm, video.origin_s, file.settings.max_duration_s)
-        timeline, read_bytes = _read_through(file, demuxer, video, tracks[:1], writer)
+        tracks, *fallbacks = track_groups(container, audio_track) or [[]]
+        with Mixdown(tracks, pcm, video.origin_s, file.settings.max_duration_s) as mixdown:
+            timeline, read_bytes = _read_through(file, demuxer, video, tracks, mixdown)
+            video.sound, video.mix = mixdown.finish(file.on_packet)
         if timeline.frames == 1 and container.format.name in ("gif", "apng"):
             raise STILL_IMAGE.error()
+        sound_past_limit = mixdown.past_limit
+        for fallback in fallbacks:
+            if not video.sound:
+                sound_past_limit = _read_sound(file, video, [track.index for track in fallback], pcm)
+        if audio_track is not None and not video.sound:
+            raise undecodable_track(container, audio_track)
 
-        video.sound = writer.close() or _first_good_track(file, video, [track.index for track in tracks[1:]], pcm)
-        video.duration_s = round(timeline.end_s, 3)
-        if timeline.frames == 1 and video.sound_s > HEADER_SLACK_S:  # A talk over a still picture.
+        video.duration_s = round(timeline.end_s, 3) if video.has_picture else 0
+        talk_over_still = timeline.frames == 1 and video.sound_s > HEADER_SLACK_S
+        if sound_sets_length := not video.has_picture or talk_over_still:
             video.duration_s = max(video.duration_s, round(video.sound_s, 3))
+        # Reading saw only when each frame begins, and dropped the sound that lies past the limit.
+        if video.duration_s > file.settings.max_duration_s or (sound_sets_length and sound_past_limit):
+            raise too_long(file.settings)
+        video.recorded_at = recorded_at(container)
+        if not video.has_picture:
+            return _finish_sound_only(video, container, timeline)
+
+        picture = cast(av.VideoStream, container.streams[video.stream_index])
         video.frame_rate = frame_rate(picture.guessed_rate, timeline.spacing_s)
         if video.interlaced and video.frame_rate > _FASTEST_INTERLACED_RATE:  # That counts fields.
             video.frame_rate /= 2
-        video.timecode, video.recorded_at = start_timecode(container), recorded_at(container)
+        video.timecode = start_timecode(container)
         video.landmarks = timeline.landmarks if picture.index in demuxer.retimed else None
         video.decode_order_timestamps = picture.codec_context.has_b_frames and not timeline.reordered
         video.chunk_starts_s = plan_chunks(timeline.keyframes_s, video.seconds)
@@ -60,27 +73,17 @@ def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False) -> Vid
     return video
 
 
-def _probe_sound(file: VideoFile, video: VideoInfo, pcm: Writable) -> VideoInfo:
-    with file.open() as demuxer:
-        container, writer = demuxer.container, SoundWriter(pcm, video.origin_s, file.settings.max_duration_s)
-        timeline = Timeline(video.origin_s, container.format.name)
-        for packet in demuxer.packets(container.streams[video.stream_index]):
-            timeline.add(packet)
-            writer.feed(packet)
-            if timeline.latest_s > file.settings.max_duration_s:
-                raise too_long(file.settings)
-        video.sound, video.recorded_at = writer.close(), recorded_at(container)
-        # Without an index, a seek by time only guesses where it lands.
-        video.landmarks = timeline.landmarks if container.format.name in _BARE_SOUND_FORMATS else None
+def _finish_sound_only(video: VideoInfo, container: InputContainer, timeline: Timeline) -> VideoInfo:
     if video.sound is None:
         raise NO_SOUND.error()
-    video.duration_s = round(video.sound_s, 3)
+    # Without an index, a seek by time only guesses where it lands.
+    video.landmarks = timeline.landmarks if container.format.name in _BARE_SOUND_FORMATS else None
     video.chunk_starts_s = list(range(0, video.seconds, _CHUNK_RANGE_S[1]))
     return video
 
 
 def _read_through(
-    file: VideoFile, demuxer: Demuxer, video: VideoInfo, tracks: list[av.AudioStream], writer: SoundWriter
+    file: VideoFile, demuxer: Demuxer, video: VideoInfo, tracks: list[av.AudioStream], mixdown: Mixdown
 ) -> tuple[Timeline, int]:
     """Also returns how far into the file, in bytes, the packets went."""
     format_name, read_bytes = demuxer.container.format.name, 0
@@ -99,8 +102,9 @@ def _read_through(
                 timeline.note_trouble()
             if not packet.is_discard:
                 read_bytes = max(read_bytes, (packet.pos or 0) + packet.size)
+            if packet.stream.type == "audio":
+                mixdown.feed(packet)
             if packet.stream_index != video.stream_index:
-                writer.feed(packet)
                 continue
             timeline.add(packet)
             if timeline.latest_s > file.settings.max_duration_s:
@@ -126,15 +130,15 @@ def plan_chunks(keyframes_s: Sequence[float], seconds: int) -> list[int]:
         starts_s.append(possible_s[found])
 
 
-def _first_good_track(file: VideoFile, video: VideoInfo, indexes: list[int], pcm: Writable) -> Sound | None:
-    for index in indexes:
-        with file.open() as demuxer:
-            writer = SoundWriter(pcm, video.origin_s, file.settings.max_duration_s)
-            for packet in demuxer.packets(demuxer.container.streams[index]):
-                writer.feed(packet)
-            if sound := writer.close():
-                return sound
-    return None
+def _read_sound(file: VideoFile, video: VideoInfo, indexes: list[int], pcm: Writable) -> bool:
+    """Take the video's sound from these tracks. True if it goes on past the limit."""
+    with file.open() as demuxer:
+        tracks = [track for track in demuxer.container.streams.audio if track.index in indexes]
+        with Mixdown(tracks, pcm, video.origin_s, file.settings.max_duration_s) as mixdown:
+            for packet in demuxer.packets(*tracks):
+                mixdown.feed(packet)
+            video.sound, video.mix = mixdown.finish(file.on_packet)
+    return mixdown.past_limit
 
 
 def _sound_warning(video: VideoInfo, container: InputContainer) -> str | None:

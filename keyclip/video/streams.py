@@ -13,6 +13,7 @@ from keyclip.video.info import VideoInfo
 from keyclip.video.limits import check_size, too_long
 from keyclip.video.packets import Demuxer, Packet, VideoFile, time_s
 from keyclip.video.picture import Display
+from keyclip.video.tracks import track_groups
 
 _PACKETS_TO_TRY = 2000
 _PHOTO_BRANDS = ("avif", "heic", "heix", "mif1")
@@ -22,12 +23,12 @@ _MOST_STILLS = 5
 NO_SOUND = Failure(code="undecodable", detail="The file has no picture, and none of its sound can be decoded.")
 
 
-def inspect(file: VideoFile, *, sound_will_do: bool) -> VideoInfo:
+def inspect(file: VideoFile, *, sound_will_do: bool, audio_track: int | None = None) -> VideoInfo:
     """What the first frame tells. The duration and the sound take a reading of the whole file, which `probe` does."""
     with file.open() as demuxer:
         stream = _picture_stream(demuxer.container, sound_will_do)
         if stream is None:
-            return _inspect_sound(demuxer)
+            return _inspect_sound(demuxer, audio_track)
         check_size(stream.codec_context.width, stream.codec_context.height, file.settings)
         stream.codec_context.options = {"max_pixels": str(with_padding(file.settings.max_pixels))}
         stream.codec_context.thread_count = 1
@@ -47,10 +48,10 @@ def inspect(file: VideoFile, *, sound_will_do: bool) -> VideoInfo:
         )
 
 
-def _inspect_sound(demuxer: Demuxer) -> VideoInfo:
-    for track in sound_streams(demuxer.container)[:1]:
-        origin_s = (track.start_time or 0) * float(track.time_base or 1)
-        return VideoInfo(duration_s=0, width=0, height=0, stream_index=track.index, origin_s=origin_s)
+def _inspect_sound(demuxer: Demuxer, audio_track: int | None) -> VideoInfo:
+    for tracks in track_groups(demuxer.container, audio_track)[:1]:
+        origin_s = min((track.start_time or 0) * float(track.time_base or 1) for track in tracks)
+        return VideoInfo(duration_s=0, width=0, height=0, stream_index=tracks[0].index, origin_s=origin_s)
     raise NO_SOUND.error()
 
 
@@ -58,12 +59,6 @@ def check_header(file: VideoFile, *, sound_will_do: bool) -> None:
     """Refuse what the header alone rules out."""
     with file.open() as demuxer:
         _picture_stream(demuxer.container, sound_will_do)
-
-
-def sound_streams(container: InputContainer) -> list[av.AudioStream]:
-    """The tracks that have a decoder, in the order in which a player would try them."""
-    known = [stream for stream in container.streams.audio if stream.codec_context is not None]
-    return sorted(known, key=lambda stream: not stream.disposition & Disposition.default)
 
 
 def _picture_stream(container: InputContainer, sound_will_do: bool) -> av.VideoStream | None:

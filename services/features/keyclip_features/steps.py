@@ -29,7 +29,9 @@ def probe(context: Context, job: JobRecord, part: Part) -> Outcome:
     one = recall(context, job.inputs[index], job.options)
     if not one.features_cached:
         with context.blobs.create(_sound_key(job, index)) as pcm, watched(context, one.source) as file:
-            one.video = probe_video(file, pcm, sound_will_do=job.options.transcribe)
+            one.video = probe_video(
+                file, pcm, sound_will_do=job.options.transcribe, audio_track=job.options.audio_track
+            )
     return Outcome(inputs={index: one})
 
 
@@ -51,7 +53,7 @@ def chunk(context: Context, job: JobRecord, part: Part) -> Outcome:
 def join(context: Context, job: JobRecord, part: Part) -> Outcome:
     index, settings = given(part.video), context.settings
     one = job.inputs[index]
-    video, key = given(one.video), features_key(one.source, settings)
+    video, key = given(one.video), features_key(one.source, settings, job.options.audio_track)
     parts = (Part(index, number) for number in range(len(video.chunk_starts_s)))
     chunks = (load_arrays(context.handoff.read(_chunk_key(job, part))) for part in parts)
     features = join_chunks(chunks, video, settings.embedder, load_models(settings).detector.names)
