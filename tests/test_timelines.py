@@ -153,6 +153,13 @@ def test_every_channel_of_every_kind_of_source_gets_a_track(tmp_path, export):
     assert [item["OTIO_SCHEMA"] for item in made.otio_tracks["Audio"]] == ["Gap.1", *["Clip.2"] * 3]
 
 
+@pytest.mark.parametrize(("audio_track", "enabled"), [(None, ["TRUE", "TRUE"]), (2, ["FALSE", "TRUE"])])
+def test_only_the_sound_that_the_reel_plays_is_switched_on(tmp_path, export, audio_track, enabled):
+    made = export(footage(tmp_path / "a.mov", layouts=["mono", "mono"]), [clip(0, 1)], audio_track=audio_track)
+    assert [track.findtext("clipitem/enabled") for track in made.audio_tracks] == enabled
+    assert made.pictures[0].findtext("enabled") == "TRUE"
+
+
 def test_a_sound_file_has_no_picture_and_leaves_the_rate_to_the_videos(tmp_path, export, stereo):
     with wave.open(str(talk := tmp_path / "talk.wav"), "wb") as file:
         file.setparams((2, 2, 44_100, 0, "NONE", ""))

@@ -86,7 +86,7 @@ def _add_clip_item(
     element = SubElement(track, "clipitem", id=item.id)
     if item.track.kind != "picture":
         element.set("premiereChannelType", item.track.kind)
-    _add_values(element, masterclipid=f"masterclip-{file.number}", name=file.name, enabled=True)
+    _add_values(element, masterclipid=f"masterclip-{file.number}", name=file.name, enabled=item.enabled)
     _add_values(element, duration=max(file.duration_frames(rate), used.stop))
     _add_rate(element, edit_list.timebase)
     _add_values(element, start=record.start, end=record.stop, in_=used.start, out=used.stop)

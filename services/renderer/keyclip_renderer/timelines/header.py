@@ -13,6 +13,8 @@ class AudioStream:
     channels: range
     """Numbered from 1 through all the file's streams, as editors do."""
     sample_rate_hz: int
+    left_out: bool
+    """The reel plays other streams and not this one, which may be a dub, a commentary or a copy."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class TimelineSource:
 
 
 def read_timeline_source(file: VideoFile, origin: Source, video: VideoInfo) -> TimelineSource:
+    heard = {track.stream_index for track in video.mix} | ({video.sound.stream_index} if video.sound else set())
     with file.open() as demuxer:
         streams = demuxer.container.streams
         sizes = (
@@ -41,6 +44,7 @@ def read_timeline_source(file: VideoFile, origin: Source, video: VideoInfo) -> T
             # A transport stream can announce a track that it never carries.
             if stream.codec_context is not None and (count := stream.codec_context.layout.nb_channels):
                 channels = range(first_channel, first_channel + count)
-                audio_streams.append(AudioStream(channels, stream.codec_context.sample_rate))
+                left_out = bool(heard) and stream.index not in heard
+                audio_streams.append(AudioStream(channels, stream.codec_context.sample_rate, left_out))
                 first_channel = channels.stop
         return TimelineSource(origin, video, next(sizes, None), tuple(audio_streams))

@@ -37,6 +37,12 @@ class ClipItem:
     def id(self) -> str:
         return f"clipitem-{self.event.number}-{self.track.media_type}-{self.track_index}"
 
+    @property
+    def enabled(self) -> bool:
+        """Sound that the reel leaves out is there to be switched on."""
+        streams = () if self.track.kind == "picture" else self.event.file.source.audio_streams
+        return not any(stream.left_out and self.source_track_index in stream.channels for stream in streams)
+
 
 def lay_out(events: Sequence[Event]) -> list[ClipItem]:
     """The items clip by clip, each clip's picture first."""
