@@ -48,6 +48,11 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+def sign_in(page, key):
+    page.get_by_label("API key").fill(key)
+    button(page, "Continue").click()
+
+
 def choose(page, *files):
     page.locator("input[type=file]").set_input_files(files)
 
@@ -90,8 +95,17 @@ def type_time(page, edge, text):
     field.press("Enter")
 
 
+def limit_uploads(page, bytes_per_s):
+    """Returns what lifts the limit."""
+    network = page.context.new_cdp_session(page)
+    network.send("Network.enable")
+    conditions = {"offline": False, "latency": 0, "downloadThroughput": -1}
+    network.send("Network.emulateNetworkConditions", conditions | {"uploadThroughput": bytes_per_s})
+    return lambda: network.send("Network.emulateNetworkConditions", conditions | {"uploadThroughput": 1e8})
+
+
 def download(page, link, folder):
-    with page.expect_download() as started:
+    with page.expect_download(timeout=JOB_MS) as started:
         link.click()
     started.value.save_as(path := folder / started.value.suggested_filename)
     return path

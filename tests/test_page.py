@@ -1,5 +1,6 @@
 """The web page, in Chromium, against the real service."""
 
+import json
 import re
 import shutil
 
@@ -152,6 +153,72 @@ def test_edits_survive_a_reload_and_reach_the_labels_and_the_new_reel(page, made
     expect(page.get_by_role("region", name="Your edits")).to_be_hidden()
 
 
+def cut_by_hand(page, made, *clips):
+    given = [{"start_s": start_s, "end_s": end_s} for start_s, end_s in clips]
+    job_id = page.request.post(f"/v1/jobs/{made['id']}/recut", data={"clips": given}).json()["id"]
+    page.goto(f"/#/jobs/{job_id}")
+    expect(page.get_by_role("link", name="Previous cut")).to_be_visible()
+    return open_job(page)
+
+
+def own_captions(job):
+    return [clip["caption"] if clip["own_caption"] else None for clip in job["result"]["clips"]]
+
+
+def test_a_corrected_caption_lasts_until_it_is_taken_back(page, made):
+    first, second, *others = made["result"]["clips"]
+    page.get_by_label("Caption of clip 1").fill("Our temple.")
+    page.get_by_label("Caption of clip 2").fill("Grace.")
+    recut(page, "Re-cut")
+    page.get_by_label("Custom").check()
+    page.get_by_label("Amount").fill("15")
+    assert own_captions(recut(page, "Choose clips again")) == ["Our temple.", "Grace.", *[None] * len(others)]
+    button(page, "Drop clip 1").click()
+    assert own_captions(recut(page, "Re-cut")) == ["Grace.", *[None] * len(others)]
+
+    button(page, "Use Keyclip's words for clip 1").click()
+    expect(page.get_by_label("Caption of clip 1")).to_have_value("")
+    check_accessible(page)
+    assert recut(page, "Re-cut")["result"]["clips"][0]["caption"] == second["caption"]
+    page.get_by_label("Custom").check()
+    page.get_by_label("Amount").fill("15")
+    assert own_captions(recut(page, "Choose clips again")) == ["Our temple.", None, *[None] * len(others)]
+    page.get_by_label("Caption of clip 1").fill("")
+    assert recut(page, "Re-cut")["result"]["clips"][0]["caption"] == first["caption"]
+
+
+def test_a_download_after_edits_has_them_in_it(page, made, tmp_path):
+    def offered(name):
+        return page.locator("a, button").filter(has_text=re.compile(name))
+
+    cut_by_hand(page, made, (2, 4), (14, 17), (26, 30))
+    button(page, "Drop clip 3").click()
+    expect(page.get_by_role("button", name="Copy text")).to_be_hidden()
+    check_accessible(page)
+    summary = json.loads(download(page, offered("Clips and scores"), tmp_path).read_text())
+    assert spans({"result": summary}) == [(2, 4), (14, 17)]
+    button(page, "Drop clip 1").click()
+    assert length_s(download(page, offered("Download reel"), tmp_path)) == pytest.approx(3, abs=0.3)
+
+
+def test_start_and_end_can_be_typed_in_either_order(page, made):
+    cut_by_hand(page, made, (22.5, 26), (14, 16))
+    for number, typed in ((1, {"Start": "32", "End": "36"}), (2, {"End": "5", "Start": "1"})):
+        button(page, f"Trim clip {number}").click()
+        for edge, text in typed.items():
+            type_time(page, edge, text)
+    assert spans(recut(page, "Re-cut")) == [(32, 36), (1, 5)]
+
+    # Nothing is cut while a field shows a time that its clip does not have.
+    button(page, "Trim clip 2").click()
+    type_time(page, "Start", "99")
+    type_time(page, "End", "8")
+    button(page, "Re-cut").click()
+    expect(page.get_by_role("textbox", name="Start", exact=True)).to_be_focused()
+    type_time(page, "Start", "6")
+    assert spans(recut(page, "Re-cut")) == [(32, 36), (6, 8)]
+
+
 def test_another_length_makes_another_cut(page):
     page.get_by_label("Amount").fill("5")
     assert len(spans(recut(page, "Choose clips again"))) == 1
@@ -228,6 +295,10 @@ def test_a_sound_only_talk_is_transcribed_and_searched(browser, server, tmp_path
         wait_for(screen(page), "it.currentTime > 0.5")
         expect(page.locator(".spoken")).to_contain_text(clips[0]["speech"][:10])
         check_accessible(page)
+
+        page.get_by_label("Caption of clip 1").fill("My title.")
+        expect(page.get_by_text("Its subtitles stay what is said")).to_be_visible()
+        assert own_captions(recut(page, "Re-cut"))[0] == "My title."
 
         page.get_by_label("Look for something").fill("a football match")
         recut(page, "Choose clips again")

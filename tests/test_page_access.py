@@ -2,17 +2,33 @@
 
 import re
 import time
+from contextlib import ExitStack
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
+from keyclip import flow
 from keyclip.client import Client
+from keyclip.errors import DISK_FULL
+from keyclip.job import now
 from keyclip.options import Options
+from keyclip.queue.records import Records
 from keyclip_gateway import media_cookie
-from loadtest.server import Cluster
+from loadtest.server import Cluster, wait_until
 from tests import videos
-from tests.browsing import button, check_accessible, choose, click_timeline, screen, start_browser, visit, wait_for
+from tests.browsing import (
+    button,
+    check_accessible,
+    choose,
+    click_timeline,
+    limit_uploads,
+    screen,
+    sign_in,
+    start_browser,
+    visit,
+    wait_for,
+)
 from tests.problems import problem
 
 browser = pytest.fixture(start_browser, scope="module", name="browser")
@@ -20,7 +36,7 @@ browser = pytest.fixture(start_browser, scope="module", name="browser")
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    settings = {"KEYCLIP_API_KEYS": "key-of-a, key-of-b, key-of-c", "KEYCLIP_MAX_QUEUED_JOBS": "12"}
+    settings = {"KEYCLIP_API_KEYS": ",".join(f"key-of-{name}" for name in "abcdefg"), "KEYCLIP_MAX_QUEUED_JOBS": "12"}
     with Cluster(tmp_path_factory.mktemp("idle"), settings) as started:
         yield started
 
@@ -41,11 +57,6 @@ def job(url, tmp_path_factory):
     video = videos.write_video(tmp_path_factory.mktemp("keys") / "pan.mp4", videos.panning, 4)
     with Client(url, "key-of-a") as client:
         return client.summarize(video, Options(captions=False))
-
-
-def sign_in(page, key):
-    page.get_by_label("API key").fill(key)
-    button(page, "Continue").click()
 
 
 def upload(name, size=5):
@@ -116,10 +127,7 @@ def test_uploads_and_jobs_show_progress_and_can_be_canceled(browser, idle_url):
     with visit(browser, idle_url) as page, Client(idle_url, "key-of-b") as client:
         page.goto("/")
         sign_in(page, "key-of-b")
-        network = page.context.new_cdp_session(page)
-        network.send("Network.enable")
-        conditions = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 50_000}
-        network.send("Network.emulateNetworkConditions", conditions)
+        limit_uploads(page, 50_000)
         choose(page, upload("large.mp4", 3_000_000), upload("small.mp4"))
         page.get_by_label("A summary for each").check()
         page.get_by_role("combobox", name="Captions").select_option("3")
@@ -137,6 +145,165 @@ def test_uploads_and_jobs_show_progress_and_can_be_canceled(browser, idle_url):
         ]
 
 
+@pytest.fixture
+def client_of(idle_url):
+    """Gives a key's client, and frees the queue of its jobs afterwards."""
+    with ExitStack() as stack:
+
+        def connect(key):
+            client = stack.enter_context(Client(idle_url, key))
+            stack.callback(lambda: [client.delete(job.id) for job in client.jobs()])
+            return client
+
+        yield connect
+
+
+def names(client):
+    return [job.name for job in client.jobs()]
+
+
+def test_uploads_stay_with_the_key_that_began_them(browser, idle_url, client_of):
+    first, second = client_of("key-of-d"), client_of("key-of-e")
+    with visit(browser, idle_url) as page:
+        page.goto("/")
+        sign_in(page, "key-of-d")
+        lift_limit = limit_uploads(page, 50_000)
+        choose(page, upload("private 1.mp4", 3_000_000), upload("private 2.mp4"))
+        page.get_by_label("A summary for each").check()
+        button(page, "Summarise").click()
+        choose(page, upload("private 3.mp4"))
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        with page.expect_event("dialog"):
+            button(page, "Sign out").click()
+        sign_in(page, "key-of-e")
+        expect(page.get_by_role("heading", name="See what matters")).to_be_visible()
+        shown = page.locator("main").inner_text()
+        lift_limit()
+        wait_until(lambda: len(names(first) + names(second)) == 2)
+        assert (names(first), names(second)) == (["private 2.mp4", "private 1.mp4"], [])
+        assert "private" not in shown + page.locator("main").inner_text()
+
+
+@pytest.mark.parametrize("remember", [False, True])
+def test_signing_out_reaches_every_tab_of_that_key(browser, url, job, remember):
+    with visit(browser, url) as page:
+        tabs = [page.context.new_page(), page.context.new_page(), page]
+        for tab in tabs:
+            tab.goto(f"/#/jobs/{job.id}")
+            expect(tab.get_by_label("API key")).to_be_visible()
+        for tab in tabs:
+            tab.get_by_label("Remember it").set_checked(remember)
+            sign_in(tab, "key-of-a")
+            wait_for(screen(tab), "it.videoWidth > 0")
+        watching, away, _ = tabs
+        away.goto("/livez")
+        with page.expect_navigation():
+            button(page, "Sign out").click()
+        expect(watching.get_by_label("API key")).to_be_visible()
+        away.go_back()
+        watching.reload()
+        for tab in tabs:
+            expect(tab.get_by_label("API key")).to_be_visible()
+        assert page.context.cookies() == []
+
+
+def test_two_keys_in_two_tabs_each_load_their_own_media(browser, url, job, tmp_path):
+    def statuses():
+        return [page.request.get(f"/v1/jobs/{made.id}/files/reel.mp4").status for made in (job, other_job)]
+
+    with Client(url, "key-of-b") as client:
+        other_job = client.summarize(videos.write_video(tmp_path / "b.mp4", videos.panning, 2), Options(captions=False))
+    with visit(browser, url) as page:
+        other_tab = page.context.new_page()
+        for tab, key, made in ((page, "key-of-a", job), (other_tab, "key-of-b", other_job)):
+            tab.goto(f"/#/jobs/{made.id}")
+            sign_in(tab, key)
+            wait_for(screen(tab), "it.videoWidth > 0")
+        assert statuses() == [200, 200]
+        with other_tab.expect_navigation():
+            button(other_tab, "Sign out").click()
+        assert statuses() == [200, 404]
+        page.reload()
+        wait_for(screen(page), "it.videoWidth > 0")
+
+
+def test_an_upload_canceled_while_it_is_saved_leaves_no_job(browser, cluster, idle_url, client_of):
+    client = client_of("key-of-f")
+    with visit(browser, idle_url, refused=[503]) as page:
+        page.goto("/")
+        sign_in(page, "key-of-f")
+        lift_limit = limit_uploads(page, 50_000)
+        choose(page, upload("regretted.mp4", 1_000_000), upload("wanted.mp4"))
+        page.get_by_label("A summary for each").check()
+        button(page, "Summarise").click()
+        wait_for(page.get_by_role("progressbar", name="Upload of regretted.mp4"), "it.value > 0.1")
+        cluster.redis_process.suspend()  # Holds the upload at its last step.
+        try:
+            lift_limit()
+            expect(page.get_by_text("Saving…")).to_be_visible()
+            button(page, "Cancel the upload of regretted.mp4").click()
+        finally:
+            cluster.redis_process.resume()
+        expect(page.get_by_role("region", name="Uploads")).to_be_hidden()
+        expect(page.get_by_role("region", name="Your summaries").locator("a strong")).to_have_text(["wanted.mp4"])
+        assert names(client) == ["wanted.mp4"]
+
+
+def test_a_withdrawal_ends_its_own_keys_job_whichever_arrives_first(idle_url, client_of):
+    def call(method, path, key, request_key, **body):
+        return httpx.request(
+            method, idle_url + path, headers={"X-API-Key": key, "Idempotency-Key": request_key}, **body
+        )
+
+    def submit(key, name):
+        return call("POST", "/v1/jobs", key, name, files={"file": (name, b"x")})
+
+    own, other = client_of("key-of-f"), client_of("key-of-g")
+    assert [submit(key, "early").status_code for key in ("key-of-f", "key-of-g")] == [202, 202]
+    assert [call("DELETE", "/v1/submissions", "key-of-f", name).status_code for name in ("early", "late")] == [204, 204]
+    assert problem(submit("key-of-f", "late")) == (409, "canceled")
+    assert submit("key-of-g", "late").status_code == 202
+    assert (names(own), names(other)) == ([], ["late", "early"])
+
+
+def test_the_listed_order_the_language_and_the_track_reach_the_job(browser, idle_url, client_of):
+    client = client_of("key-of-g")
+    with visit(browser, idle_url) as page:
+        page.goto("/")
+        sign_in(page, "key-of-g")
+        choose(page, upload("morning.mp4"), upload("evening.mp4", 6))
+        button(page, "Move evening.mp4 earlier").click()
+        page.get_by_role("switch", name="Transcribe speech").check()
+        expect(page.get_by_label("Sound track")).to_be_hidden()
+        page.get_by_text("More choices").click()
+        page.get_by_label("Spoken language").select_option(label="Dutch")
+        page.get_by_label("Sound track").fill("2")
+        check_accessible(page)
+        button(page, "Summarise").click()
+        expect(page.get_by_text("With Dutch speech · Sound track 2")).to_be_visible()
+    [made] = client.jobs()
+    assert made.name == "evening.mp4 and 1 more"
+    assert (made.options.order, made.options.language, made.options.audio_track) == ("given", "nl", 2)
+
+
+def test_a_job_that_waits_says_why(browser, cluster, idle_url, client_of):
+    def hold_up(job):
+        job.status = "running"
+        flow.postpone(job, flow.open_steps(job)[0], DISK_FULL.detail, now(), wasted_s=0)
+
+    client_of("key-of-g")
+    with visit(browser, idle_url) as page:
+        page.goto("/")
+        sign_in(page, "key-of-g")
+        choose(page, upload("held up.mp4"))
+        button(page, "Summarise").click()
+        expect(page.get_by_role("heading", name="Waiting to start")).to_be_visible()
+        Records(cluster.redis).update(page.url.rpartition("/")[2], hold_up)
+        expect(page.get_by_role("region", name="Progress")).to_contain_text(DISK_FULL.detail)
+        page.get_by_role("link", name="All summaries").click()
+        expect(page.get_by_role("link", name="held up.mp4")).to_contain_text(DISK_FULL.detail)
+
+
 def test_the_list_pages_and_a_refused_upload_can_be_sent_again(browser, idle_url):
     with visit(browser, idle_url, refused=[429]) as page:
         page.goto("/")
@@ -147,17 +314,17 @@ def test_the_list_pages_and_a_refused_upload_can_be_sent_again(browser, idle_url
         expect(button(page, "Send again")).to_be_visible()
         refusal = httpx.post(f"{idle_url}/v1/jobs", files={"file": b"x"}, headers={"X-API-Key": "key-of-c"})
         expect(page.get_by_role("alert")).to_have_text(refusal.json()["detail"])
-        names = page.get_by_role("region", name="Your summaries").locator("a strong")
-        expect(names).to_have_text([f"take {number}.mp4" for number in range(12, 2, -1)])
+        listed = page.get_by_role("region", name="Your summaries").locator("a strong")
+        expect(listed).to_have_text([f"take {number}.mp4" for number in range(12, 2, -1)])
 
         button(page, "Older").click()
-        expect(names).to_have_text(["take 2.mp4", "take 1.mp4"])
+        expect(listed).to_have_text(["take 2.mp4", "take 1.mp4"])
         button(page, "Delete take 2.mp4").click()
         button(page, "Delete").click()
-        expect(names).to_have_text(["take 1.mp4"])
+        expect(listed).to_have_text(["take 1.mp4"])
         button(page, "Send again").click()
         button(page, "Newer").click()
-        expect(names.first).to_have_text("take 13.mp4")
+        expect(listed.first).to_have_text("take 13.mp4")
 
 
 def test_the_api_reference_needs_no_key_and_no_other_host(browser, idle_url):

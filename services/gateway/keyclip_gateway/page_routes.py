@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from keyclip_gateway import session_routes
+from keyclip_gateway import session_routes, withdrawal
 
 _BUILT = Path(__file__).with_name("page")
 _ASSETS = StaticFiles(directory=_BUILT / "assets")
@@ -19,6 +19,7 @@ _NO_SNIFFING = {"X-Content-Type-Options": "nosniff"}
 
 router = APIRouter()
 router.include_router(session_routes.router)
+router.include_router(withdrawal.router)
 
 
 @router.get("/", include_in_schema=False)

@@ -1,8 +1,9 @@
 """/v1/session: lets a browser load a key's video and pictures."""
 
 import time
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
 from keyclip_gateway import media_cookie
@@ -10,6 +11,8 @@ from keyclip_gateway.guard import owner_of
 from keyclip_gateway.service import AllJobs
 
 router = APIRouter(prefix="/v1/session", tags=["session"])
+
+Slot = Annotated[str | None, Query(pattern="^[0-9a-z]{1,32}$", description="Keeps several keys' cookies apart.")]
 
 
 class Session(BaseModel):
@@ -23,12 +26,12 @@ async def get_session(jobs: AllJobs) -> Session:
 
 
 @router.post("", status_code=204)
-async def open_session(request: Request, response: Response, jobs: AllJobs) -> None:
+async def open_session(request: Request, response: Response, jobs: AllJobs, slot: Slot = None) -> None:
     """Set a cookie that stands in for the API key when reading a job's files and videos, for 12 hours."""
     for key in jobs.dispatcher.context.settings.keys:
         if owner_of(key) == request.state.owner:
             response.set_cookie(
-                media_cookie.NAME,
+                media_cookie.name(slot),
                 media_cookie.token(key, int(time.time()) + media_cookie.LIFETIME_S),
                 path=media_cookie.PATH,
                 # Behind a proxy that ends TLS, only the browser's own word tells the scheme.
@@ -39,6 +42,6 @@ async def open_session(request: Request, response: Response, jobs: AllJobs) -> N
 
 
 @router.delete("", status_code=204)
-async def close_session(response: Response) -> None:
+async def close_session(response: Response, slot: Slot = None) -> None:
     """Remove the cookie."""
-    response.delete_cookie(media_cookie.NAME, path=media_cookie.PATH, httponly=True, samesite="strict")
+    response.delete_cookie(media_cookie.name(slot), path=media_cookie.PATH, httponly=True, samesite="strict")

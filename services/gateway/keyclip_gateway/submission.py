@@ -21,6 +21,7 @@ from keyclip.settings import Settings
 from keyclip.stores import Writable
 from keyclip_gateway.addresses import check_webhook_url
 from keyclip_gateway.upload import HOW_TO_SEND, Form, receive_form
+from keyclip_gateway.withdrawal import refuse_if_withdrawn
 
 log = logging.getLogger(__name__)
 
@@ -109,6 +110,7 @@ def store_job(job: JobRecord, dispatcher: Dispatcher) -> JobRecord:
         if (earlier := records.stored_copy(job.owner, upload)) and not dispatcher.context.blobs.has(earlier.key):
             records.stop_sharing(job.owner, upload)
     stored = records.add(job, dispatcher.context.settings.max_queued_jobs)
+    refuse_if_withdrawn(stored, dispatcher)
     if stored.id == job.id:
         log.info("Job accepted", extra={"job_id": job.id})
         dispatcher.send(stored, steps)

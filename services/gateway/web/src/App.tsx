@@ -2,11 +2,11 @@ import { useMutation } from "@tanstack/react-query";
 import { LogOut, Upload } from "lucide-react";
 
 import { closeSession } from "./api/client";
-import { forgetKey, useKey } from "./api/key";
+import { forgetKey, signOtherTabsOut, useKey } from "./api/key";
 import { useSession } from "./api/queries";
 import { Home } from "./home/Home";
 import { useFileDrop } from "./home/picked";
-import { useUploads } from "./home/uploads";
+import { useOwnUploads } from "./home/uploads";
 import { JobPage } from "./job/JobPage";
 import { KeyForm } from "./KeyForm";
 import logo from "./logo.svg";
@@ -16,12 +16,16 @@ import { ErrorNotice } from "./ui/Notice";
 export function App() {
   const jobId = useOpenJobId();
   const session = useSession();
-  const hasKey = useKey((state) => state.key !== null);
-  const uploads = useUploads((state) => state.uploads);
+  const key = useKey((state) => state.key);
+  const uploads = useOwnUploads();
   const dragging = useFileDrop();
   const signOut = useMutation({
-    mutationFn: closeSession,
-    // A reload leaves nothing of this key's jobs in memory.
+    mutationFn: (leaving: string) => {
+      // First, so that no other tab renews the cookie.
+      signOtherTabsOut(leaving);
+      return closeSession(leaving);
+    },
+    // The reload ends any uploads, so the browser asks first. If the user stays, they go on with their own key.
     onSettled: () => {
       forgetKey({ refused: false });
       location.reload();
@@ -30,7 +34,7 @@ export function App() {
 
   function content() {
     if (!session.data) return <ErrorNotice error={session.error} />;
-    if (session.data.key_required && !hasKey) return <KeyForm />;
+    if (session.data.key_required && !key) return <KeyForm />;
     return jobId ? <JobPage key={jobId} id={jobId} /> : <Home />;
   }
 
@@ -46,8 +50,8 @@ export function App() {
             <Upload /> {uploads.some((upload) => upload.error) ? "Upload failed" : "Uploading…"}
           </a>
         )}
-        {hasKey && (
-          <button className="button quiet" onClick={() => signOut.mutate()}>
+        {key && (
+          <button className="button quiet" onClick={() => signOut.mutate(key)}>
             <LogOut /> Sign out
           </button>
         )}

@@ -5,6 +5,8 @@ import { useState } from "react";
 import { ApiError, openSession } from "./api/client";
 import { keepKey, useKey } from "./api/key";
 import { queryClient } from "./api/queries";
+import { count } from "./format";
+import { useUnfinishedCount } from "./home/uploads";
 import { useTitle } from "./route";
 import { Heading } from "./ui/Heading";
 import { ErrorNotice, Notice } from "./ui/Notice";
@@ -13,6 +15,7 @@ export function KeyForm() {
   const [typed, setTyped] = useState("");
   const [remember, setRemember] = useState(false);
   const refusedEarlier = useKey((state) => state.refused);
+  const uploadCount = useUnfinishedCount();
   const signIn = useMutation({
     mutationFn: async (key: string) => {
       if (!/^[ -~]+$/.test(key)) throw new Error("A key has only plain letters, digits and signs. Copy it again.");
@@ -35,6 +38,9 @@ export function KeyForm() {
       <KeyRound className="emblem" />
       <Heading>This server needs a key</Heading>
       <p className="muted">Whoever runs it can give you one. You will see the videos that were sent with that key.</p>
+      {uploadCount > 0 && (
+        <Notice>{`Keep this tab open to finish ${count(uploadCount, "upload")} with the earlier key.`}</Notice>
+      )}
       <label className="field">
         <span>API key</span>
         <input

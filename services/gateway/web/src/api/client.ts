@@ -1,6 +1,6 @@
 /** Calls of the public API. Each failure is an `ApiError` whose message is fit to show. */
 
-import { forgetKey, useKey } from "./key";
+import { forgetKey, slotOf, useKey } from "./key";
 import type { Job, JobsPage, Options } from "./types";
 
 const JOBS_PER_PAGE = 10;
@@ -60,6 +60,8 @@ export function submit(files: File[], options: Partial<Options>, details: Call):
   return call("POST", "/jobs", { ...details, body });
 }
 
+export const withdrawSubmission = (details: Call) => call<null>("DELETE", "/submissions", details);
+
 export const listJobs = (cursor: string) =>
   call<JobsPage>("GET", `/jobs?limit=${JOBS_PER_PAGE}&cursor=${encodeURIComponent(cursor)}`);
 export const getJob = (id: string, waitS: number, signal: AbortSignal) =>
@@ -69,8 +71,8 @@ export const deleteJob = (id: string) => call<null>("DELETE", `/jobs/${id}`);
 export const recutJob = (id: string, body: Partial<Options>) => call<Job>("POST", `/jobs/${id}/recut`, { body });
 
 export const getSession = () => call<{ key_required: boolean }>("GET", "/session");
-export const openSession = (key: string) => call<null>("POST", "/session", { key });
-export const closeSession = () => call<null>("DELETE", "/session");
+export const openSession = (key: string) => call<null>("POST", `/session?slot=${slotOf(key)}`, { key });
+export const closeSession = (key: string) => call<null>("DELETE", `/session?slot=${slotOf(key)}`, { key });
 
 export const fileUrl = (id: string, path: string) => `/v1/jobs/${id}/files/${path}`;
 export const videoUrl = (id: string, index: number) => `/v1/jobs/${id}/videos/${index}`;

@@ -3,25 +3,34 @@
 import { keepPreviousData, QueryClient, useMutation, useQuery } from "@tanstack/react-query";
 
 import { go, jobLink } from "../route";
-import { ApiError, cancelJob, getJob, getSession, listJobs, openSession, recutJob } from "./client";
-import { useKey } from "./key";
+import { ApiError, cancelJob, closeSession, getJob, getSession, listJobs, openSession, recutJob } from "./client";
+import { onKeyForgotten, useKey, validKey } from "./key";
 import { isActive, type Job, type Options } from "./types";
 
-const RETRY_MS = 2000;
+export const RETRY_MS = 2000;
 const RENEW_COOKIE_MS = 3600_000;
 
-const mayPass = (error: Error | null) => error instanceof ApiError && error.mayPass;
+export const mayPass = (error: unknown) => error instanceof ApiError && error.mayPass;
 
 // A server on this machine answers even when the browser believes that it is offline.
 export const queryClient = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: "always" }, mutations: { networkMode: "always" } },
 });
 
+onKeyForgotten(() => queryClient.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== "session" }));
+
 export const refreshJobs = () => queryClient.invalidateQueries({ queryKey: ["jobs"] });
 
 export function rememberJob(job: Job) {
   queryClient.setQueryData(["job", job.id], job);
   void refreshJobs();
+}
+
+async function renewCookie(key: string) {
+  if (validKey() !== key) return;
+  await openSession(key);
+  // The cookie may have arrived after a sign-out had removed it.
+  if (validKey() !== key) await closeSession(key);
 }
 
 /** Learns whether a key is wanted, and keeps the cookie for video and pictures fresh. */
@@ -31,7 +40,7 @@ export function useSession() {
     queryKey: ["session", key, refused],
     queryFn: async () => {
       const session = await getSession();
-      if (session.key_required && key) await openSession(key);
+      if (session.key_required && key) await renewCookie(key);
       return session;
     },
     refetchInterval: ({ state }) => (mayPass(state.error) ? RETRY_MS : RENEW_COOKIE_MS),

@@ -7,7 +7,8 @@ export interface Span {
 }
 
 export interface GivenClip extends Span {
-  caption?: string | null;
+  /** The user's words. Null keeps what they wrote for this stretch before, and "" withdraws that. */
+  caption: string | null;
 }
 
 export interface Options {
@@ -19,6 +20,9 @@ export interface Options {
   captions: boolean;
   beam_width: number;
   transcribe: boolean;
+  language: string | null;
+  audio_track: number | null;
+  order: "recorded" | "given";
   query: string | null;
   clips: GivenClip[] | null;
   reel: boolean;
@@ -38,6 +42,7 @@ export interface Clip extends Span {
   reason: string;
   keyframe: { time_s: number; path: string } | null;
   caption: string | null;
+  own_caption: boolean;
   speech: string | null;
   reel_start_s: number | null;
   reel_end_s: number | null;
@@ -57,7 +62,7 @@ export interface Job {
   name: string;
   status: "queued" | "running" | "succeeded" | "failed" | "canceled";
   options: Options;
-  progress: { stage: string; fraction: number };
+  progress: { stage: string; fraction: number; waiting: string | null };
   result: Summary | null;
   error: { code: string; detail: string } | null;
   created_at: string;

@@ -1,5 +1,6 @@
 import { Chips } from "../ui/Chips";
 import { type Choices, LENGTHS, UNITS } from "./choices";
+import { SoundFields } from "./SoundFields";
 
 const LENGTH_LABELS = Object.fromEntries(Object.entries(LENGTHS).map(([name, { label }]) => [name, label]));
 const BEAM_WIDTHS = [2, 3, 4, 5, 6, 7, 8, 9, 10];
@@ -90,6 +91,7 @@ export function ChoiceFields({ choices, mustTranscribe, onChange }: Props) {
             : "For talks, meetings and sound-only files: chooses clips by what is said."}
         </small>
       </label>
+      <SoundFields choices={choices} transcribes={choices.transcribe || mustTranscribe} onChange={set} />
     </>
   );
 }

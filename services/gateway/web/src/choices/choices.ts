@@ -1,6 +1,7 @@
 /** What the form asks, and how that maps to the API's options. */
 
 import type { Options } from "../api/types";
+import { languageName } from "./languages";
 
 export const LENGTHS = {
   standard: { label: "Standard", duration: null, hint: "Up to 15% of the video, and five minutes at most." },
@@ -19,6 +20,10 @@ export interface Choices {
   unit: keyof typeof UNITS;
   query: string;
   transcribe: boolean;
+  /** "" to detect it. */
+  language: string;
+  /** "" for the usual mix. */
+  audioTrack: string;
   /** 0 for no captions. */
   beamWidth: number;
 }
@@ -29,6 +34,8 @@ export const DEFAULT_CHOICES: Choices = {
   unit: "s",
   query: "",
   transcribe: false,
+  language: "",
+  audioTrack: "",
   beamWidth: 1,
 };
 
@@ -50,6 +57,8 @@ export function toOptions(choices: Choices): Partial<Options> {
     query: choices.query.trim() || null,
     clips: null,
     transcribe: choices.transcribe,
+    language: (choices.transcribe && choices.language) || null,
+    audio_track: Number(choices.audioTrack) || null,
     captions: choices.beamWidth > 0,
     beam_width: choices.beamWidth || 1,
   };
@@ -65,20 +74,23 @@ export function toChoices(options: Options): Choices {
     length: named ?? "custom",
     query: options.query ?? "",
     transcribe: options.transcribe,
+    language: options.language ?? "",
+    audioTrack: String(options.audio_track ?? ""),
     beamWidth: options.captions ? options.beam_width : 0,
   };
 }
 
 /** A few words that tell one cut of a video from another. */
 export function describe(options: Options): string[] {
-  const { length, amount, unit, query, transcribe } = toChoices(options);
+  const { length, amount, unit, query, transcribe, language, audioTrack } = toChoices(options);
   const limit = options.duration && length !== "auto" ? "Up to " : "";
   const words = {
     "Edited clips": options.clips,
     [limit + (length === "custom" ? `${amount}${unit === "%" ? "%" : " s"}` : LENGTHS[length].label)]:
       length !== "standard",
     [`“${query}”`]: query,
-    "With speech": transcribe,
+    [language ? `With ${languageName(language)} speech` : "With speech"]: transcribe,
+    [`Sound track ${audioTrack}`]: audioTrack,
   };
   return Object.keys(words).filter((word) => words[word]);
 }

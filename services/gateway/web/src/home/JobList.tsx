@@ -9,7 +9,7 @@ import { DeleteButton } from "../job/DeleteButton";
 import { useHasEdits } from "../job/edits";
 import { jobLink } from "../route";
 import { IconButton } from "../ui/IconButton";
-import { ErrorNotice } from "../ui/Notice";
+import { ApiText, ErrorNotice } from "../ui/Notice";
 
 const STATUS_LABELS = { queued: "Waiting", succeeded: "Ready", failed: "Failed", canceled: "Canceled" };
 
@@ -52,6 +52,11 @@ export function JobList() {
   );
 }
 
+function statusLabel({ status, progress }: Job): string {
+  if (progress.waiting) return STATUS_LABELS.queued;
+  return status === "running" ? percent(progress.fraction) : STATUS_LABELS[status];
+}
+
 function JobRow({ job }: { job: Job }) {
   const edited = useHasEdits(job.id);
   return (
@@ -60,14 +65,13 @@ function JobRow({ job }: { job: Job }) {
       <a className="grow" href={jobLink(job.id)}>
         <strong>{job.name}</strong>
         <small>{[date(job.created_at), ...describe(job.options)].join(" · ")}</small>
+        {job.progress.waiting && (
+          <small>
+            <ApiText text={job.progress.waiting} />
+          </small>
+        )}
       </a>
-      <span className={`badge ${edited ? "edited" : job.status}`}>
-        {edited
-          ? "Edits waiting"
-          : job.status === "running"
-            ? percent(job.progress.fraction)
-            : STATUS_LABELS[job.status]}
-      </span>
+      <span className={`badge ${edited ? "edited" : job.status}`}>{edited ? "Edits waiting" : statusLabel(job)}</span>
       <DeleteButton job={job} />
     </li>
   );

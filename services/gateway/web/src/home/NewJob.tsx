@@ -24,7 +24,10 @@ export function NewJob() {
     startUploads(
       groups.map((group) => ({
         files: group,
-        options: toOptions({ ...choices, transcribe: choices.transcribe || group.some(isSound) }),
+        options: {
+          ...toOptions({ ...choices, transcribe: choices.transcribe || group.some(isSound) }),
+          order: "given",
+        },
       })),
     );
     setFiles([]);

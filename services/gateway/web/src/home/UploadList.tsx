@@ -3,10 +3,10 @@ import { Upload as UploadIcon, X } from "lucide-react";
 import { percent, size } from "../format";
 import { IconButton } from "../ui/IconButton";
 import { ErrorNotice } from "../ui/Notice";
-import { cancelUpload, retryUpload, type Upload, useUploads } from "./uploads";
+import { cancelUpload, retryUpload, type Upload, useOwnUploads } from "./uploads";
 
 export function UploadList() {
-  const uploads = useUploads((state) => state.uploads);
+  const uploads = useOwnUploads();
   if (uploads.length === 0) return null;
   return (
     <section className="panel stack" aria-label="Uploads">
@@ -21,11 +21,12 @@ export function UploadList() {
 }
 
 function UploadRow({ upload }: { upload: Upload }) {
-  const { files, sentFraction, error } = upload;
+  const { files, sentFraction, error, canceling } = upload;
   const name = files.map((file) => file.name).join(", ");
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
 
   function state() {
+    if (canceling) return "Canceling…";
     if (sentFraction === null) return "Waiting for its turn";
     return sentFraction < 1 ? `${percent(sentFraction)} of ${size(bytes)}. Keep this tab open.` : "Saving…";
   }
@@ -35,7 +36,7 @@ function UploadRow({ upload }: { upload: Upload }) {
       <UploadIcon className="emblem" />
       <div className="grow upload">
         <strong>{name}</strong>
-        {error ? (
+        {error && !canceling ? (
           <>
             <ErrorNotice error={error} />
             <button className="button" onClick={() => retryUpload(upload)}>
@@ -49,7 +50,12 @@ function UploadRow({ upload }: { upload: Upload }) {
           </>
         )}
       </div>
-      <IconButton icon={X} label={`Cancel the upload of ${name}`} onClick={() => cancelUpload(upload)} />
+      <IconButton
+        icon={X}
+        label={`Cancel the upload of ${name}`}
+        disabled={canceling}
+        onClick={() => void cancelUpload(upload)}
+      />
     </li>
   );
 }

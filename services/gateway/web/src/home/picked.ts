@@ -3,9 +3,12 @@
 import { useEffect, useState } from "react";
 import { create } from "zustand";
 
+import { onKeyForgotten } from "../api/key";
 import { go, HOME } from "../route";
 
 export const usePicked = create<{ files: File[]; folders: string[] }>(() => ({ files: [], folders: [] }));
+
+onKeyForgotten(() => usePicked.setState(usePicked.getInitialState()));
 
 export const fileKey = (file: File) => `${file.name}/${file.size}/${file.lastModified}`;
 

@@ -35,8 +35,6 @@ export const ClipCard = memo(function ClipCard(props: Props) {
   const video = videos[clip.video];
   const picture = keyframeUrl(job, original);
   const editable = job.status === "succeeded";
-  // Speech takes a caption's place in the subtitles and the text.
-  const captionMatters = !original?.speech || original.caption !== null;
   const name = number ? `clip ${number}` : `the dropped clip at ${clock(clip.start_s)}`;
 
   useEffect(() => {
@@ -76,7 +74,7 @@ export const ClipCard = memo(function ClipCard(props: Props) {
         ) : (
           <>
             {editable ? (
-              captionMatters && <CaptionField clip={clip} name={name} editor={editor} />
+              <CaptionField clip={clip} name={name} editor={editor} />
             ) : (
               <p>{original?.caption ?? (original?.keyframe && job.options.captions && <i>Caption on its way…</i>)}</p>
             )}

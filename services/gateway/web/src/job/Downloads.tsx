@@ -2,12 +2,15 @@ import { Download as DownloadIcon } from "lucide-react";
 
 import type { JobWithResult, Span } from "../api/types";
 import { stem } from "../format";
+import { DownloadLink } from "./DownloadLink";
+import { useHasEdits } from "./edits";
 import { type Download, downloads } from "./files";
 import { labelCsv } from "./labels";
 
 const TRAINING = "Teach Keyclip your taste";
 
 export function Downloads({ job, clips }: { job: JobWithResult; clips: Span[] }) {
+  const hasEdits = useHasEdits(job.id);
   const { videos } = job.result;
   const labels = videos.map(({ name }, video) => ({
     group: TRAINING,
@@ -21,21 +24,22 @@ export function Downloads({ job, clips }: { job: JobWithResult; clips: Span[] })
   return (
     <section className="panel stack" aria-label="Downloads">
       <h2>Downloads</h2>
+      {hasEdits && <p className="muted">Choose a file, and it is re-cut with your edits before it downloads.</p>}
       {[...new Set(all.map(({ group }) => group))].map((group) => (
         <div key={group} className="field">
           <h3>{group}</h3>
           <ul className="downloads">
             {all
               .filter((download) => download.group === group)
-              .map(({ label, note, url, saveAs }, index) => (
+              .map(({ label, note, ...file }, index) => (
                 <li key={index}>
-                  <a href={url} download={saveAs}>
+                  <DownloadLink job={job} file={file}>
                     <DownloadIcon />
                     <span className="grow">
                       {label} {note && <small>{note}</small>}
                     </span>
-                    <span className="badge">{saveAs.split(".").at(-1)?.toUpperCase()}</span>
-                  </a>
+                    <span className="badge">{file.saveAs.split(".").at(-1)?.toUpperCase()}</span>
+                  </DownloadLink>
                 </li>
               ))}
           </ul>

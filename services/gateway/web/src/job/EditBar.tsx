@@ -1,16 +1,15 @@
 import { Scissors, Undo2 } from "lucide-react";
 
-import { useRecut } from "../api/queries";
-import { totalS } from "../api/types";
-import { EVERY_FILE } from "../choices/choices";
+import { type JobWithResult, totalS } from "../api/types";
 import { count, length } from "../format";
 import { ErrorNotice } from "../ui/Notice";
+import { useApplyEdits } from "./applyEdits";
 import { type Editor, kept, useDraft } from "./edits";
 
-export function EditBar({ jobId, editor }: { jobId: string; editor: Editor }) {
-  const draft = useDraft(jobId);
+export function EditBar({ job, editor }: { job: JobWithResult; editor: Editor }) {
+  const draft = useDraft(job.id);
   const canUndo = editor.useCanUndo();
-  const recut = useRecut(jobId, (made) => editor.markSent(made.id));
+  const recut = useApplyEdits(job);
   // After "Discard" the bar stays, so that this too can be undone.
   if (!draft && !canUndo) return null;
   const clips = kept(draft?.clips ?? []);
@@ -18,7 +17,7 @@ export function EditBar({ jobId, editor }: { jobId: string; editor: Editor }) {
   function state() {
     if (!draft) return ["No edits", "The clips are as in the reel"];
     if (clips.length === 0) return ["No clips are left", "Restore or add one"];
-    return [`${count(clips.length, "clip")}, ${length(totalS(clips))}`, "Edits saved in this browser"];
+    return [`${count(clips.length, "clip")}, ${length(totalS(clips))}`, "Re-cut to put your edits in the reel"];
   }
   const [headline, note] = state();
 
@@ -35,11 +34,7 @@ export function EditBar({ jobId, editor }: { jobId: string; editor: Editor }) {
         <button className="button quiet" aria-disabled={!draft} onClick={() => draft && editor.discard()}>
           Discard
         </button>
-        <button
-          className="button primary"
-          disabled={clips.length === 0 || recut.isPending}
-          onClick={() => recut.mutate({ ...EVERY_FILE, clips: editor.toGiven() })}
-        >
+        <button className="button primary" disabled={recut.disabled} onClick={() => recut.apply()}>
           <Scissors /> Re-cut
         </button>
       </div>

@@ -1,7 +1,7 @@
 import { ArrowLeft, Download, SearchX } from "lucide-react";
 import { useEffect } from "react";
 
-import { ApiError, fileUrl } from "../api/client";
+import { ApiError } from "../api/client";
 import { useJob } from "../api/queries";
 import { isActive, type Job, type JobWithResult, totalS } from "../api/types";
 import { describe } from "../choices/choices";
@@ -10,9 +10,11 @@ import { HOME, jobLink, useTitle } from "../route";
 import { CopyButton } from "../ui/CopyButton";
 import { Heading } from "../ui/Heading";
 import { ErrorNotice } from "../ui/Notice";
+import { downloadWantedFile } from "./applyEdits";
 import { DeleteButton } from "./DeleteButton";
+import { DownloadLink } from "./DownloadLink";
 import { forgetAppliedEdits } from "./edits";
-import { hasFile, REEL, saveAs } from "./files";
+import { hasFile, REEL, resultFile } from "./files";
 import { JobProgress } from "./JobProgress";
 import { Result } from "./Result";
 import { Stopped } from "./Stopped";
@@ -24,6 +26,9 @@ export function JobPage({ id }: { id: string }) {
   const { data: job, error } = useJob(id);
   useTitle(job && (isActive(job) ? `${percent(job.progress.fraction)} ${job.name}` : job.name));
   useEffect(() => job && forgetAppliedEdits(job), [job]);
+  useEffect(() => {
+    if (job && hasResult(job)) downloadWantedFile(job);
+  }, [job]);
 
   if (error instanceof ApiError && error.status === 404) {
     return (
@@ -70,9 +75,9 @@ function Header({ job }: { job: Job }) {
       </div>
       <div className="actions">
         {hasResult(job) && hasFile(job, REEL) && (
-          <a className="button primary" href={fileUrl(job.id, REEL)} download={saveAs(job, REEL)}>
+          <DownloadLink className="button primary" job={job} file={resultFile(job, REEL)}>
             <Download /> Download reel
-          </a>
+          </DownloadLink>
         )}
         <CopyButton text={location.href} label="Copy link" />
         <DeleteButton job={job} />

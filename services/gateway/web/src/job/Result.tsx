@@ -60,11 +60,15 @@ export function Result({ job }: { job: JobWithResult }) {
               <section className="panel stack" aria-label="In words">
                 <div className="heading-row">
                   <h2 className="grow">In words</h2>
-                  <CopyButton text={text} label="Copy text" />
+                  {!draft && <CopyButton text={text} label="Copy text" />}
                 </div>
-                <p className="summary-text" dir="auto">
-                  {text}
-                </p>
+                {draft ? (
+                  <p className="muted">Re-cut to get the text of your edited clips.</p>
+                ) : (
+                  <p className="summary-text" dir="auto">
+                    {text}
+                  </p>
+                )}
               </section>
             )}
             <Recut job={job} hasEdits={draft !== undefined} />
@@ -72,7 +76,7 @@ export function Result({ job }: { job: JobWithResult }) {
           </div>
         )}
       </div>
-      <EditBar jobId={job.id} editor={editor} />
+      <EditBar job={job} editor={editor} />
     </>
   );
 }

@@ -23,6 +23,11 @@ export function Stopped({ job }: { job: Job }) {
         <a className="button" href={job.parent_id ? jobLink(job.parent_id) : HOME}>
           {job.parent_id ? "Go back" : "Choose another file"}
         </a>
+        {failed && job.options.audio_track && (
+          <button className="button" disabled={again.isPending} onClick={() => again.mutate({ audio_track: null })}>
+            Try the usual sound tracks
+          </button>
+        )}
         <button
           className={needsTranscript || !failed ? "button primary" : "button"}
           disabled={again.isPending}

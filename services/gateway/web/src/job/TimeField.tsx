@@ -16,20 +16,30 @@ interface Props {
   playback: Playback;
 }
 
+/** A field that shows another time than its clip has. */
+export const refusedTimeField = () => document.querySelector<HTMLElement>('.trim [aria-invalid="true"]');
+
 export function TimeField({ clip, edge, editor, playback }: Props) {
   const id = useId();
   const [typed, setTyped] = useState<string | null>(null);
   const [fault, setFault] = useState("");
   const label = edge === "start_s" ? "Start" : "End";
 
+  // A time that is set in another way, as by a handle or Undo, replaces what was typed.
+  const [shownS, setShownS] = useState(clip[edge]);
+  if (shownS !== clip[edge]) {
+    setShownS(clip[edge]);
+    setTyped(null);
+    setFault("");
+  }
+
   function apply(timeS: number | null) {
-    const [leastS, mostS] = editor.limitsS(clip, edge);
+    const [leastS, mostS] = editor.typedLimitsS(clip, edge);
     if (timeS === null) return setFault("Type a time such as 1:05.5, or seconds.");
     if (timeS < leastS - ROUNDING_S || timeS > mostS + ROUNDING_S) {
       return setFault(`The ${label.toLowerCase()} must be from ${exactClock(leastS)} to ${exactClock(mostS)}.`);
     }
-    editor.trim(clip, edge, timeS);
-    editor.endGesture();
+    editor.place(clip, edge, timeS);
     setTyped(null);
     setFault("");
   }
@@ -43,7 +53,7 @@ export function TimeField({ clip, edge, editor, playback }: Props) {
           id={id}
           type="text"
           autoComplete="off"
-          aria-invalid={Boolean(fault)}
+          aria-invalid={Boolean(fault) && typed !== null}
           aria-describedby={`${id}-fault`}
           value={typed ?? exactClock(clip[edge])}
           onChange={(event) => setTyped(event.target.value)}

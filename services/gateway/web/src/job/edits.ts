@@ -15,7 +15,7 @@ export interface EditedClip extends Span {
   /** The clip's index in the result. Added clips count on from there. */
   id: number;
   dropped: boolean;
-  /** Null while the result's caption stands. */
+  /** Null while the result's caption stands. Empty, it gives the caption back to the model. */
   caption: string | null;
 }
 
@@ -110,7 +110,20 @@ export class Editor {
     this.#change(clip, { caption: text === (this.original(clip)?.caption ?? "") ? null : text }, `caption ${clip.id}`);
   }
 
-  /** The times that an edge can take. */
+  /** Takes back the user's words, whether they were typed now or in an earlier cut. */
+  withdrawCaption(clip: EditedClip) {
+    const caption = this.original(clip)?.own_caption ? "" : null;
+    if (caption !== clip.caption) this.#change(clip, { caption }, `caption ${clip.id}`);
+    this.endGesture();
+  }
+
+  /** The user's words for this clip, if it has any. */
+  ownCaption(clip: EditedClip): string | null {
+    const original = this.original(clip);
+    return (clip.caption ?? (original?.own_caption ? original.caption : null))?.trim() || null;
+  }
+
+  /** The times that an edge can be dragged to. */
   limitsS(clip: EditedClip, edge: "start_s" | "end_s"): [number, number] {
     const lastS = this.durationS(clip.video);
     return edge === "start_s"
@@ -122,6 +135,25 @@ export class Editor {
     const trimmedS = clamp(toTenths(timeS), ...this.limitsS(clip, edge));
     this.#change(clip, { [edge]: trimmedS }, `${edge} ${clip.id}`);
     return trimmedS;
+  }
+
+  /** The times that can be typed for an edge, wherever the other one is. */
+  typedLimitsS(clip: EditedClip, edge: "start_s" | "end_s"): [number, number] {
+    return this.limitsS({ ...clip, start_s: 0, end_s: this.durationS(clip.video) }, edge);
+  }
+
+  /** An edge that is put past the other one takes it along, so the two can be typed in either order. */
+  place(clip: EditedClip, edge: "start_s" | "end_s", timeS: number) {
+    const placedS = clamp(toTenths(timeS), ...this.typedLimitsS(clip, edge));
+    const placed = { ...clip, [edge]: placedS };
+    const lengthS = clip.end_s - clip.start_s;
+    if (toTenths(placed.end_s - placed.start_s) < SHORTEST_CLIP_S) {
+      const passed = placed.end_s <= placed.start_s;
+      const keptS = Math.max(passed ? lengthS : 0, SHORTEST_CLIP_S);
+      if (edge === "start_s") placed.end_s = Math.min(toTenths(placedS + keptS), this.durationS(clip.video));
+      else placed.start_s = Math.max(toTenths(placedS - keptS), 0);
+    }
+    this.#change(clip, placed);
   }
 
   move(clip: EditedClip, by: -1 | 1) {
@@ -144,10 +176,16 @@ export class Editor {
     this.#store(history.at(-1) ?? this.#clips);
   }
 
-  /** For the API. A caption that someone wrote, now or in an earlier cut, goes along. The server makes the rest. */
+  /** For the API. The user's words go along with their clip, wherever it has moved. The model's never do. */
   toGiven(): GivenClip[] {
-    return kept(this.#clips).map(({ id, video, start_s, end_s, caption }) => {
-      return { video, start_s, end_s, caption: caption?.trim() || this.#job.options.clips?.[id]?.caption };
+    return kept(this.#clips).map((clip) => {
+      const { video, start_s, end_s } = clip;
+      return {
+        video,
+        start_s,
+        end_s,
+        caption: this.ownCaption(clip) ?? (this.original(clip)?.own_caption ? "" : null),
+      };
     });
   }
 

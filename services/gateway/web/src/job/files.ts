@@ -12,6 +12,7 @@ const KINDS: Record<string, [group: string, label: string]> = {
   "report.html": ["Watch and share", "Report to read"],
   "storyboard.jpg": ["Watch and share", "Storyboard"],
   "chapters.txt": ["Watch and share", "Chapter list"],
+  "reel-chapters.txt": ["Watch and share", "Chapter list for the reel"],
   "reel.srt": ["Subtitles", "For the reel"],
   "reel.vtt": ["Subtitles", "For the reel"],
   "summary.srt": ["Subtitles", "For the original"],
@@ -29,13 +30,23 @@ export interface Download {
   label: string;
   /** Which video it belongs to, if there are several. */
   note?: string;
+  /** Among the result's files. What the page writes itself has none. */
+  path?: string;
   url: string;
   saveAs: string;
 }
 
 export const hasFile = (job: Job, path: string) => job.status === "succeeded" && !!job.result?.files.includes(path);
 
+export const dependsOnClips = (path: string) => !path.startsWith("transcript");
+
 export const saveAs = ({ result }: JobWithResult, path: string) => `${stem(result.videos[0]?.name ?? "video")}-${path}`;
+
+export const resultFile = (job: JobWithResult, path: string) => ({
+  path,
+  url: fileUrl(job.id, path),
+  saveAs: saveAs(job, path),
+});
 
 /** `summary.vtt` of one video is `summary-2.vtt` of the second of several. */
 export const ofVideo = ({ result }: JobWithResult, path: string, video: number) =>
@@ -51,7 +62,7 @@ export function downloads(job: JobWithResult): Download[] {
       const [group, label] = KINDS[kind] ?? ["Data", path];
       const note = job.result.videos[Number(/-(\d+)\./.exec(path)?.[1]) - 1]?.name;
       const rank = order.indexOf(kind in KINDS ? kind : "unknown");
-      return { group, label, note, url: fileUrl(job.id, path), saveAs: saveAs(job, path), rank };
+      return { group, label, note, rank, ...resultFile(job, path) };
     })
     .toSorted((a, b) => a.rank - b.rank);
 }
