@@ -1,53 +1,63 @@
 """Blobs in S3, or anything that speaks its protocol. Credentials come from the usual `AWS_*` variables."""
 
 import io
-import logging
+import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any, BinaryIO
 
 import obstore
-from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
+from obstore.exceptions import BaseError, PermissionDeniedError
 from obstore.store import S3Store as Bucket
 
-from keyclip.errors import KeyclipError
+from keyclip.s3_errors import explain
 from keyclip.stores import BlobStore, Writable
-
-log = logging.getLogger(__name__)
 
 # Reads grow while they follow one another, so an index costs little and a long stretch few requests.
 _READ_RANGE_BYTES = (64 * 1024, 2 * 1024 * 1024)
 # S3 takes 10,000 parts, and the upload limit is 200 GB.
 _PART_BYTES = 20 * 1024 * 1024
+# A store that sends nothing for this long has stalled.
+_SILENCE_S = 15
+# It also sends nothing while it receives, so a larger blob than this is sent without that limit.
+_SMALL_BLOB_BYTES = 256 * 1024
+# Enough for two parts at once over 0.4 Mbit/s.
+_LONGEST_REQUEST_S = 900
+_RETRY_FOR_S, _RETRY_PART_FOR_S = 8, 240
 
 
 @contextmanager
-def _translated_errors() -> Iterator[None]:
+def _request(*, may_be_missing: bool = False) -> Iterator[None]:
+    """Names what went wrong, and stops the clock of the decoder's deadline: a slow store is no hung decoder."""
+    deadline_in_s, _ = signal.setitimer(signal.ITIMER_REAL, 0)
     try:
         yield
-    except FileNotFoundError:
-        raise
-    except (PermissionDeniedError, UnauthenticatedError) as error:
-        log.error("The blob store refused access: %s", error)
-        raise KeyclipError(
-            "store_refused", "The store refused access. Check the server's credentials for it."
-        ) from error
     except (BaseError, OSError) as error:
-        log.warning("The blob store failed: %s", error)
-        raise KeyclipError("unavailable", "The blob store is not answering. Try again in a minute.") from error
+        if may_be_missing and isinstance(error, FileNotFoundError) and "<Code>NoSuchBucket<" not in str(error):
+            raise
+        raise explain(error).error() from error
+    finally:
+        if deadline_in_s:
+            signal.setitimer(signal.ITIMER_REAL, deadline_in_s)
+
+
+def _connect(url: str, silence_s: int, retry_for_s: int) -> Bucket:
+    name, _, prefix = url.removeprefix("s3://").partition("/")
+    # As `client_options`, these would displace AWS_ALLOW_HTTP and the other variables of its kind.
+    timeouts: Any = {"read_timeout": f"{silence_s}s", "timeout": f"{_LONGEST_REQUEST_S}s"}
+    retries: Any = {"retry_timeout": timedelta(seconds=retry_for_s), "max_retries": 5}
+    return Bucket(name, prefix=prefix.strip("/") or None, config=timeouts, retry_config=retries)
 
 
 class S3Store(BlobStore):
     def __init__(self, url: str) -> None:
-        name, _, prefix = url.removeprefix("s3://").partition("/")
-        # Give up before the decoder's deadline, which would count an outage as a crash.
-        retries: Any = {"retry_timeout": timedelta(seconds=8), "max_retries": 5}
-        self._bucket = Bucket(name, prefix=prefix.strip("/") or None, retry_config=retries)
+        self._bucket = _connect(url, _SILENCE_S, _RETRY_FOR_S)
+        self._patient_bucket = _connect(url, _LONGEST_REQUEST_S, _RETRY_PART_FOR_S)
 
     def describe(self, key: str) -> tuple[int, str]:
         """The object's size in bytes, and a tag that changes with its content."""
-        with _translated_errors():
+        with _request(may_be_missing=True):
             meta = self._bucket.head(key)
         return meta["size"], str(meta["e_tag"])
 
@@ -55,33 +65,53 @@ class S3Store(BlobStore):
         return io.BufferedReader(_RangeReader(self._bucket, key, self.describe(key)[0]))
 
     def read(self, key: str) -> bytes:
-        with _translated_errors():
+        with _request(may_be_missing=True):
             return bytes(self._bucket.get(key).bytes())
 
     @contextmanager
     def create(self, key: str) -> Iterator[Writable]:
-        # Not the writer's own `with`, which completes the object after an error too.
-        writer = obstore.open_writer(self._bucket, key, buffer_size=_PART_BYTES, max_concurrency=2)
-        yield _Writer(writer)
-        with _translated_errors():
-            writer.close()
+        yield (writer := _Writer(self._bucket, self._patient_bucket, key))
+        writer.complete()
 
     def delete_under(self, prefix: str) -> None:
-        with _translated_errors():
+        with _request():
             for page in self._bucket.list(prefix):
-                self._bucket.delete([meta["path"] for meta in page])
+                self._patient_bucket.delete([meta["path"] for meta in page])
 
     def delete_abandoned(self) -> None:
         """Unfinished multipart uploads are no objects. The bucket's own lifecycle rule removes them."""
 
 
 class _Writer:
-    def __init__(self, writer: Writable) -> None:
-        self._writer = writer
+    """Holds a blob back until it is known to be small, or large."""
+
+    def __init__(self, bucket: Bucket, patient_bucket: Bucket, key: str) -> None:
+        self._bucket, self._patient_bucket, self._key = bucket, patient_bucket, key
+        self._held = b""
+        self._upload: obstore.WritableFile | None = None
 
     def write(self, data: bytes) -> None:
-        with _translated_errors():
-            self._writer.write(data)
+        if self._upload is None and len(self._held) + len(data) <= _SMALL_BLOB_BYTES:
+            self._held += data
+            return
+        with _request():
+            self._upload = self._upload or self._begin_upload()
+            self._upload.write(data)
+
+    def complete(self) -> None:
+        with _request():
+            if self._upload:
+                self._upload.close()
+            else:
+                self._bucket.put(self._key, self._held)
+
+    def _begin_upload(self) -> "obstore.WritableFile":
+        # Any answer shows that the store has not stalled, which the upload would take minutes to find out.
+        with suppress(FileNotFoundError, PermissionDeniedError):
+            self._bucket.head(self._key)
+        upload = obstore.open_writer(self._patient_bucket, self._key, buffer_size=_PART_BYTES, max_concurrency=2)
+        upload.write(self._held)
+        return upload
 
 
 class _RangeReader(io.RawIOBase):
@@ -108,7 +138,7 @@ class _RangeReader(io.RawIOBase):
         if not 0 <= (offset := self._position - self._block_start) < len(self._block):
             least, most = _READ_RANGE_BYTES
             length = min(max(2 * len(self._block), least), most) if offset == len(self._block) else least
-            with _translated_errors():
+            with _request(may_be_missing=True):
                 self._block = memoryview(self._bucket.get_range(self._key, start=self._position, length=length))
             self._block_start, offset = self._position, 0
         part = self._block[offset : offset + len(buffer)]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from keyclip.errors import Failure, KeyclipError
+from keyclip.s3_errors import ACCESS_DENIED
 from keyclip.settings import Settings, split_list
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def fingerprint(location: str, settings: Settings) -> str:
         raise _MISSING.error() from None
     except KeyclipError as error:
         # S3 answers "forbidden" for a missing object too, unless the bucket may be listed.
-        raise (_MISSING.error() if error.code == "store_refused" else error) from None
+        raise (_MISSING.error() if error.failure == ACCESS_DENIED else error) from None
     return hashlib.sha256(ascii((str(allowed), facts)).encode()).hexdigest()
 
 
