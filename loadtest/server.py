@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -58,11 +58,15 @@ def free_port() -> int:
 
 
 @contextmanager
-def serving(data_dir: Path, environment: Mapping[str, str] | None = None) -> Iterator[Server]:
+def serving(data_dir: Path, environment: Mapping[str, str] | None = None, log: Path | None = None) -> Iterator[Server]:
     port = free_port()
     command = [*KEYCLIP, "serve", f"--port={port}", f"--data-dir={data_dir}"]
     inherited = {name: value for name, value in os.environ.items() if name != "KEYCLIP_REDIS_URL"}
-    with psutil.Popen(command, env=inherited | dict(environment or {}), stdout=subprocess.PIPE, text=True) as process:
+    variables = inherited | dict(environment or {})
+    with (
+        log.open("wb") if log else nullcontext() as stderr,
+        psutil.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=stderr, text=True) as process,
+    ):
         try:
             url = f"http://127.0.0.1:{port}"
             if process.stdout is None or url not in process.stdout.readline():

@@ -1,17 +1,25 @@
 """The private Redis of `keyclip serve`."""
 
 import shutil
+from itertools import takewhile
 from pathlib import Path
 
 from keyclip.settings import Settings
 from keyclip_cli import conda
 
 _PACKAGE = "redis-server >=7.2,<9"
+_LOG_FILE = "redis.log"
+_FAULT_MARK = " # "
+_MOST_FAULT_LINES = 3
+
+
+def redis_folder(settings: Settings) -> Path:
+    return settings.data_dir / "redis"
 
 
 def redis_command(settings: Settings, socket: Path) -> list[str]:
     """It listens only on a socket that other users cannot reach, and logs each change before it answers."""
-    folder = settings.data_dir / "redis"
+    folder = redis_folder(settings)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     options = {
         "port": 0,
@@ -21,12 +29,21 @@ def redis_command(settings: Settings, socket: Path) -> list[str]:
         "appendonly": "yes",
         "appendfsync": "always",
         "save": "",
-        "logfile": "redis.log",
+        "logfile": _LOG_FILE,
     }
     return [
         str(redis_program(settings)),
         *(part for name, value in options.items() for part in (f"--{name}", str(value))),
     ]
+
+
+def last_words(settings: Settings) -> str:
+    """The end of its log, which is the only place where it says why it stopped."""
+    log = redis_folder(settings) / _LOG_FILE
+    lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
+    faults = list(takewhile(lambda line: _FAULT_MARK in line, reversed(lines)))[:_MOST_FAULT_LINES]
+    said = " ".join(word for line in reversed(faults) for word in line.partition(_FAULT_MARK)[2].split())
+    return f"{log} ends: {said}" if said else f"{log} gives no cause."
 
 
 def redis_program(settings: Settings) -> Path:

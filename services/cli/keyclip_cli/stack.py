@@ -18,13 +18,15 @@ from keyclip.metrics.folder import private_folder
 from keyclip.queue.connection import connect
 from keyclip.settings import ENV_PREFIX, Settings
 from keyclip.steps import prepare
-from keyclip_cli.redis_server import redis_command
+from keyclip_cli.redis_recovery import trim_unwritten_ends
+from keyclip_cli.redis_server import last_words, redis_command, redis_folder
 from keyclip_cli.supervisor import Supervisor
 from keyclip_cli.terminal import say, warn
 from keyclip_gateway.listening import listen
 
 _REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 _SET_BY_SERVE = ("redis_url", "data_dir", "model")
+_REDIS = "Redis server"
 _KEYCLIP = [sys.executable, "-P", "-m", "keyclip_cli"]
 
 
@@ -34,20 +36,19 @@ def serve(settings: Settings, host: str, port: int) -> None:
     for service in SERVICES:
         prepare(service, settings)
     with suppress(KeyboardInterrupt), ExitStack() as cleanup:
-        own_redis = None
+        redis_socket = None
         if settings.redis_url is None:
             _lock_data_dir(settings.data_dir, cleanup)
             # Not in the data folder, as a socket's path may be only about 100 bytes long.
             redis_socket = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="keyclip-"))) / "redis.sock"
-            own_redis = redis_command(settings, redis_socket)
             settings = settings.model_copy(update={"redis_url": f"unix://{redis_socket}"})
         environment = {f"{ENV_PREFIX}{name.upper()}": str(getattr(settings, name)) for name in _SET_BY_SERVE}
         environment[f"{ENV_PREFIX}METRICS_PORT"] = ""  # The gateway serves the workers' metrics.
         metrics_dir = f"--metrics-dir={cleanup.enter_context(private_folder())}"
         supervisor = cleanup.enter_context(closing(Supervisor(environment)))
-        if own_redis:
-            supervisor.start("Redis server", own_redis)
-            _wait_until(lambda: _redis_answers(settings), supervisor)
+        if redis_socket:
+            _start_redis(settings, redis_socket, supervisor)
+            _wait_for_redis(settings, supervisor)
         elif not _redis_answers(settings):
             raise KeyclipError("unavailable", "The Redis that KEYCLIP_REDIS_URL names does not answer.")
         supervisor.start("gateway", [*_KEYCLIP, "gateway", f"--host={host}", f"--port={port}", metrics_dir])
@@ -61,7 +62,27 @@ def serve(settings: Settings, host: str, port: int) -> None:
             time.sleep(1)
             for name in supervisor.exited():
                 warn(f"The {name} stopped, and is being started again.")
-                supervisor.restart(name)
+                if name == _REDIS and redis_socket:
+                    warn(last_words(settings))
+                    _start_redis(settings, redis_socket, supervisor)  # Its program may have gone with the cache.
+                else:
+                    supervisor.restart(name)
+
+
+def _start_redis(settings: Settings, socket: Path, supervisor: Supervisor) -> None:
+    for copy in trim_unwritten_ends(redis_folder(settings)):
+        warn(
+            "Redis's append-only file ended in zeros, as after a power cut. "
+            f"They are cut off, and all that was written before them is kept. The file as it was is {copy}"
+        )
+    supervisor.start(_REDIS, redis_command(settings, socket))
+
+
+def _wait_for_redis(settings: Settings, supervisor: Supervisor) -> None:
+    try:
+        _wait_until(lambda: _redis_answers(settings), supervisor)
+    except KeyclipError:
+        raise KeyclipError("unavailable", f"The {_REDIS} stopped while starting. {last_words(settings)}") from None
 
 
 def _lock_data_dir(data_dir: Path, cleanup: ExitStack) -> None:
