@@ -6,6 +6,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Annotated, Literal
 
+import loky
 import platformdirs
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -16,7 +17,15 @@ ENV_PREFIX = "KEYCLIP_"
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may run on, or fewer under a container's CPU quota."""
+    return int(loky.cpu_count())
+
+
+def limit_library_threads() -> None:
+    """OpenMP, the BLAS libraries and TensorFlow see no quota. They read these variables as they are imported."""
+    if (cores := usable_cores()) != os.cpu_count():
+        for name in ("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
+            os.environ.setdefault(name, str(cores))
 
 
 def split_list(text: str) -> list[str]:

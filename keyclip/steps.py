@@ -12,7 +12,7 @@ from typing import BinaryIO, TypeVar
 from keyclip.errors import DISK_FULL, Failure, KeyclipError
 from keyclip.job import JobRecord, Outcome, Service, Source, Step
 from keyclip.phases import part
-from keyclip.settings import Settings
+from keyclip.settings import Settings, limit_library_threads
 from keyclip.sources import open_source
 from keyclip.stores import BlobStore, Handoff
 
@@ -52,6 +52,7 @@ class Worker:
 
     def __init__(self, service: Service, context: Context) -> None:
         self.service, self.context = service, context
+        limit_library_threads()
         # Waiting threads of OpenBLAS, and of PyTorch's OpenMP, would spin on cores that other steps need.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("GOMP_SPINCOUNT", "2000")

@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import subprocess
+from datetime import timedelta
 
 import httpx
 import pytest
@@ -11,14 +13,17 @@ import redis
 from keyclip import flow
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
+from keyclip.job import now
 from keyclip.options import Options
-from keyclip.queue.dispatch import lease_key
+from keyclip.queue.dispatch import Dispatcher, lease_key
 from keyclip.queue.records import Records
 from keyclip.settings import Settings
+from keyclip.summary import REEL_FILE
 from loadtest import faults
 from loadtest.measure import uncached
 from loadtest.server import Cluster, serving, wait_until
 from tests.problems import problem
+from tests.test_flow import new_job
 from tests.videos import flat, panning, stamped, write_video
 
 NO_CAPTIONS = Options(captions=False, reel=False)
@@ -180,5 +185,31 @@ def test_a_full_disk_refuses_uploads_and_only_delays_accepted_jobs(small_disk, s
         (small_disk / "filler").write_bytes(bytes(3_000_000))
     cluster.worker("features", log)
     wait_until(lambda: "disk_full" in log.read_text())
+    wait_until(lambda: client.get(job.id).progress.waiting)
+    assert client.get(job.id).progress.waiting == "The server's disk is full. The job goes on once there is space."
     (small_disk / "filler").unlink()
-    assert client.wait(job.id).result.clips
+    done = client.wait(job.id)
+    assert (bool(done.result.clips), done.progress.waiting) == (True, None)
+
+
+def test_a_paused_job_is_not_queued_again_before_its_time(tmp_path):
+    with Cluster(tmp_path) as cluster:
+        dispatcher = Dispatcher(Settings(redis_url=cluster.environment["KEYCLIP_REDIS_URL"]), patient=False)
+        for began_s, ended_s in ((-1000, 0), (-1000, -500)):
+            (step,) = dispatcher.next_steps(job := new_job())
+            for at_s in (began_s, ended_s):
+                flow.postpone(job, step, "The disk is full.", now() + timedelta(seconds=at_s), wasted_s=100)
+            dispatcher.records.add(job, most_unfinished=2)
+        assert list(dispatcher.unattended_steps()) == [step]
+
+
+def test_a_reel_is_made_after_the_cache_folder_is_deleted(tmp_path):
+    with Cluster(tmp_path / "data", {"KEYCLIP_FEATURE_PROCESSES": "1"}) as cluster:
+        cluster.worker("features")
+        cluster.worker("classifier")
+        cluster.worker("renderer", KEYCLIP_CACHE_DIR=str(cache := tmp_path / "cache"))
+        wait_until(lambda: cluster.redis.exists("keyclip:ready:renderer"))
+        shutil.rmtree(cache, ignore_errors=True)
+        with Client(cluster.gateway()[0]) as client:
+            job = client.summarize(write_video(tmp_path / "small.mp4", stamped, 2), Options(captions=False))
+    assert REEL_FILE in job.result.files

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -107,8 +108,11 @@ class Dispatcher:
         return int(self.redis.time()[0])
 
 
-def celery_app(settings: Settings) -> Celery:
-    app = Celery("keyclip", set_as_current=False)
+def celery_app(settings: Settings, loader: type | None = None) -> Celery:
+    # These are meant for some other program, and Celery would let them override its settings, even the broker.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
+    app = Celery("keyclip", set_as_current=False, loader=loader, fixups=[])  # Its one fix-up is for Django.
     app.conf.update(
         broker_url=redis_url(settings).replace("unix://", "redis+socket://", 1).replace("?db=", "?virtual_host="),
         broker_transport_options={

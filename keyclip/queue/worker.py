@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from celery import signals
 from celery.exceptions import SecurityWarning
+from celery.loaders.base import BaseLoader
 from celery.utils.log import current_process_index, get_multiprocessing_logger
 from prometheus_client import start_http_server
 
@@ -44,25 +45,13 @@ _PASSING_FAULTS = {
 
 
 def run_worker(service: Service, settings: Settings, metrics_dir: Path) -> None:
-    app = celery_app(settings)
+    app = celery_app(settings, _Loader)
+    app.conf.keyclip_worker = (service, settings, metrics_dir)
     enrol(service, metrics_dir)
     _serve_metrics(settings, metrics_dir)
-    stamp_sent_steps()
     prepare(service, settings)
     warnings.simplefilter("ignore", SecurityWarning)  # About root and pickles. Messages here are JSON.
 
-    @cache
-    def process() -> _WorkerProcess:
-        """Built after the fork, as neither CUDA nor a connection survives one."""
-        count_in(metrics_dir, f"{service}-{current_process_index()}")
-        return _WorkerProcess(service, settings)
-
-    def run_step(task: Any, **message: object) -> None:
-        process().run(Step.model_validate(message), task.request.get(SENT_AT))
-
-    app.task(run_step, name=TASK_NAME, bind=True, typing=False)
-    signals.setup_logging.connect(lambda **_: _set_up_logs(service, settings), weak=False)
-    signals.worker_process_init.connect(lambda **_: process(), weak=False)
     app.worker_main(
         [
             "--quiet",
@@ -75,6 +64,27 @@ def run_worker(service: Service, settings: Settings, metrics_dir: Path) -> None:
             "--without-heartbeat",
         ]
     )
+
+
+class _Loader(BaseLoader):  # type: ignore[misc]
+    """A spawned process, as on macOS, inherits no task and no hook. It gets only the app's loader and settings."""
+
+    def on_worker_init(self) -> None:
+        service, settings, metrics_dir = self.app.conf.keyclip_worker
+
+        @cache
+        def process() -> _WorkerProcess:
+            """Built in the pool's process, as neither CUDA nor a connection survives a fork."""
+            count_in(metrics_dir, f"{service}-{current_process_index()}")
+            return _WorkerProcess(service, settings)
+
+        def run_step(task: Any, **message: object) -> None:
+            process().run(Step.model_validate(message), task.request.get(SENT_AT))
+
+        self.app.task(run_step, name=TASK_NAME, bind=True, typing=False, lazy=False, shared=False)
+        stamp_sent_steps()
+        signals.setup_logging.connect(lambda **_: _set_up_logs(service, settings), weak=False)
+        signals.worker_process_init.connect(lambda **_: process(), weak=False)
 
 
 def _set_up_logs(service: Service, settings: Settings) -> None:
