@@ -74,7 +74,8 @@ def test_the_default_is_15_percent_in_clips_of_5_to_10_seconds(duration_s, seed,
     spans = select_clips(scored(duration_s, seed=seed, cuts=cuts), Options()).spans
     lengths_s, wanted_s = [end - start for start, end in spans], min(max(0.15 * duration_s, 5), 300, duration_s)
     assert wanted_s - max(1, 0.1 * wanted_s) <= sum(lengths_s) <= wanted_s + 0.002
-    assert all(min(5, duration_s) - 0.002 <= length_s <= 10.002 for length_s in lengths_s)
+    shortest_s = min(5, duration_s) * (0.8 if cuts else 1)  # A clip may be shorter only to keep to its shot.
+    assert all(shortest_s - 0.002 <= length_s <= 10.002 for length_s in lengths_s)
 
 
 @settings(max_examples=300)
