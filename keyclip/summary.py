@@ -44,12 +44,9 @@ class Clip(BaseModel):
     reel_end_s: float | None = None
 
     @property
-    def quotes_speech(self) -> bool:
-        return bool(self.speech) and not self.own_caption
-
-    @property
     def text(self) -> str:
-        return (self.speech if self.quotes_speech else self.caption) or ""
+        """The user's caption, or else what is said, or else the model's caption."""
+        return (self.caption if self.own_caption else self.speech or self.caption) or ""
 
 
 class Summary(BaseModel):

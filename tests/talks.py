@@ -2,13 +2,18 @@
 
 import io
 import random
+import shutil
 import subprocess
 from typing import NamedTuple
 
 import av
 import numpy as np
+import pysubs2
+import pytest
 
-from tests.videos import RATE_HZ
+from tests.videos import RATE_HZ, encode_sound
+
+needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 
 TOPICS = {
     "volcanoes": [
@@ -41,6 +46,16 @@ FILLERS = [
     "We will take a short break a little later.",
     "As I said before, there is more to come.",
 ]
+MANDARIN = "\uff0c".join(
+    [
+        "今天我们来讨论一下公司的发展计划",
+        "首先我们需要了解市场的情况",
+        "然后再决定明年的工作重点",
+        "最后请大家提出自己的意见和建议",
+        "我们希望每一个人都能够参加这个会议",
+        "因为这个问题对我们非常重要。",
+    ]
+)
 
 
 class Said(NamedTuple):
@@ -72,3 +87,19 @@ def talk(topics=TOPICS, fillers=FILLERS, seed=0, fillers_each=5):
             at += len(pause) + len(voice)
             said.append(Said((at - len(voice)) / RATE_HZ, at / RATE_HZ, text, topic if text in sentences else None))
     return np.concatenate([*parts, np.zeros(RATE_HZ)]), said
+
+
+def in_turn(*voices, pause_s=0.6):
+    """These stretches of sound, with a pause after each."""
+    return np.concatenate([part for voice in voices for part in (voice, np.zeros(round(pause_s * RATE_HZ)))])
+
+
+def write_sound(path, samples, codec="aac"):
+    with av.open(path, "w") as container:
+        container.mux(encode_sound(container, samples, codec))
+    return path
+
+
+def subtitled(path):
+    """All the words in a subtitle file."""
+    return " ".join(word for cue in pysubs2.load(path) for word in cue.plaintext.split())

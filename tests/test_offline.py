@@ -57,3 +57,7 @@ def test_a_job_with_speech_attempts_no_connection_or_look_up(traced_job):
 def test_a_job_with_speech_stores_no_device_id(traced_job):
     home = traced_job[1] / "home"
     assert [path for path in home.rglob("*") if path.is_file() and "matplotlib" not in path.parts] == []
+
+
+def test_a_job_with_speech_leaks_no_semaphore(traced_job):
+    assert "semaphore" not in traced_job[0].stderr

@@ -2,7 +2,6 @@
 
 import io
 import json
-import shutil
 
 import av
 import numpy as np
@@ -18,18 +17,12 @@ from keyclip.video.packets import VideoFile
 from keyclip.video.probe import probe
 from keyclip.video.sound import ANALYSED
 from keyclip_captioner.speech.sentences import join_sentences
-from keyclip_captioner.speech.words import Heard, Word
+from keyclip_captioner.speech.words import Heard, HeardWord
 from tests import talks
-from tests.videos import RATE_HZ, encode_sound, hiss, texture, tone, write_video
+from tests.talks import needs_espeak, subtitled, write_sound
+from tests.videos import RATE_HZ, hiss, texture, tone, write_video
 
-needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 _SILENCE_S = 105
-
-
-def write_sound(path, samples, codec="aac"):
-    with av.open(path, "w") as container:
-        container.mux(encode_sound(container, samples, codec))
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +59,7 @@ def test_a_talk_is_summarised_by_whole_sentences_on_every_topic(talk, produce, e
     assert np.mean(on_topic) > np.mean(filler) + 0.2
 
     assert summary.text == " ".join(clip.speech for clip in summary.clips)
-    assert " ".join(cue.text for cue in pysubs2.load(folder / "reel.srt")) == summary.text
+    assert subtitled(folder / "reel.srt") == summary.text
     with av.open(folder / "reel.mp4") as reel:
         assert summary.clips[0].speech.startswith(reel.chapters()[0]["metadata"]["title"].rstrip("\u2026"))
 
@@ -135,8 +128,11 @@ def test_silence_and_music_yield_no_words(tmp_path, produce):
 
 def test_a_sentence_runs_across_chunks_and_past_abbreviations():
     def heard(text, start_s):
-        words = [Word(start_s + at / 2, start_s + (at + 1) / 2, f" {word}") for at, word in enumerate(text.split())]
-        return Heard(language="en", words=words, voiced_s=[(start_s, words[-1].end_s)])
+        words = [
+            HeardWord(start_s + at / 2, start_s + (at + 1) / 2, f" {word}", "en")
+            for at, word in enumerate(text.split())
+        ]
+        return Heard(words=words, voiced_s=[(start_s, words[-1].end_s)])
 
     transcript = join_sentences([heard("Ask Dr. Lee about", 1), heard("it today.", 3.4), heard("Why?", 6)], 9)
     found = [(one.start_s, one.end_s, one.text) for one in transcript.sentences]

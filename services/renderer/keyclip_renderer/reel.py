@@ -123,7 +123,7 @@ class _Tracks:
         stream.time_base = stream.codec_context.time_base = _MILLISECOND
         packets = []
         for cue in reversed(cues):
-            text = without_markup(cue.text).encode()
+            text = "\n".join(map(without_markup, cue.lines)).encode()
             packet: av.Packet[av.stream.Stream] = av.Packet(len(text).to_bytes(2) + text)
             packet.stream, packet.time_base, packet.is_keyframe = stream, _MILLISECOND, True
             packet.pts = packet.dts = round(cue.start_s * 1000)

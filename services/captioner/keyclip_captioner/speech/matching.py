@@ -23,11 +23,12 @@ _SMALL_WORDS = frozenset(
 
 
 def find_matches(
-    query: str, candidates: Sequence[Match], known: Floats, meanings: Meanings, foreign: Container[int]
+    query: str, candidates: Sequence[Match], known: Floats, meanings: Meanings, foreign: Container[tuple[int, int]]
 ) -> list[Match]:
     """`known` holds the meanings of the last candidates, which need no working out again.
 
-    `foreign` videos are in a language that the encoder does not know, and in which it takes any two texts to be alike.
+    `foreign` sentences, by video and index, are in a language that the encoder does not know. It takes any two such
+    texts to be alike.
     """
     fresh = meanings([query, *(one.text for one in candidates[: len(candidates) - len(known)])])
     cosines = [*(fresh[1:] @ fresh[0]), *(known @ fresh[0] if len(known) else [])]
@@ -40,7 +41,7 @@ def find_matches(
         shared = sum(max((synonyms[word].get(other, 0) for other in words), default=0) for word in wanted) / max(
             len(wanted), 1
         )
-        if candidate.kind == "sentence" and candidate.video in foreign:
+        if candidate.kind == "sentence" and (candidate.video, candidate.index) in foreign:
             cosine = cosine if _shares_long_words(query, candidate.text) else -1
         strength = max(
             float(cosine) + _WORD_BONUS * shared, _LEAST_STRENGTH[candidate.kind] * (bool(wanted) and wanted <= words)

@@ -25,7 +25,7 @@ def transcribe(context: Context, job: JobRecord, part: Part) -> Outcome:
     from keyclip.video.listening import SoundReader
     from keyclip.video.sound import ANALYSED
     from keyclip.video.watching import watched
-    from keyclip_captioner.speech.whisper import hear
+    from keyclip_captioner.speech.transcription import transcribe_sound
 
     one = job.inputs[given(part.video)]
     video = given(one.video)
@@ -33,7 +33,8 @@ def transcribe(context: Context, job: JobRecord, part: Part) -> Outcome:
     with watched(context, one.source) as file, SoundReader(file, video, ANALYSED) as reader:
         blocks = list(reader.blocks(start_s, max(round((end_s - start_s) * SAMPLE_RATE_HZ), 1)))
     sound = np.concatenate(blocks)[:, 0].astype(np.float32)
-    heard = hear(sound / max(np.abs(sound).max(), 32_768 / _MOST_GAIN), start_s, context.settings)
+    sound /= max(np.abs(sound).max(), 32_768 / _MOST_GAIN)
+    heard = transcribe_sound(sound, start_s, job.options.language, context.settings)
     context.feature_cache.write(_heard_key(context, job, part), heard.model_dump_json().encode())
     return Outcome()
 
@@ -69,11 +70,12 @@ def match(context: Context, job: JobRecord, _part: Part) -> Outcome:
     candidates += [Match(kind="object", video=0, index=index, text=name) for index, name in seen.items()]
     known, foreign = [], set()
     for video, speech in read_speeches(context, job).items():
-        if speech.transcript.language != "en" and "multilingual" not in context.settings.text_embedder:
-            foreign.add(video)
         known += list(speech.meanings)
-        said = enumerate(speech.transcript.sentences)
-        candidates += [Match(kind="sentence", video=video, index=index, text=one.text) for index, one in said]
+        for index, sentence in enumerate(speech.transcript.sentences):
+            candidates.append(Match(kind="sentence", video=video, index=index, text=sentence.text))
+            language = sentence.language or speech.transcript.language
+            if language != "en" and "multilingual" not in context.settings.text_embedder:
+                foreign.add((video, index))
     meanings = load_meanings(context.settings)
     return Outcome(
         matches=find_matches(given(job.options.query), candidates, np.array(known, np.float32), meanings, foreign)

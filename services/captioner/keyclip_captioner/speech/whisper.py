@@ -1,116 +1,137 @@
-"""Hears the words in a stretch of sound. Whisper is shown only what a voice detector takes for speech."""
+"""Whisper's passes over a window: encoding, telling the language, decoding and timing the words.
 
+faster-whisper's pipeline would encode a window anew for each language tried, and its progress bar leaks a semaphore.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from faster_whisper import BatchedInferencePipeline, WhisperModel
-from faster_whisper.vad import VadOptions, get_speech_timestamps
+import numpy as np
+from ctranslate2 import StorageView
+from faster_whisper import WhisperModel
+from faster_whisper.audio import pad_or_trim
+from faster_whisper.tokenizer import Tokenizer
+from faster_whisper.transcribe import get_suppressed_tokens
 
 from keyclip.arrays import Floats
 from keyclip.conversion import converted_folder
+from keyclip.errors import KeyclipError
 from keyclip.settings import Settings, usable_cores
 from keyclip.video.info import SAMPLE_RATE_HZ, Span
-from keyclip_captioner.speech.words import Heard, Word
+from keyclip_captioner.speech.words import HeardWord
 
-_WINDOW_S = 29
-_VOICE = VadOptions(min_speech_duration_ms=100, min_silence_duration_ms=150, speech_pad_ms=0, max_speech_duration_s=27)
-_PAD_S = 0.3
-# Whisper invents words in long silences, so a window ends at one.
-_LONGEST_PAUSE_S = 6
 _BATCH = 8
-# Mean log probabilities of a window's tokens.
-_UNSURE, _GUESSED = -1.0, -1.5
-_NO_SPEECH_FROM = 0.6
+_OPENING_MARKS = "\"'\u201c\u00bf([{-"
+_CLOSING_MARKS = "\"'.\u3002,\uff0c!\uff01?\uff1f:\uff1a\u201d)]}\u3001"
+# Whisper's usual test, the compression ratio, also rejects ordinary text in scripts of three bytes a letter.
+_THRICE_OR_MORE = re.compile(r"(.+?)\1{2,}")
+_SHORTEST_LOOP_LETTERS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    span_s: Span
+    encoded: Floats
+    languages: dict[str, float]
+    """Each one's probability, by the sound alone."""
+
+    @property
+    def length_s(self) -> float:
+        return self.span_s[1] - self.span_s[0]
+
+
+@dataclass(frozen=True)
+class Decoding:
+    window: Window
+    language: str
+    tokens: list[int]
+    """Up to where a loop begins."""
+    log_probability: float
+    """The mean over the tokens."""
+    no_speech_probability: float
+    derailed: bool
+    """Whisper fell into a loop, or ran out of tokens."""
+
+
+class Whisper:
+    def __init__(self, settings: Settings) -> None:
+        folder, threads = converted_folder("transcriber", settings), min(usable_cores(), 16)
+        self._whisper = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads)
+        self._model = self._whisper.model
+
+    def encode(self, sound: Floats, spans_s: Sequence[Span]) -> Iterator[Window]:
+        for start_s, end_s in spans_s:
+            samples = sound[int(start_s * SAMPLE_RATE_HZ) : int(end_s * SAMPLE_RATE_HZ)]
+            encoded = self._whisper.encode(pad_or_trim(self._whisper.feature_extractor(samples)[..., :-1]))
+            detected = self._model.detect_language(encoded)[0] if self._model.is_multilingual else [("en", 1)]
+            languages = {token.strip("<|>"): probability for token, probability in detected}
+            yield Window((start_s, end_s), np.array(encoded), languages)
+
+    def decode(self, requests: Sequence[tuple[Window, str]]) -> Iterator[Decoding]:
+        """Each window in the language beside it."""
+        for first in range(0, len(requests), _BATCH):
+            batch = requests[first : first + _BATCH]
+            tokenizers = [self._tokenizer(language) for _, language in batch]
+            encoded = np.concatenate([window.encoded for window, _ in batch])
+            results = self._model.generate(
+                StorageView.from_array(encoded),
+                [self._whisper.get_prompt(tokenizer, [], without_timestamps=True) for tokenizer in tokenizers],
+                beam_size=1,
+                max_length=self._whisper.max_length,
+                suppress_tokens=get_suppressed_tokens(tokenizers[0], [-1]),
+                return_scores=True,
+                return_no_speech_prob=True,
+            )
+            for (window, language), tokenizer, result in zip(batch, tokenizers, results, strict=True):
+                tokens = result.sequences_ids[0]
+                kept = _before_loop(tokens, tokenizer)
+                derailed = len(kept) < len(tokens) or len(tokens) >= self._whisper.max_length // 2
+                log_probability = result.scores[0] * len(tokens) / (len(tokens) + 1)
+                yield Decoding(window, language, kept, log_probability, result.no_speech_prob, derailed)
+
+    def words(self, decoding: Decoding) -> list[HeardWord]:
+        if not decoding.tokens:
+            return []
+        window, rate_hz = decoding.window, self._whisper.frames_per_second
+        start_s, end_s = window.span_s
+        segment: dict[str, Any] = {
+            "tokens": decoding.tokens,
+            "seek": int(start_s * rate_hz),
+            "start": start_s,
+            "end": end_s,
+        }
+        self._whisper.add_word_timestamps(
+            [[segment]],
+            self._tokenizer(decoding.language),
+            StorageView.from_array(window.encoded),
+            [math.ceil(window.length_s) * rate_hz],
+            _OPENING_MARKS,
+            _CLOSING_MARKS,
+            last_speech_timestamp=0,
+        )
+        return [HeardWord(word["start"], word["end"], word["word"], decoding.language) for word in segment["words"]]
+
+    def _tokenizer(self, language: str) -> Tokenizer:
+        if language not in self._whisper.supported_languages:
+            raise KeyclipError("invalid_option", f"The model in KEYCLIP_TRANSCRIBER does not know `{language}`.")
+        return Tokenizer(self._whisper.hf_tokenizer, self._model.is_multilingual, "transcribe", language)
 
 
 @cache
-def load_whisper(settings: Settings) -> Any:
-    model = WhisperModel(
-        str(converted_folder("transcriber", settings)),
-        device="cpu",
-        compute_type="int8",
-        cpu_threads=min(usable_cores(), 16),
-    )
-    return BatchedInferencePipeline(model)
+def load_whisper(settings: Settings) -> Whisper:
+    return Whisper(settings)
 
 
-def hear(sound: Floats, start_s: float, settings: Settings) -> Heard:
-    """`sound` is at 16 kHz, and begins at `start_s` in its video."""
-    voiced_s = [
-        (one["start"] / SAMPLE_RATE_HZ, one["end"] / SAMPLE_RATE_HZ) for one in get_speech_timestamps(sound, _VOICE)
-    ]
-    if not voiced_s:
-        return Heard()
-    heard = _transcribe(sound, voiced_s, None, settings)
-    # Whisper at times stops before a window's end, or skips a sentence. Shown that alone, it hears it.
-    if missed_s := [span for span in voiced_s if _is_missed(span, heard)]:
-        again = _transcribe(sound, missed_s, heard.language, settings, longest_pause_s=_PAD_S)
-        found = [
-            word for word in again.words if any(word.start_s < end and start < word.end_s for start, end in missed_s)
-        ]
-        heard.words, heard.unclear_s = (
-            sorted([*heard.words, *found], key=lambda word: word.start_s),
-            sorted([*heard.unclear_s, *again.unclear_s]),
-        )
-    return Heard(
-        language=heard.language if heard.words else None,
-        words=[Word(start_s + word.start_s, start_s + word.end_s, word.text) for word in heard.words],
-        unclear_s=[(round(start_s + start, 2), round(start_s + end, 2)) for start, end in heard.unclear_s],
-        voiced_s=[(start_s + start, start_s + end) for start, end in voiced_s],
-    )
-
-
-def _transcribe(
-    sound: Floats,
-    voiced_s: list[Span],
-    language: str | None,
-    settings: Settings,
-    longest_pause_s: float = _LONGEST_PAUSE_S,
-) -> Heard:
-    windows_s = _windows(voiced_s, len(sound) / SAMPLE_RATE_HZ, longest_pause_s)
-    segments, info = load_whisper(settings).transcribe(
-        sound,
-        language=language,
-        clip_timestamps=[{"start": start, "end": end} for start, end in windows_s],
-        beam_size=1,
-        word_timestamps=True,
-        batch_size=_BATCH,
-    )
-    # The voice detector takes some music for speech. Whisper is then unsure both of its words and that there are any.
-    segments = [one for one in segments if one.avg_logprob > _UNSURE or one.no_speech_prob < _NO_SPEECH_FROM]
-    return Heard(
-        language=info.language,
-        words=[
-            Word(word.start, word.end, word.word)
-            for one in segments
-            if one.avg_logprob > _GUESSED
-            for word in one.words
-        ],
-        unclear_s=[(one.start, one.end) for one in segments if one.avg_logprob <= _UNSURE],
-    )
-
-
-def _is_missed(voiced_s: Span, heard: Heard) -> bool:
-    start_s, end_s = voiced_s[0] + _PAD_S, voiced_s[1] - _PAD_S
-    others_s = [*(word[:2] for word in heard.words), *heard.unclear_s]
-    return end_s - start_s > _PAD_S and not any(start < end_s and start_s < end for start, end in others_s)
-
-
-def _windows(voiced_s: list[Span], duration_s: float, longest_pause_s: float) -> list[Span]:
-    """Stretches that fit Whisper's window. Each ends at its longest late pause, which is likely between sentences."""
-    windows, first = [], 0
-    pauses_s = [
-        later[0] - earlier[1]
-        for earlier, later in zip(voiced_s, [*voiced_s[1:], (2 * duration_s + 99, 0)], strict=True)
-    ]
-    while first < len(voiced_s):
-        last, start_s = first, voiced_s[first][0]
-        while pauses_s[last] < longest_pause_s and voiced_s[last + 1][1] - start_s < _WINDOW_S:
-            last += 1
-        late = [index for index in range(first, last) if voiced_s[index][1] - start_s > _WINDOW_S * 0.6]
-        last = max([last, *reversed(late)], key=pauses_s.__getitem__)
-        before_s = pauses_s[first - 1] / 2 if first else start_s
-        end_s = voiced_s[last][1] + min(_PAD_S, pauses_s[last] / 2)
-        windows.append((start_s - min(_PAD_S, before_s), min(end_s, duration_s)))
-        first = last + 1
-    return windows
+def _before_loop(tokens: list[int], tokenizer: Tokenizer) -> list[int]:
+    for repeats in _THRICE_OR_MORE.finditer(tokenizer.decode(tokens)):
+        if len(repeats[0]) >= _SHORTEST_LOOP_LETTERS:
+            return [
+                token
+                for count, token in enumerate(tokens, 1)
+                if len(tokenizer.decode(tokens[:count])) <= repeats.start()
+            ]
+    return tokens

@@ -7,16 +7,16 @@ from pydantic import BaseModel
 from keyclip.video.info import Span
 
 
-class Word(NamedTuple):
+class HeardWord(NamedTuple):
     start_s: float
     end_s: float
     text: str
     """With the space before it, in a language that has them."""
+    language: str
 
 
 class Heard(BaseModel):
-    language: str | None = None
-    words: list[Word] = []
+    words: list[HeardWord] = []
     unclear_s: list[Span] = []
     voiced_s: list[Span] = []
     """Where a voice sounds. These edges are more exact than the words'."""
