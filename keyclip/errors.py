@@ -1,6 +1,33 @@
 """Failures that a user can act on."""
 
+from collections.abc import Sized
+
 from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from keyclip.text import excerpt
+
+_PROBLEMS_SHOWN = 3
+# By the type of pydantic's error, with fields from its context.
+_WORDING = {
+    "string_too_long": "it has {length:,} characters, and the limit is {max_length:,}",
+    "too_long": "it has {length:,} entries, and the limit is {max_length:,}",
+    "too_short": "give at least {min_length}",
+    "greater_than": "give more than {gt:,.15g}",
+    "greater_than_equal": "give {ge:,.15g} or more",
+    "less_than": "give less than {lt:,.15g}",
+    "less_than_equal": "give {le:,.15g} or less",
+    "literal_error": "choose {expected}",
+    "missing": "it is missing",
+    "extra_forbidden": "Keyclip does not know this name",
+    "string_type": "give text",
+    "string_unicode": "give valid Unicode text",
+    "model_type": "give an object with named fields",
+    **dict.fromkeys(("tuple_type", "list_type"), "give a list"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "give true or false"),
+    **dict.fromkeys(("float_type", "float_parsing", "finite_number"), "give a number"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_parsing_size", "int_from_float"), "give a whole number"),
+}
 
 
 class Failure(BaseModel):
@@ -40,10 +67,20 @@ DISK_FULL = Failure(code="disk_full", detail="The disk is full. Free some space,
 
 
 def describe_invalid(error: ValidationError, prefix: str = "") -> str:
-    """One line that names each wrong field. `prefix` turns field names into variable names."""
-    problems = []
-    for problem in error.errors():
-        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
-        name = ".".join(str(part) for part in problem["loc"])
-        problems.append(f"{prefix + name.upper() if prefix else name}: {message}" if name else message)
-    return "; ".join(problems) + "."
+    """One short line that names the first wrong fields. `prefix` turns field names into variable names."""
+    problems = error.errors()
+    # A list that is left empty by its wrong entries is not too short as well.
+    problems = [problem for problem in problems if problem["type"] != "too_short" or not problem["input"]] or problems
+    described = [_describe(problem, prefix) for problem in problems[:_PROBLEMS_SHOWN]]
+    if len(problems) > _PROBLEMS_SHOWN:
+        described.append(f"and {len(problems) - _PROBLEMS_SHOWN:,} more")
+    return "; ".join(described) + "."
+
+
+def _describe(problem: ErrorDetails, prefix: str) -> str:
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if wording := _WORDING.get(problem["type"]):
+        length = len(problem["input"]) if isinstance(problem["input"], Sized) else 0
+        message = wording.format(length=length, **problem.get("ctx", {}))
+    name = ", ".join(f"number {part + 1}" if isinstance(part, int) else excerpt(part) for part in problem["loc"])
+    return f"{prefix + name.upper() if prefix else name}: {message}" if name else message

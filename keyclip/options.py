@@ -13,6 +13,7 @@ from keyclip.text import one_line, printable
 DEFAULT_SHARE = 0.15
 DEFAULT_LENGTH_RANGE_S = (5.0, 300.0)
 DEFAULT_CLIP_RANGE_S = (5, 10)
+MOST_CLIPS = 5000
 
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*(%|s)?")
 _LENGTHS = ("duration", "max_clips", "min_clip", "max_clip")
@@ -59,7 +60,9 @@ class Options(BaseModel):
     beam_width: Annotated[int, Field(ge=1, le=10, description="1 is greedy decoding.")] = 1
     compare_greedy: Annotated[bool, Field(description="Also give each clip a `greedy_caption`.")] = False
     transcribe: Annotated[bool, Field(description="Write down the speech, and choose clips by it.")] = False
-    language: Annotated[str | None, Field(description="Of the speech, as in `en`. By default it is detected.")] = None
+    language: Annotated[
+        str | None, Field(max_length=35, description="Of the speech, as in `en`. By default it is detected.")
+    ] = None
     audio_track: Annotated[
         int | None, Field(ge=1, description="Counted from 1. By default, the tracks that belong together are mixed.")
     ] = None
@@ -68,7 +71,8 @@ class Options(BaseModel):
     ] = "recorded"
     query: Annotated[Line, Field(description="Keep only what matches these words, the best match first.")] = None
     clips: Annotated[
-        tuple[ClipEdit, ...] | None, Field(min_length=1, max_length=5000, description="Your own. In a form, as JSON.")
+        Annotated[tuple[ClipEdit, ...], Field(min_length=1, max_length=MOST_CLIPS, fail_fast=True)] | None,
+        Field(description="Your own. In a form, as JSON."),
     ] = None
     reel: bool = True
     export: Annotated[tuple[Export, ...], Field(description="In a form, with commas between them, or `all`.")] = ()

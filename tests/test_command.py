@@ -86,9 +86,9 @@ def test_someone_elses_file_is_refused_before_any_work(tmp_path, tour, keyclip):
     ("arguments", "environment", "message"),
     [
         (["--duration", "soon"], {}, "duration: give seconds"),
-        (["--beam-width", "11"], {}, "beam_width: Input should be less than or equal to 10"),
+        (["--beam-width", "11"], {}, "beam_width: give 10 or less"),
         (["--model", "absent.npz"], {}, "The model absent.npz cannot be used"),
-        ([], {"KEYCLIP_MAX_PIXELS": "many"}, "KEYCLIP_MAX_PIXELS: Input should be a valid integer"),
+        ([], {"KEYCLIP_MAX_PIXELS": "many"}, "KEYCLIP_MAX_PIXELS: give a whole number"),
     ],
 )
 def test_bad_input_gets_one_clear_line(tmp_path, tour, keyclip, arguments, environment, message):
@@ -112,6 +112,11 @@ def test_scratch_files_of_a_killed_run_are_removed_by_the_next(tmp_path):
     with local_engine(settings) as live, local_engine(settings):
         assert (dead.exists(), live.scratch.exists()) == (False, True)
     assert not live.scratch.exists()
+
+
+def test_letters_that_the_terminal_lacks_stop_nothing(tmp_path, keyclip):
+    result = keyclip("sample", "café.mp4", cwd=tmp_path, PYTHONIOENCODING="ascii")
+    assert (result.returncode, result.stdout) == (0, "Wrote caf\\xe9.mp4\n")
 
 
 def test_sample_makes_a_video(tmp_path, keyclip):

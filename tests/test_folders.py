@@ -121,6 +121,26 @@ def test_an_ambiguous_list_of_clips_names_the_cause(tmp_path, content, message):
         read_clips(tmp_path / "clips.csv", ["a.mp4", "day/b.mp4"])
 
 
+def test_a_caption_can_start_like_a_comment(tmp_path):
+    (tmp_path / "clips.csv").write_text("caption,start,end\n# 1 goal,3,5\n# to be checked\nSave,7,9\n")
+    assert [clip["caption"] for clip in read_clips(tmp_path / "clips.csv", ["a.mp4"])] == ["# 1 goal", "Save"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("1,2,\n" * 5001, "it lists 5,001 clips, and the limit is 5,000."),
+        (f"1,2,\n3,4,{'a' * 1001}", "row 3: caption: it has 1,001 characters, and the limit is 1,000."),
+        (f"1,{'x' * 9000},", f"row 2: end is `{'x' * 40}…`, which is no plain number."),
+    ],
+    ids=["clips", "caption", "time"],
+)
+def test_a_list_of_clips_over_a_limit_gets_one_short_line(tmp_path, keyclip, rows, message):
+    (tmp_path / "clips.csv").write_text(f"start,end,caption\n{rows}")
+    result = keyclip("summarize", "a.mp4", "--clips=clips.csv", cwd=tmp_path)
+    assert (result.returncode, result.stderr[16:].lstrip(",: ")) == (1, f"{message}\n")
+
+
 def test_index_cells_stay_text():
     written = index_csv([Row("@a.mp4", "succeeded", captions='-1;=cmd "x"')]).decode("utf-8-sig")
     assert written.splitlines()[1] == '\'@a.mp4,succeeded,,,,"\'-1;\'=cmd ""x"""'

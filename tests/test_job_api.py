@@ -13,6 +13,7 @@ import pytest
 
 from keyclip.client import Client, QueueFullError
 from keyclip.errors import KeyclipError
+from keyclip.options import Options
 from keyclip.queue.records import Records
 from loadtest.server import Cluster, wait_until
 from tests.problems import problem
@@ -128,6 +129,46 @@ def test_the_client_passes_on_how_long_to_wait_for_room(http, url, home):
     with Client(url, "key-of-a") as client, pytest.raises(QueueFullError) as raised:
         client.submit(home / "media/ride.mp4")
     assert (raised.value.code, raised.value.retry_after_s) == ("queue_full", int(refusal.headers["retry-after"]))
+
+
+CLIP = {"start_s": 1, "end_s": 2}
+TOO_MUCH_TEXT = "A request's text, apart from its videos, may take 1,048,576 bytes, and {} is too long for that."
+
+
+@pytest.mark.parametrize(
+    ("fields", "detail"),
+    [
+        ({"clips": [CLIP] * 5001}, "clips: it has 5,001 entries, and the limit is 5,000."),
+        (
+            {"clips": [CLIP, CLIP | {"caption": "a" * 1001}]},
+            "clips, number 2, caption: it has 1,001 characters, and the limit is 1,000.",
+        ),
+        ({"clips": [{"start_s": "soon", "end_s": 2}] * 5000}, "clips, number 1, start_s: give a number."),
+        ({"clips": []}, "clips: give at least 1."),
+        ({"query": "a" * 5000}, "query: it has 5,000 characters, and the limit is 1,000."),
+        ({"x" * 100: "1"}, f"{'x' * 40}…: Keyclip does not know this name."),
+        (
+            dict.fromkeys(map(str, range(500)), "1"),
+            "".join(f"{name}: Keyclip does not know this name; " for name in range(3)) + "and 497 more.",
+        ),
+    ],
+    ids=["clips", "caption", "many wrong", "none", "query", "long name", "many names"],
+)
+def test_an_error_names_the_limit_and_the_culprit_and_stays_short(http, url, fields, detail):
+    form = {name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()}
+    assert submit(http, **form).json()["detail"] == detail
+    with Client(url, "key-of-a") as client, pytest.raises(KeyclipError) as refusal:
+        client.recut(client.cancel(submit(http).json()["id"]).id, **fields)
+    assert (refusal.value.code, refusal.value.detail) == ("invalid_option", detail)
+
+
+def test_too_much_text_is_refused_with_the_limit(http, url, home):
+    clips = [CLIP | {"caption": "a" * 1000}] * 5000
+    with Client(url, "key-of-a") as client:
+        with pytest.raises(KeyclipError, match=TOO_MUCH_TEXT.format("`clips`")):
+            client.submit(home / "media/ride.mp4", Options(clips=clips))
+        with pytest.raises(KeyclipError, match=TOO_MUCH_TEXT.format("this body")):
+            client.recut(submit(http).json()["id"], clips=clips)
 
 
 def test_a_long_poll_waits_and_returns_when_the_job_ends(http):

@@ -15,6 +15,11 @@ SAME = {
     "clocks": "end, start, score\r1:23.5, 0:01.5, 4\r00:01:40, 01:30, 2.5\r",
     "subtitle times": "sep=;\nstart;end;score\n00:00:01,500;00:01:23,500;4\n00:01:30,000;00:01:40,000;2,5\n",
     "row numbers": ",start,end,score,\n0,1.5,83.5,4,\n1,90,100,2.5,\n",
+    "comments": "note,start,end,score\n# by Ann, not checked\n# 1 goal,1.5,83.5,4\n#2,90,100,2.5\n",
+    "a row commented out": "start,end,score\n1.5,83.5,4\n# 85,86,1\n90,100,2.5\n",
+    "totals": "note,start,end,score\nTotal,1.5,83.5,4\n,90,100,2.5\nTotal,91.5,183.5,6.5\n",
+    "Markdown": "```csv\nstart,end,score\n1.5,83.5,4\n90,100,2.5\n```\n",
+    "full width": "start,end,score\n\uff11\uff0e\uff15,83.5,4\0\n90,100,2.5\n",
     "three decimals": "start;end;score\n1,500;83,500;4\n90;100;2,5\n",
 }
 
@@ -33,6 +38,16 @@ def ratings(tmp_path, text, seconds=8):
 def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, kind):
     labels = read_labels(written(tmp_path, SAME[kind]))
     assert [(label.start_s, label.end_s, label.score) for label in labels] == [(1.5, 83.5, 4), (90, 100, 2.5)]
+
+
+@pytest.mark.parametrize("end", ["1,200.25", "1.200,25", "1\xa0200,25", "1'200.25"])
+def test_thousands_that_are_beyond_doubt_are_read(tmp_path, end):
+    assert read_labels(written(tmp_path, f"start;end\n1;{end}\n"))[0].end_s == 1200.25
+
+
+def test_a_rater_is_one_person_however_the_name_was_typed(tmp_path):
+    labels = read_labels(written(tmp_path, "start,end,rater\n1,2,Zoë\n3,4,Zoe\u0308.\n5,6,\uff3aoë\n"))
+    assert [label.rater for label in labels] == ["zoë"] * 3
 
 
 def test_raters_stay_distinct_in_a_windows_encoding(tmp_path):

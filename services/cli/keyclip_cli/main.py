@@ -1,5 +1,6 @@
 """The command's entry point. Commands import their machinery when they run, so that --help is instant."""
 
+import io
 import signal
 import sys
 from typing import Annotated
@@ -34,6 +35,8 @@ def _keyclip(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A caption can hold letters that the locale lacks.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(ending, signal.default_int_handler)

@@ -9,7 +9,7 @@ from fastapi import Request
 
 from keyclip.errors import KeyclipError
 from keyclip.options import ClipEdit, Options
-from keyclip_gateway.upload import MAX_TEXT_BYTES, Form, receive_form
+from keyclip_gateway.upload import MAX_TEXT_BYTES, Form, receive_form, text_too_long
 
 OPTION_FIELDS: dict[str, Any] = Options.model_json_schema()["properties"]
 # A reference to the clip's own schema would dangle in the OpenAPI document.
@@ -27,7 +27,7 @@ async def receive_changes(request: Request) -> Mapping[str, object]:
     body = bytearray()
     async for data in request.stream():
         if len(body := body + data) > MAX_TEXT_BYTES:
-            raise KeyclipError("bad_upload", f"The request is too long. {_HOW_TO_SEND}")
+            raise text_too_long("this body")
     text = body.decode("utf-8-sig", errors="replace").strip()
     # curl labels whatever follows -d as a form.
     if "json" not in kind and not text.startswith(("{", "[")):

@@ -14,10 +14,12 @@ from starlette.concurrency import run_in_threadpool
 from keyclip.errors import KeyclipError
 from keyclip.job import MOST_VIDEOS, TOO_MANY_FILES
 from keyclip.stores import Writable
+from keyclip.text import excerpt
 
 MAX_TEXT_BYTES = 1 << 20
 """For all the text fields and part headers of one request."""
 _BATCH_BYTES = 1 << 20
+_MAX_NAME_LETTERS = 100
 HOW_TO_SEND = "Send a video as the multipart field `file`, as in: curl -F file=@video.mp4"
 
 
@@ -50,6 +52,11 @@ async def receive_form(request: Request, create_file: Callable[[], Writable], ma
     except FormParserError:
         raise KeyclipError("bad_upload", f"The form is malformed. {HOW_TO_SEND}") from None
     return reader.result()
+
+
+def text_too_long(culprit: str) -> KeyclipError:
+    limit = f"A request's text, apart from its videos, may take {MAX_TEXT_BYTES:,} bytes"
+    return KeyclipError("bad_upload", f"{limit}, and {culprit} is too long for that. Shorten it, or make several jobs.")
 
 
 def _check_size(size_bytes: int, max_gb: float) -> None:
@@ -87,7 +94,8 @@ class _FormReader:
         return Form(fields, [(name, digest.hexdigest()) for name, digest in self._files])
 
     def _on_header(self, data: bytes, start: int, end: int) -> None:
-        self._header += self._text(data[start:end])
+        self._header += data[start:end]
+        self._count_text(end - start)
 
     def _on_header_end(self) -> None:
         if self._header.lower().startswith(name := b"content-disposition"):
@@ -101,7 +109,7 @@ class _FormReader:
         if (name, file_name) == ("file", b""):  # A browser's file input that was left empty.
             self._part = bytearray()
             return
-        if not name or (name == "file") != (file_name is not None):
+        if not 0 < len(name) <= _MAX_NAME_LETTERS or (name == "file") != (file_name is not None):
             raise KeyclipError("no_file", f"The form has a part that Keyclip does not know. {HOW_TO_SEND}")
         if file_name is None:
             self._fields[name].append(value := bytearray())
@@ -115,7 +123,8 @@ class _FormReader:
 
     def _on_data(self, data: bytes, start: int, end: int) -> None:
         if isinstance(self._part, bytearray):
-            self._part += self._text(data[start:end])
+            self._part += data[start:end]
+            self._count_text(end - start)
             return
         self._file_bytes += end - start
         _check_size(self._file_bytes, self._max_gb)
@@ -125,8 +134,8 @@ class _FormReader:
     def _on_end(self) -> None:
         self._ended = True
 
-    def _text(self, data: bytes) -> bytes:
-        self._text_bytes += len(data)
+    def _count_text(self, size_bytes: int) -> None:
+        self._text_bytes += size_bytes
         if self._text_bytes > MAX_TEXT_BYTES:
-            raise KeyclipError("bad_upload", f"The form's text fields are too long. {HOW_TO_SEND}")
-        return data
+            sizes = {name: sum(map(len, sent)) for name, sent in self._fields.items()}
+            raise text_too_long(f"`{excerpt(max(sizes, key=sizes.__getitem__))}`" if sizes else "the form")
