@@ -14,6 +14,7 @@ from pydantic_core import to_jsonable_python
 from keyclip.errors import CANCELED, KeyclipError
 from keyclip.job import Job, JobPage
 from keyclip.options import Options
+from keyclip.pinned_file import open_pinned
 from keyclip.text import printable
 
 _PROGRESS_EVERY_S = 0.5
@@ -66,14 +67,18 @@ class Client:
         """
         videos = [video] if isinstance(video, str | PathLike) else list(video)
         fields = (options or Options()).model_dump(mode="json", exclude_defaults=True)
-        fields |= {"clips": json.dumps(fields["clips"])} if "clips" in fields else {}
+        fields |= (
+            {"clips": json.dumps(fields["clips"], ensure_ascii=False, separators=(",", ":"))}
+            if "clips" in fields
+            else {}
+        )
         fields |= {"webhook_url": webhook_url} if webhook_url else {}
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
         with ExitStack() as files:
             parts = [
                 ("source", (None, str(one)))
                 if in_place
-                else ("file", (printable(name), files.enter_context(Path(one).open("rb"))))
+                else ("file", (printable(name), files.enter_context(open_pinned(Path(one)))))
                 for one, name in zip(videos, names or [Path(one).name for one in videos], strict=True)
             ]
             response = self._request("POST", "/v1/jobs", data=fields, files=parts, headers=headers)

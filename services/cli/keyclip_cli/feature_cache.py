@@ -1,16 +1,20 @@
 """The command's cache of features, keyframes, captions and transcripts, which evicts what was used longest ago."""
 
 import hashlib
+import time
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from keyclip.pinned_file import file_version, open_pinned
 from keyclip.settings import Settings
-from keyclip.stores import FolderStore, file_sha256
+from keyclip.stores import FolderStore
 
 # A smaller file is hashed in less time than it takes to store the answer.
 _REMEMBERED_FROM_BYTES = 20_000_000
+# File systems keep times in steps, FAT's the longest. Within one step, a file can change and keep its times.
+_TIME_STEP_NS = 2 * 10**9
 
 
 class FeatureCache(FolderStore):
@@ -25,19 +29,20 @@ class FeatureCache(FolderStore):
         return file
 
     def sha256(self, video: Path) -> str:
-        """Read once for as long as the file stays untouched."""
-        stat = video.stat()
-        version = ascii([video.resolve(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
-        if version not in self._digests:
-            is_large = stat.st_size >= _REMEMBERED_FROM_BYTES
-            self._digests[version] = self._stored_sha256(video, version) if is_large else file_sha256(video)
-        return self._digests[version]
-
-    def _stored_sha256(self, video: Path, version: str) -> str:
-        key = f"features/digests/{hashlib.sha256(version.encode()).hexdigest()}"
-        with suppress(FileNotFoundError):
-            return self.read(key).decode()
-        self.write(key, (digest := file_sha256(video)).encode())
+        """Read once for as long as the file stays untouched. Raises if it changes meanwhile."""
+        with open_pinned(video) as file:
+            version = file_version(file.fileno())
+            key = f"features/digests/{hashlib.sha256(ascii([video.resolve(), version]).encode()).hexdigest()}"
+            if key in self._digests:
+                return self._digests[key]
+            with suppress(FileNotFoundError):
+                return self._digests.setdefault(key, self.read(key).decode())
+            is_settled = abs(time.time_ns() - version.changed_ns) > _TIME_STEP_NS
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if is_settled:
+            self._digests[key] = digest
+            if version.size_bytes >= _REMEMBERED_FROM_BYTES:
+                self.write(key, digest.encode())
         return digest
 
     def evict(self, in_use: Container[str] = ()) -> None:

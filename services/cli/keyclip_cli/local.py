@@ -14,9 +14,11 @@ from keyclip.features import Features
 from keyclip.job import Input, Job, JobRecord, Phase, Service, Source, Step, display_name, now, relative_folder
 from keyclip.options import Options
 from keyclip.phases import PHASES
+from keyclip.pinned_file import open_pinned
 from keyclip.settings import Settings
 from keyclip_cli.feature_cache import FeatureCache
-from keyclip_cli.pool import Pool, local_context, size
+from keyclip_cli.local_context import local_context
+from keyclip_cli.pool import Pool, size
 from keyclip_cli.scratch import scratch_folder
 
 _EVICT_EVERY_S = 60
@@ -26,7 +28,8 @@ _BLOCK_BYTES = 1 << 20
 class LocalEngine:
     def __init__(self, settings: Settings, scratch: Path, pool: Pool) -> None:
         self.scratch, self._pool, self._settings = scratch, pool, settings
-        self._context, self.cache = local_context(settings, scratch), FeatureCache(settings)
+        self._context = local_context(settings, scratch)
+        self.cache = self._context.feature_cache
         self._evicted_s = time.monotonic()
         # A second job fills the cores that the first leaves idle, and a short video can use only one process.
         self._jobs_at_once = max(settings.feature_processes, 2)
@@ -92,11 +95,7 @@ class LocalEngine:
     def _input(self, video: Path, name: str, options: Options) -> Input:
         sha256 = self.cache.sha256(video)
         source = Source(name=display_name(name), folder=relative_folder(name), fingerprint=sha256, content=sha256)
-        link = self.scratch / source.key
-        link.parent.mkdir(parents=True, exist_ok=True)
-        if not link.exists():
-            link.unlink(missing_ok=True)
-            link.symlink_to(video.resolve())
+        self._context.link_video(source, video)
         one = recall(self._context, Input(source=source), options)
         one.captions = read_captions(self._context, source, options.beam_width)
         if not one.features_cached:
@@ -124,7 +123,7 @@ def _check_header(settings: Settings, video: Path, _version: str, *, sound_will_
     from keyclip.video.packets import VideoFile  # A re-cut is spared this import.
     from keyclip.video.streams import check_header
 
-    check_header(VideoFile(lambda: video.open("rb"), settings), sound_will_do=sound_will_do)
+    check_header(VideoFile(lambda: open_pinned(video), settings), sound_will_do=sound_will_do)
 
 
 def _surely_needed(job: JobRecord) -> list[Service]:

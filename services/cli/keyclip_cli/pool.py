@@ -12,14 +12,8 @@ from pydantic import BaseModel
 
 from keyclip.job import JobRecord, Outcome, Service, Step
 from keyclip.settings import Settings
-from keyclip.steps import Context, Worker, prepare
-from keyclip.stores import FolderStore
-from keyclip_cli.feature_cache import FeatureCache
-
-
-def local_context(settings: Settings, scratch: Path) -> Context:
-    blobs = FolderStore(scratch)
-    return Context(settings, blobs, feature_cache=FeatureCache(settings), handoff=blobs)
+from keyclip.steps import Worker, prepare
+from keyclip_cli.local_context import local_context
 
 
 def size(service: Service, settings: Settings) -> int:
