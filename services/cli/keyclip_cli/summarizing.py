@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -9,10 +10,11 @@ from pathlib import Path
 from keyclip.errors import KeyclipError
 from keyclip.summary import REEL_FILE, SUMMARY_FILE, Summary, keyframe_path
 from keyclip_cli.finding import NOT_VIDEOS, check_is_file
-from keyclip_cli.index import INDEX_FILE, Row, index_csv
+from keyclip_cli.index import INDEX_FILE, Row, update_index
+from keyclip_cli.replacing import store_result, stored_summary
 from keyclip_cli.summarizers import Result, Summarizer
 from keyclip_cli.tasks import Plan, Task, Video
-from keyclip_cli.terminal import ShowProgress, explain, progress_bar, report, say, show_summary
+from keyclip_cli.terminal import ShowProgress, explain, progress_bar, report, say, show_summary, warn
 
 _NO_VIDEO_AFTER_ALL = ("still_image", "sound_only")
 
@@ -23,10 +25,13 @@ def summarize_all(plan: Plan, summarizer: Summarizer) -> bool:
         plan.index_folder.check([INDEX_FILE])
     with progress_bar() as show:
         batch = _Batch(plan, summarizer, show)
-        batch.run()
+        try:
+            batch.run()
+        finally:  # A run that is stopped has changed results too.
+            rows = [batch.rows[video.path] for task in plan.tasks for video in task.videos if video.path in batch.rows]
+            if plan.index_folder:
+                update_index(plan.index_folder, rows)
     if plan.index_folder:
-        rows = [batch.rows[video.path] for task in plan.tasks for video in task.videos if video.path in batch.rows]
-        plan.index_folder.write([INDEX_FILE], lambda _name: [index_csv(rows)])
         made = len(rows) - batch.failed - batch.skipped
         counts = f"{made} summarised, {batch.skipped} done before, {batch.failed} failed."
         say(f"{counts} See {plan.index_folder.path / INDEX_FILE}")
@@ -51,19 +56,35 @@ class _Batch:
                 try:
                     if not isinstance(result, Result):
                         raise result
-                    task.folder.write(result.summary.files, result.read, self._made_from(task))
+                    self._store(task, result)
                 except (KeyclipError, OSError) as error:
                     self._fail(task, error)
-                else:
-                    self._show("", 0)
-                    show_summary(result.summary, task.folder.path)
-                    self._note(task, result.summary)
+
+    def _store(self, task: Task, result: Result) -> None:
+        made_from = self._made_from(task) if self._plan.index_folder and self._is_unchanged(task) else ""
+        hashes = [self._sha256(path) for path in task.paths]
+        try:
+            kept_in = store_result(task.folder, result.summary, result.read, made_from, hashes)
+        except KeyclipError:
+            self._show("", 0)
+            for warning in result.summary.warnings:
+                warn(warning)
+            raise
+        self._show("", 0)
+        show_summary(result.summary, task.folder.path)
+        if kept_in:
+            say(f"The result that was there is of another video. It is now in {kept_in}")
+        self._note(task, result.summary)
+
+    def _is_unchanged(self, task: Task) -> bool:
+        with suppress(KeyclipError, OSError):
+            return all(self._summarizer.sha256(path) == self._sha256(path) for path in task.paths)
+        return False
 
     def _to_do(self, tasks: list[Task]) -> Iterator[Task]:
         for task in tasks:
             try:
-                for video in task.videos:
-                    check_is_file(video.path)
+                self._hash_videos(task)
                 if task.folder.holds(self._made_from(task)) and self._plan.index_folder:
                     self._note(task, Summary.model_validate_json((task.folder.path / SUMMARY_FILE).read_bytes()))
                     self.skipped += 1
@@ -77,6 +98,14 @@ class _Batch:
                 self._fail(task, error)
             else:
                 yield task
+
+    def _hash_videos(self, task: Task) -> None:
+        for index, path in enumerate(task.paths):
+            try:
+                check_is_file(path)
+                self._sha256(path)
+            except KeyclipError as error:
+                raise KeyclipError(error.code, error.detail, index) from None
 
     def _made_from(self, task: Task) -> str:
         if not self._plan.index_folder:
@@ -103,7 +132,10 @@ class _Batch:
         report(error, video.path if video else None)
         self.failed += 1
         if video:
-            self.rows[video.path] = Row(video.name, "failed", explain(error))
+            if earlier := stored_summary(task.folder.path):
+                self._note(task, earlier)
+            row = self.rows.get(video.path, Row(video.name, "failed"))
+            self.rows[video.path] = row._replace(status="failed", error=explain(error))
 
 
 def _culprit(task: Task, error: KeyclipError | OSError) -> Video | None:

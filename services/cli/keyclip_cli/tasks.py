@@ -1,6 +1,8 @@
 """Turns the command's arguments into jobs to run, each with the folder for its result."""
 
+import hashlib
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,6 +18,7 @@ from keyclip_cli.output import OutputFolder
 
 _SUFFIX = ".keyclip"
 _MAX_STEM_BYTES = 240
+_MAX_QUERY_LETTERS = 40
 
 
 @dataclass(frozen=True)
@@ -72,16 +75,18 @@ def plan_tasks(
     if clips:
         options = parse_options(options.model_dump() | {"clips": read_clips(clips, [video.name for video in videos])})
 
-    own_name = Path(_result_name(_absolute(named[0]).name if folders else named[0].stem))
+    ending = f"-{_query_name(options.query)}" if options.query else ""
+    own_name = Path(_result_name(_absolute(named[0]).name if folders else named[0].stem, ending))
     if combine or not (folders or len(named) > 1):
         if len(videos) > MOST_VIDEOS:
             raise TOO_MANY_FILES.error()
         root = Path(os.path.commonpath([_absolute(video.root) for video in videos]))
-        folder = OutputFolder(output or (own_name if len(named) == 1 else Path(f"combined{_SUFFIX}")))
+        folder = OutputFolder(output or (own_name if len(named) == 1 else Path(_result_name("combined", ending))))
         return Plan(
             [_task([Video(one.path, root, one.is_found) for one in videos], options, folder)], None, passed_over
         )
-    output = output or (own_name if len(named) == 1 else Path())
+    shared = Path(_result_name(_query_name(options.query))) if options.query else Path()
+    output = output or (own_name if len(named) == 1 else shared)
     places = _result_places(videos)
     tasks = [_task([one], options, OutputFolder(output / place)) for one, place in zip(videos, places, strict=True)]
     return Plan(tasks, OutputFolder(output, "index") if folders else None, passed_over)
@@ -109,8 +114,16 @@ def _result_places(videos: Sequence[Video]) -> list[Path]:
     return places
 
 
-def _result_name(stem: str) -> str:
-    return os.fsencode(stem)[:_MAX_STEM_BYTES].decode(errors="ignore") + _SUFFIX
+def _result_name(stem: str, ending: str = "") -> str:
+    return os.fsencode(stem)[: _MAX_STEM_BYTES - len(ending.encode())].decode(errors="ignore") + ending + _SUFFIX
+
+
+def _query_name(query: str) -> str:
+    """`query-red-car`. Where its words do not spell the whole query, a hash keeps it apart from others."""
+    words = re.findall(r"\w+", query.lower()[:_MAX_QUERY_LETTERS])
+    if " ".join(words) != query.lower():
+        words.append(hashlib.sha256(query.encode()).hexdigest()[:6])
+    return "-".join(["query", *words])
 
 
 def _absolute(path: Path) -> Path:
