@@ -68,7 +68,7 @@ def test_combine_reports_a_bad_video_and_uses_the_rest_here_and_on_a_server(card
         assert (result.returncode, result.stderr.count("broken.mov")) == (1, 1)
         summary = json.loads((tmp_path / "card.keyclip/summary.json").read_text())
         assert [summary["videos"][clip["video"]]["name"] for clip in summary["clips"]] == ["clip2.mp4", "clip10.MP4"]
-        assert "file:///Volumes/A/day%201/clip10.MP4" in (tmp_path / "card.keyclip/timeline.otio").read_text()
+        assert '"/Volumes/A/day 1/clip10.MP4"' in (tmp_path / "card.keyclip/timeline.otio").read_text()
 
 
 def test_a_folder_waits_for_room_on_a_full_server(card, keyclip, server, tmp_path):
