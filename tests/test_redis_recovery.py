@@ -1,9 +1,10 @@
 """`keyclip serve` on a data folder whose Redis files are damaged."""
 
+import httpx
 import pytest
 
 from keyclip.client import Client
-from loadtest.server import Cluster, free_port, serving
+from loadtest.server import Cluster, free_port, serving, wait_until
 from tests.videos import stamped, write_video
 
 
@@ -33,3 +34,14 @@ def test_other_damage_is_left_as_it_is_and_its_cause_is_shown(stored_job, tmp_pa
     result = keyclip("serve", "--port", free_port(), "--data-dir", tmp_path / "data")
     assert (result.returncode, file.read_bytes()) == (1, damaged)
     assert "Bad file format reading the append only file" in result.stderr
+
+
+def test_a_redis_that_dies_under_serve_is_mended_before_it_starts_again(tmp_path):
+    with serving(tmp_path) as server:
+        (redis,), (file,) = server.processes("redis-server"), tmp_path.glob("redis/appendonlydir/*.incr.aof")
+        redis.suspend()
+        with file.open("ab") as appended:
+            appended.write(bytes(4096))
+        redis.kill()
+        wait_until(lambda: httpx.get(f"{server.url}/readyz", timeout=30).is_success)
+    assert len(list(tmp_path.glob("redis/damaged-*"))) == 1
