@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from keyclip.errors import KeyclipError, describe_invalid
+from keyclip.languages import language_code
 from keyclip.text import one_line, printable
 
 DEFAULT_SHARE = 0.15
@@ -61,7 +62,9 @@ class Options(BaseModel):
     compare_greedy: Annotated[bool, Field(description="Also give each clip a `greedy_caption`.")] = False
     transcribe: Annotated[bool, Field(description="Write down the speech, and choose clips by it.")] = False
     language: Annotated[
-        str | None, Field(max_length=35, description="Of the speech, as in `en`. By default it is detected.")
+        str | None,
+        Field(max_length=35, description="Of the speech, as in `en`. By default it is detected."),
+        AfterValidator(language_code),
     ] = None
     audio_track: Annotated[
         int | None, Field(ge=1, description="Counted from 1. By default, the tracks that belong together are mixed.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from keyclip.errors import Failure, KeyclipError
+from keyclip.pinned_file import open_pinned
 from keyclip.s3_errors import ACCESS_DENIED
 from keyclip.settings import Settings, split_list
 
@@ -44,7 +45,7 @@ def open_source(location: str, submitted_fingerprint: str, settings: Settings) -
     if fingerprint(location, settings) != submitted_fingerprint:
         raise KeyclipError("source_changed", "The `source` changed after the job was made. Submit it once it is whole.")
     if isinstance(allowed := _allowed(location, settings), Path):
-        return allowed.open("rb")
+        return open_pinned(allowed)
     bucket, key = _in_bucket(allowed)
     return bucket.open(key)
 

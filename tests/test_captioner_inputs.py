@@ -169,7 +169,7 @@ def test_a_summarys_keyframes_take_their_videos_subject(tmp_path):
         ("captioner.json", None, "has neither captioner.json"),
         ("captioner.json", b"{", "is not JSON"),
         ("captioner.json", b'{"format": 2}', "Its format is 2"),
-        ("captioner.json", b'{"format": 1}', "encoder: Field required"),
+        ("captioner.json", b'{"format": 1}', "encoder: it is missing"),
         ("network.weights.h5", None, "network.weights.h5 is missing"),
         ("network.weights.h5", b"\x89HDF", "network.weights.h5 is damaged"),
     ],

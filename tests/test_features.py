@@ -21,6 +21,7 @@ from keyclip_features.ahead import read_ahead
 from keyclip_features.audio import measure_sound
 from keyclip_features.colour import colour_histograms
 from keyclip_features.join import join_chunks
+from keyclip_features.network import Network
 from keyclip_features.visual import load_models, measure_picture
 from tests import videos
 from tests.reading import Reading
@@ -163,3 +164,10 @@ def test_openvino_loads_without_its_telemetry():
         "telemetry_stub"
         in subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout
     )
+
+
+def test_an_upright_picture_is_measured_after_the_cache_is_deleted(tmp_path):
+    (tmp_path / "models").symlink_to(Settings().cache_dir / "models")
+    network = Network("embedder", Settings(cache_dir=tmp_path), (224, 126))
+    (tmp_path / "models").unlink()
+    assert np.isfinite(network(np.zeros((320, 180, 3), np.uint8))[0]).all()

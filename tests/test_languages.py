@@ -8,7 +8,8 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from keyclip.languages import language_code
+from keyclip.errors import KeyclipError
+from keyclip.options import parse_options
 from tests import talks
 from tests.talks import in_turn, needs_espeak, spoken, write_sound
 
@@ -78,9 +79,9 @@ def test_a_stated_language_is_used_and_cached_apart(tmp_path, transcribe):
 
 
 def test_an_unknown_language_is_refused_with_the_known_codes():
-    assert [language_code(typed) for typed in ("pt-BR", "EN", None)] == ["pt", "en", None]
-    with pytest.raises(ValueError, match="one of these codes: af, am"):
-        language_code("english")
+    assert [parse_options({"language": typed}).language for typed in ("pt-BR", "EN", None)] == ["pt", "en", None]
+    with pytest.raises(KeyclipError, match="one of these codes: af, am"):
+        parse_options({"language": "english"})
 
 
 @needs_espeak

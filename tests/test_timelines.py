@@ -313,3 +313,8 @@ def test_a_caption_stays_text_in_its_one_marker(export, stereo):
     assert [marker["name"] for items in made.otio_tracks.values() for marker in items[0]["markers"]] == [caption]
     assert len(made.events) == 1
     assert made.edl.splitlines()[-1] == f"* LOC: 00:00:00:00 RED     {caption}"
+
+
+def test_a_timecode_with_one_digit_of_frames_is_kept(tmp_path, export):
+    made = export(footage(tmp_path / "a.mov", fps=10, timecode="10:00:00:05"), [clip(0, 1)])
+    assert "10:00:00:15 10:00:01:15" in made.edl

@@ -9,7 +9,7 @@ from av.container import InputContainer
 
 from keyclip.video.info import STANDARD_RATES
 
-_TIMECODE = re.compile(r"\d\d:[0-5]\d:[0-5]\d[:;.]\d{2,3}")
+_TIMECODE = re.compile(r"\d\d:[0-5]\d:[0-5]\d[:;.]\d{1,3}")
 # A camera whose clock was never set, or a muxer that had no date, writes its epoch.
 _EARLIEST_YEAR = 1981
 

@@ -11,6 +11,7 @@ from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from keyclip.arrays import Pixels
+from keyclip.settings import usable_cores
 from keyclip.video.tonemap import HDR_TRANSFERS, tone_map, with_detail
 
 Size = tuple[int, int]
@@ -24,7 +25,7 @@ class Display:
 
     def __init__(self, stream: av.VideoStream) -> None:
         self._reformatter, self._yuv_reformatter, self._grey_reformatter = (VideoReformatter() for _ in range(3))
-        self._codec = stream.codec_context
+        self._codec, self._threads = stream.codec_context, usable_cores()
         self._first_size = (self._codec.width, self._codec.height)
         self._first_pixel_aspect = stream.sample_aspect_ratio
 
@@ -52,7 +53,9 @@ class Display:
     def yuv(self, frame: av.VideoFrame, size: Size) -> av.VideoFrame:
         """The picture as encoders take it: 4:2:0 in BT.709. Most frames are that already, and are not copied."""
         if frame.color_trc in HDR_TRANSFERS:
-            grey = self._grey_reformatter.reformat(frame, *_as_stored(frame, size), "gray", interpolation="BICUBIC")
+            grey = self._grey_reformatter.reformat(
+                frame, *_as_stored(frame, size), "gray", interpolation="BICUBIC", threads=self._threads
+            )
             small = self.rgb(frame, (size[0] // 2, size[1] // 2))
             return from_planes(with_detail(small, _upright(frame, planes(grey)[0]), frame.color_trc))
         if frame.interlaced_frame:
@@ -67,6 +70,7 @@ class Display:
             frame,
             *size,
             "yuv420p",
+            threads=self._threads,
             src_colorspace=_assumed_colourspace(frame),
             dst_colorspace=Colorspace.ITU709,
             src_color_range=frame.color_range or (None if frame.format.is_rgb else ColorRange.MPEG),

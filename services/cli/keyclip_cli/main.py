@@ -32,6 +32,9 @@ def _keyclip(
     _version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
 ) -> None:
     """Turn a long video into its key clips, with captions and subtitles."""
+    from keyclip.settings import limit_library_threads
+
+    limit_library_threads()
 
 
 def main() -> None:

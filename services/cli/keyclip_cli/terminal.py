@@ -46,7 +46,7 @@ def progress_bar() -> Iterator[ShowProgress]:
 
 
 def show_job(show: ShowProgress, job: Job) -> None:
-    show(f"{job.name[:40]}: {job.progress.stage.replace('_', ' ')}", job.progress.fraction)
+    show(f"{job.name[:40]}: {job.progress.waiting or job.progress.stage.replace('_', ' ')}", job.progress.fraction)
 
 
 def show_summary(summary: Summary, folder: Path) -> None:

@@ -18,10 +18,12 @@ _IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 
 class Network:
     def __init__(self, kind: Kind, settings: Settings, landscape_size: Size) -> None:
-        self._folder = converted_folder(kind, settings)
+        folder = converted_folder(kind, settings)
+        # Read now, as the cache may be deleted before the first upright picture needs it.
+        self._model = openvino.Core().read_model(folder / "model.xml")
         self._precision = settings.precision
         self._landscape_size = landscape_size
-        self.config: dict[str, Any] = json.loads((self._folder / "config.json").read_bytes())
+        self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
         self._requests = {landscape_size: self._compile(landscape_size)}
 
     def __call__(self, rgb: Pixels) -> list[Floats]:
@@ -36,7 +38,7 @@ class Network:
 
     def _compile(self, size: Size) -> Any:
         core = openvino.Core()
-        model = core.read_model(self._folder / "model.xml")
+        model = self._model.clone()
         model.reshape([1, 3, size[1], size[0]])
         # Workers share the cores, so none may pin itself to the first.
         config = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}

@@ -14,6 +14,7 @@ from av.video.frame import PictureType
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
 from keyclip.arrays import Floats
+from keyclip.settings import usable_cores
 from keyclip.video.listening import SoundReader
 from keyclip.video.packets import VideoFile
 from keyclip.video.picture import Size
@@ -99,6 +100,7 @@ class _Tracks:
         stream = self._container.add_stream("libx264", self._rate, X264_OPTIONS)
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt, codec.thread_type = *canvas, "yuv420p", "FRAME"
+        codec.thread_count = usable_cores() * 3 // 2  # x264's own rule, but it sees no CPU quota.
         codec.colorspace, codec.color_range = _BT709_MATRIX, ColorRange.MPEG
         codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         return stream
