@@ -9,10 +9,11 @@ import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 from keyclip.arrays import Floats, unit_rows
+from keyclip.features import Features
 from keyclip.settings import load_settings
-from keyclip_classifier import inputs
-from keyclip_classifier.scoring import score
-from keyclip_classifier.signals import Signals
+from keyclip_classifier.scoring import model_inputs
+from keyclip_classifier.scoring.heuristics import Heuristics
+from keyclip_classifier.scoring.score_adjustment import adjust_scores
 from keyclip_classifier.training.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER, KeepsWarningFilters
 from keyclip_classifier.training.dataset import Example, find_videos
 from keyclip_classifier.training.evaluation import agreement
@@ -35,13 +36,8 @@ _FORESTS = {
 }
 
 
-class _AlwaysLifting(Signals):
-    @property
-    def has_lulls(self) -> float:
-        return 1
-
-
-_RULES = {"beside lulls": Signals, "always": _AlwaysLifting}
+# The weight of activity under each rule. None leaves it to the video's empty scenes.
+_RULES = {"beside lulls": None, "always": 1}
 
 
 def run(dataset: Path) -> None:
@@ -70,15 +66,24 @@ def _choose_and_score(embeddings: dict[str, list[Example]], held: list[int]) -> 
     }
     embedding = max(sets, key=lambda name: sets[name].embedding_agreement)
     training, trials = sets[embedding], []
-    for forest, names in product(_FORESTS, (training.all_columns, [*inputs.RELATIVE, *inputs.APPEAL])):
+    for forest, names in product(_FORESTS, (training.all_columns, [*model_inputs.RELATIVE, *model_inputs.PROBE])):
         model, inner = training.fit_and_try(DEFAULT_CLASSIFIER, _FORESTS[forest], names, for_serving=True)
-        for rule, signals in _RULES.items():
-            final = [signals.of(one.features).adjust(own) for one, own in zip(training.examples, inner, strict=True)]
+        for rule in _RULES:
+            final = [
+                _adjusted(own, example.features, rule) for example, own in zip(training.examples, inner, strict=True)
+            ]
             trials.append((agreement(training.examples, final).tau or 0, forest, rule, model))
     _, forest, rule, model = max(trials, key=lambda trial: trial[0])
     unseen = [embeddings[embedding][index].features for index in held]
     choices = [embedding, forest, len(model.description.columns), rule]
-    return choices, [score(features, model, _RULES[rule].of(features)).scores for features in unseen]
+    scores = [model.scores(model.tables([features])[0]) for features in unseen]
+    if model.description.general_signals:
+        scores = [_adjusted(own, features, rule) for own, features in zip(scores, unseen, strict=True)]
+    return choices, scores
+
+
+def _adjusted(scores: Floats, features: Features, rule: str) -> Floats:
+    return adjust_scores(scores, Heuristics.of(features), _RULES[rule])
 
 
 def _with_half(example: Example, half: int) -> Example:

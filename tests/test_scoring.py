@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from keyclip_classifier.model import Model
-from keyclip_classifier.scoring import SHIPPED_MODEL, score
+from keyclip.arrays import unit_rows
+from keyclip_classifier import embedding_similarity
+from keyclip_classifier.scoring.scorer import SHIPPED_MODEL, score_videos
+from keyclip_classifier.scoring.trained_model import Model
 from loadtest import planted
+from tests.test_selection import scored
 from tests.videos import RATE_HZ, drifting, flat, hiss, photo, speech, write_video
 
 SLIDE = cv2.resize(photo("china"), (320, 180), interpolation=cv2.INTER_AREA)
@@ -31,7 +34,7 @@ def test_a_fixed_camera_gives_what_happens_not_leaves_or_noise(yard, summarize):
     path, events = yard
     summary = summarize(path)
     assert planted.count_found(events, summary.clips) == (5, 0)
-    assert all(any(one.start_s <= clip.keyframe.time_s < one.end_s for one in events) for clip in summary.clips)
+    assert all(any(event.start_s <= clip.keyframe.time_s < event.end_s for event in events) for clip in summary.clips)
     assert all("activity in a still scene" in clip.reason for clip in summary.clips)
 
 
@@ -39,7 +42,7 @@ def test_length_is_a_ceiling_that_empty_scenes_do_not_fill(yard, summarize):
     path, events = yard
     clips = summarize(path, duration="100%").clips
     assert planted.count_found(events, clips) == (5, 0)
-    assert sum(clip.end_s - clip.start_s for clip in clips) < sum(one.end_s - one.start_s + 6 for one in events)
+    assert sum(clip.end_s - clip.start_s for clip in clips) < sum(event.end_s - event.start_s + 6 for event in events)
 
 
 def test_a_warning_counts_the_events_left_out(yard, summarize):
@@ -50,7 +53,7 @@ def test_the_events_preset_gives_one_padded_clip_per_event(yard, summarize):
     path, events = yard
     clips = summarize(path, preset="events").clips
     assert [(clip.start_s, clip.end_s) for clip in clips] == [
-        pytest.approx((one.start_s - 2, one.end_s + 2), abs=1.01) for one in events
+        pytest.approx((event.start_s - 2, event.end_s + 2), abs=1.01) for event in events
     ]
 
 
@@ -128,6 +131,7 @@ def test_black_blurred_and_covered_stretches_are_avoided(tmp_path, summarize):
 
     summary = summarize(write_video(tmp_path / "pocket.mp4", picture, 48, fps=5), duration="10")
     scores = np.array(summary.videos[0].scores)
+    assert sum(clip.end_s - clip.start_s for clip in summary.clips) >= 9
     assert all(clip.start_s >= 23.7 and clip.end_s <= 36.1 for clip in summary.clips), summary
     assert np.r_[scores[:23], scores[37:]].max() < scores[25:35].min()
 
@@ -180,8 +184,8 @@ def test_frame_rate_and_size_hardly_change_the_scores(tmp_path, summarize):
 
 def test_the_label_free_scorer_also_finds_what_happens(yard, extract):
     path, events = yard
-    scores = score(extract(path), None).scores
-    during = np.array([any(one.start_s - 1 < second < one.end_s for one in events) for second in range(240)])
+    scores = score_videos([extract(path)], None)[0].scores
+    during = np.array([any(event.start_s - 1 < second < event.end_s for event in events) for second in range(240)])
     assert scores[during].mean() > 0.5 > 0.3 > scores[~during].max()
 
 
@@ -190,3 +194,13 @@ def test_the_shipped_model_is_small_and_uses_no_sound():
     assert SHIPPED_MODEL.stat().st_size < 5e6
     assert description.predictor == "forest"
     assert not any("mfcc" in name or "energy" in name for name in description.columns)
+
+
+def test_a_long_video_is_scored_in_blocks_with_no_seams(monkeypatch):
+    embedding = unit_rows(np.random.default_rng(0).normal(size=(300, 768)).cumsum(axis=0)).astype(np.float16)
+    videos, model = [scored(300, embedding=embedding).features], Model.load(SHIPPED_MODEL)
+    (whole,) = model.tables(videos)
+    monkeypatch.setattr(embedding_similarity, "_BLOCK_S", 70)
+    (in_blocks,) = model.tables(videos)
+    for name in model.description.columns:
+        np.testing.assert_allclose(in_blocks[name], whole[name], atol=1e-5, err_msg=name)

@@ -10,7 +10,7 @@ from keyclip.corrections import Corrections
 from keyclip.job import JobRecord
 from keyclip.summary import Summary
 from keyclip.transcript import Transcript
-from keyclip_classifier.model import Model
+from keyclip_classifier.scoring.trained_model import Model
 
 STORED = Path(__file__).with_name("stored")
 

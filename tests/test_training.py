@@ -12,15 +12,15 @@ import pytest
 from keyclip import columns
 from keyclip.arrays import load_arrays, pack_arrays, runs
 from keyclip.errors import KeyclipError
-from keyclip_classifier.model import Model
-from keyclip_classifier.predictors import predict
-from keyclip_classifier.scoring import SHIPPED_MODEL
+from keyclip_classifier.scoring.predictors import predict
+from keyclip_classifier.scoring.scorer import SHIPPED_MODEL
+from keyclip_classifier.scoring.trained_model import Model
+from keyclip_classifier.training.classifier_study import run_study
 from keyclip_classifier.training.classifiers import CLASSIFIERS
 from keyclip_classifier.training.dataset import find_videos
 from keyclip_classifier.training.evaluation import agreement, held_out_scores, splits
 from keyclip_classifier.training.fitting import TrainingSet
-from keyclip_classifier.training.report import render_report
-from keyclip_classifier.training.study import run_study
+from keyclip_classifier.training.study_report import render_report
 from tests.videos import hiss, panning, tone, write_video
 
 
@@ -76,7 +76,7 @@ def test_a_trained_model_uses_all_224_columns_and_finds_its_moments_in_a_new_vid
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_every_classifier_learns_even_from_one_video(examples, name):
     model = TrainingSet(examples[:1]).fit_for_serving(name)
-    assert agreement(examples[:1], [model.scores(model.table(examples[0].features))]).auc > 0.8
+    assert agreement(examples[:1], [model.scores(model.tables([examples[0].features])[0])]).auc > 0.8
 
 
 def test_fused_features_beat_either_alone(dataset, tmp_path, keyclip):
@@ -104,9 +104,9 @@ def test_a_missing_modality_is_not_measurable_and_names_stay_text(tmp_path, extr
 
 def test_no_model_is_scored_on_its_training_videos(examples):
     for training_set, held in splits(examples, list("abab")):
-        assert sorted([one.name for one in training_set.examples] + [examples[index].name for index in held]) == list(
-            "0123"
-        )
+        assert sorted(
+            [example.name for example in training_set.examples] + [examples[index].name for index in held]
+        ) == list("0123")
 
 
 def test_evaluate_prints_the_held_out_agreement(dataset, examples, keyclip):

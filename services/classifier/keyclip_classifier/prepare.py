@@ -5,6 +5,6 @@ from keyclip.settings import Settings
 
 def prepare(settings: Settings) -> None:
     if settings.model != "default" or settings.embedder != Settings.model_fields["embedder"].default:
-        from keyclip_classifier.scoring import load_scorer  # SciPy is slow to import.
+        from keyclip_classifier.scoring.scorer import load_scorer  # SciPy is slow to import.
 
         load_scorer(settings)

@@ -2,25 +2,23 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import cv2
 
 from keyclip.cached import read_speeches
-from keyclip.errors import SOUND_ONLY
 from keyclip.features import Features
 from keyclip.job import JobRecord, Outcome, Picture
 from keyclip.phases import Part
 from keyclip.settings import Settings, usable_cores
 from keyclip.steps import Context, given
+from keyclip.transcript import Speech
 from keyclip.video.frames import FrameReader
 from keyclip.video.watching import watched
-from keyclip_classifier.choosing import choose
-from keyclip_classifier.scoring import Scored, load_scorer
-from keyclip_classifier.sequence import VideoSequence
-from keyclip_classifier.summarising import summarise
-from keyclip_classifier.survey import survey_seconds
-from keyclip_classifier.talk import Talk
+from keyclip_classifier.input_video import InputVideo
+from keyclip_classifier.sampled_frames import sample_frames
+from keyclip_classifier.scoring.scorer import load_scorer, score_videos
+from keyclip_classifier.summary_builder import build_summary
 
 _JPEG_QUALITY = 90
 
@@ -30,24 +28,16 @@ def load(settings: Settings) -> None:
 
 
 def survey(context: Context, job: JobRecord, _part: Part) -> Outcome:
-    sequence, scored = _scored(context, job)
-    pictures = []
-    for second in survey_seconds(scored):
-        video = sequence.video_at(second)
-        picture_s = sequence.videos[video].picture_s.take(second - sequence.starts_s[video], mode="clip")
-        pictures.append(Picture(video, round(float(picture_s) * 1000)))
-    _cache_pictures(context, job, [one for one in pictures if one.time_ms not in job.inputs[one.video].captions])
-    return Outcome(surveyed=pictures)
+    frames = sample_frames(_scored_inputs(context, job, {}))
+    _cache_pictures(context, job, [frame for frame in frames if frame.time_ms not in job.inputs[frame.video].captions])
+    return Outcome(surveyed=frames)
 
 
 def select(context: Context, job: JobRecord, _part: Part) -> Outcome:
     started_s = time.monotonic()
-    sequence, scored = _scored(context, job)
+    videos = _scored_inputs(context, job, read_speeches(context, job))
     scored_s = time.monotonic()
-    speeches = read_speeches(context, job)
-    summary = summarise(
-        job, sequence, choose(job, sequence, scored, Talk.of(sequence, speeches, job.options)), speeches
-    )
+    summary = build_summary(videos, job.options, job.surveyed, job.matches, job.corrections)
     return Outcome(
         summary=summary, timings_s={"classify": scored_s - started_s, "cluster": time.monotonic() - scored_s}
     )
@@ -62,12 +52,13 @@ def drop(context: Context, job: JobRecord, _part: Part) -> Outcome:
     return Outcome()
 
 
-def _scored(context: Context, job: JobRecord) -> tuple[VideoSequence, Scored]:
-    videos = [Features.from_bytes(context.read_cached(one.features_key)) for one in job.inputs]
-    if not job.options.transcribe and not all(features.video.has_picture for features in videos):
-        raise SOUND_ONLY.error()
-    sequence = VideoSequence(videos, [one.source.content for one in job.inputs], job.options)
-    return sequence, sequence.scored(load_scorer(context.settings))
+def _scored_inputs(context: Context, job: JobRecord, speeches: Mapping[int, Speech]) -> list[InputVideo]:
+    features = [Features.from_bytes(context.read_cached(video.features_key)) for video in job.inputs]
+    scored = score_videos(features, load_scorer(context.settings))
+    return [
+        InputVideo(video.source.name, video.source.content, scored[index], speeches.get(index))
+        for index, video in enumerate(job.inputs)
+    ]
 
 
 def _cache_pictures(context: Context, job: JobRecord, pictures: Iterable[Picture]) -> None:
@@ -76,9 +67,9 @@ def _cache_pictures(context: Context, job: JobRecord, pictures: Iterable[Picture
         if not context.feature_cache.has(job.inputs[video].source.picture_key(time_ms)):
             missing_ms[video].append(time_ms)
     for video, times_ms in missing_ms.items():
-        one = job.inputs[video]
-        with watched(context, one.source) as file:
-            decoded = FrameReader(file, given(one.video), usable_cores()).pictures([at / 1000 for at in times_ms])
+        job_input = job.inputs[video]
+        with watched(context, job_input.source) as file:
+            decoded = FrameReader(file, given(job_input.video), usable_cores()).pictures([at / 1000 for at in times_ms])
             for time_ms, rgb in zip(times_ms, decoded, strict=True):
                 _, jpeg = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
-                context.feature_cache.write(one.source.picture_key(time_ms), jpeg.tobytes())
+                context.feature_cache.write(job_input.source.picture_key(time_ms), jpeg.tobytes())

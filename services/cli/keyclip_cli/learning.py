@@ -47,8 +47,8 @@ def evaluate(dataset: Path, classifier: str, folds_file: Path | None, settings: 
 
 
 def study(dataset: Path, output: Path, folds_file: Path | None, settings: Settings) -> None:
-    from keyclip_classifier.training.report import render_report
-    from keyclip_classifier.training.study import run_study
+    from keyclip_classifier.training.classifier_study import run_study
+    from keyclip_classifier.training.study_report import render_report
 
     folder = OutputFolder(output, "study")
     folder.check(_STUDY_FILES)

@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 from keyclip.arrays import Arrays
-from keyclip_classifier.predictors import Predictor
+from keyclip_classifier.scoring.predictors import Predictor
 
 DEFAULT_CLASSIFIER = "forest"
 

@@ -14,7 +14,8 @@ from keyclip.errors import KeyclipError
 from keyclip.features import Features
 from keyclip.labels import Label, read_labels
 from keyclip.suffixes import VIDEO_SUFFIXES
-from keyclip_classifier import inputs
+from keyclip_classifier.scoring import model_inputs
+from keyclip_classifier.time_series import standardise
 from keyclip_classifier.training.ratings import Ratings, rate_seconds
 
 _DEFAULT_FOLDS = 4
@@ -37,18 +38,18 @@ class Example:
     ratings: Ratings
 
     @cached_property
-    def measured(self) -> dict[str, Floats]:
-        return inputs.measured_columns(self.features)
+    def measured(self) -> model_inputs.Table:
+        return model_inputs.measured_columns([self.features])[0]
 
     @cached_property
     def relative_embedding(self) -> Floats:
-        return inputs.relative_embedding(self.features)
+        return model_inputs.relative_embedding(self.features)
 
     @property
     def target(self) -> Floats:
         """Scores compare only within a video. Votes say outright whether a second is wanted."""
         mean = self.ratings.mean
-        return inputs.standardise(mean) if self.ratings.scored else 2 * mean / max(mean.max(), 1e-9)
+        return standardise(mean) if self.ratings.scored else 2 * mean / max(mean.max(), 1e-9)
 
     @property
     def has_sound(self) -> bool:

@@ -8,7 +8,7 @@ from scipy.stats import kendalltau
 from sklearn.metrics import roc_auc_score
 
 from keyclip.arrays import Floats
-from keyclip_classifier.scoring import LABEL_FREE, score
+from keyclip_classifier.scoring.scorer import LABEL_FREE, score_videos
 from keyclip_classifier.training.dataset import Example
 from keyclip_classifier.training.fitting import TrainingSet
 
@@ -45,6 +45,6 @@ def held_out_scores(
     scores: dict[int, Floats] = {}
     for training_set, held in splits(examples, folds):
         model = None if classifier == LABEL_FREE else training_set.fit_for_serving(classifier)
-        scores |= {index: score(examples[index].features, model).scores for index in held}
+        scores |= {index: score_videos([examples[index].features], model)[0].scores for index in held}
         on_fold()
     return [scores[index] for index in range(len(examples))]

@@ -13,19 +13,34 @@ from sklearn.preprocessing import StandardScaler
 
 from keyclip import columns
 from keyclip.arrays import Arrays, Floats, Ints, Mask
-from keyclip_classifier import inputs
-from keyclip_classifier.model import Description, Model, calibrate
-from keyclip_classifier.predictors import predict
-from keyclip_classifier.signals import Signals
+from keyclip_classifier.scoring import model_inputs
+from keyclip_classifier.scoring.heuristics import Heuristics
+from keyclip_classifier.scoring.predictors import predict
+from keyclip_classifier.scoring.score_adjustment import adjust_scores
+from keyclip_classifier.scoring.trained_model import PROBE_WEIGHTS, Description, Model, calibrate
+from keyclip_classifier.time_series import smooth, standardise
 from keyclip_classifier.training.classifiers import CLASSIFIERS, Classifier
 from keyclip_classifier.training.dataset import Example, check_learnable
 
-_INNER_FOLDS = 4
-_RIDGE_PENALTIES = (0.003, 0.006, 0.012)
-"""Per second of training video."""
-_SMOOTHING_S = 1.0
-# A smaller gain in rank correlation may be chance.
-_GAIN_TO_DROP_SIGNALS = 0.03
+
+@dataclass(frozen=True)
+class FittingTuning:
+    """How a model is fitted, whichever its classifier.
+
+    Attributes:
+        inner_folds: Of the cross-validation that makes each choice.
+        ridge_penalties: Those tried for the linear probe, per second of training video.
+        smoothing_s: The sigma by which a served model's output is smoothed.
+        gain_to_drop_heuristics: A smaller gain in rank correlation without them may be chance.
+    """
+
+    inner_folds: int = 4
+    ridge_penalties: tuple[float, ...] = (0.003, 0.006, 0.012)
+    smoothing_s: float = 1.0
+    gain_to_drop_heuristics: float = 0.03
+
+
+TUNING = FittingTuning()
 
 
 @dataclass(frozen=True)
@@ -48,8 +63,10 @@ class TrainingSet:
         # Each video counts alike, however long it is.
         self._weights = np.repeat(np.mean(lengths) / np.array(lengths), lengths)
         # Neighbouring seconds are near copies, so folds hold whole videos, or long stretches of a lone one.
-        lone = np.arange(lengths[0]) * _INNER_FOLDS // lengths[0]
-        self._folds: Ints = np.repeat(np.arange(len(lengths)) % _INNER_FOLDS, lengths) if len(lengths) > 1 else lone
+        lone = np.arange(lengths[0]) * TUNING.inner_folds // lengths[0]
+        self._folds: Ints = (
+            np.repeat(np.arange(len(lengths)) % TUNING.inner_folds, lengths) if len(lengths) > 1 else lone
+        )
 
     def fit_for_serving(self, classifier: str) -> Model:
         return self.fit(classifier, self.all_columns, for_serving=True)
@@ -58,12 +75,12 @@ class TrainingSet:
     def all_columns(self) -> list[str]:
         """Every column that the videos offer."""
         paper = columns.ALL if any(example.has_sound for example in self.examples) else columns.VISUAL
-        return [*paper, *inputs.RELATIVE, *inputs.APPEAL]
+        return [*paper, *model_inputs.RELATIVE, *model_inputs.PROBE]
 
     @property
     def embedding_agreement(self) -> float:
         """How well the embedding alone ranks unseen videos of this set."""
-        return self._agreement(self._appeal[1])
+        return self._agreement(self._probe[1])
 
     def fit(self, classifier: str, names: list[str], *, for_serving: bool = False) -> Model:
         """Models that are not for serving judge each second alone, as the paper's do."""
@@ -73,7 +90,7 @@ class TrainingSet:
         self, classifier: str, kind: Classifier, names: list[str], *, for_serving: bool
     ) -> tuple[Model, list[Floats]]:
         """The model, and each video's scores from one like it that was fitted without that video."""
-        smoothing_s = _SMOOTHING_S if for_serving else 0
+        smoothing_s = TUNING.smoothing_s if for_serving else 0
         rows, scaling = self.rows(names)
         candidates = (self._try(kind, rows, parameters, smoothing_s) for parameters in ParameterGrid(kind.grid))
         best = max(candidates, key=lambda candidate: candidate.agreement)
@@ -89,26 +106,27 @@ class TrainingSet:
             smoothing_s=smoothing_s,
             threshold=threshold,
             spread=spread,
-            general_signals=for_serving and self._signals_agree(held_out),
+            general_signals=for_serving and self._heuristics_agree(held_out),
         )
         fitted = self._fit_on(kind, best.parameters, rows, np.ones(len(rows), bool))
-        arrays = fitted | scaling | {"appeal_weights": self._appeal[0].astype(np.float32)}
+        arrays = fitted | scaling | {PROBE_WEIGHTS: self._probe[0].astype(np.float32)}
         return Model(description, arrays), np.split(held_out, self._borders)
 
     def rows(self, names: list[str]) -> tuple[Floats, Arrays]:
         """These columns, standardised, and the arrays that standardise them."""
-        appeals = np.split(self._appeal[1], self._borders)
+        probe_scores = np.split(self._probe[1], self._borders)
         tables = (
-            one.measured | inputs.appeal_columns(appeal) for one, appeal in zip(self.examples, appeals, strict=True)
+            example.measured | model_inputs.probe_columns([scores])[0]
+            for example, scores in zip(self.examples, probe_scores, strict=True)
         )
-        rows = np.concatenate([inputs.as_matrix(table, names) for table in tables])
+        rows = np.concatenate([model_inputs.as_matrix(table, names) for table in tables])
         scaler = StandardScaler().fit(rows)
         mean, scale = scaler.mean_.astype(np.float32), np.maximum(scaler.scale_, 1e-9).astype(np.float32)
         return (rows - mean) / scale, {"mean": mean, "scale": scale}
 
     @cached_property
-    def _appeal(self) -> tuple[Floats, Floats]:
-        """Ridge weights on the embedding, and each second's value from weights that never saw its video.
+    def _probe(self) -> tuple[Floats, Floats]:
+        """The linear probe's ridge weights, and each second's probe score from weights that never saw its video.
 
         The classifier learns from the latter. Values on seen videos would make it trust the ridge too far.
         """
@@ -126,7 +144,7 @@ class TrainingSet:
 
         held_out = {
             penalty: self._out_of_fold(lambda fold, held: rows[held] @ solve(penalty, fold))  # noqa: B023
-            for penalty in _RIDGE_PENALTIES
+            for penalty in TUNING.ridge_penalties
         }
         best = max(held_out, key=lambda penalty: self._agreement(held_out[penalty]))
         return solve(best, None), held_out[best]
@@ -138,7 +156,7 @@ class TrainingSet:
             return predict(kind.predictor, self._fit_on(kind, parameters, rows, ~held), rows[held])
 
         by_video = np.split(self._out_of_fold(predict_fold), self._borders)
-        held_out = np.concatenate([inputs.smooth(output, smoothing_s) for output in by_video])
+        held_out = np.concatenate([smooth(output, smoothing_s) for output in by_video])
         return _Candidate(parameters, held_out, self._agreement(held_out))
 
     def _fit_on(self, kind: Classifier, parameters: dict[str, Any], rows: Floats, part: Mask) -> Arrays:
@@ -156,14 +174,14 @@ class TrainingSet:
     def _agreement(self, output: Floats) -> float:
         """Rank correlation with the ratings, averaged over videos."""
         pairs = zip(np.split(output, self._borders), np.split(self._target, self._borders), strict=True)
-        ranks = ([inputs.standardise(rankdata(values)) for values in pair] for pair in pairs)
+        ranks = ([standardise(rankdata(values)) for values in pair] for pair in pairs)
         return float(np.mean([np.mean(ours * theirs) for ours, theirs in ranks]))
 
-    def _signals_agree(self, scores: Floats) -> bool:
-        """False where the labels show a taste that the general signals would override."""
+    def _heuristics_agree(self, scores: Floats) -> bool:
+        """False where the labels show a taste that the heuristics would override."""
         by_video = zip(self.examples, np.split(scores, self._borders), strict=True)
-        adjusted = np.concatenate([Signals.of(example.features).adjust(part) for example, part in by_video])
-        return self._agreement(adjusted) > self._agreement(scores) - _GAIN_TO_DROP_SIGNALS
+        adjusted = np.concatenate([adjust_scores(part, Heuristics.of(example.features)) for example, part in by_video])
+        return self._agreement(adjusted) > self._agreement(scores) - TUNING.gain_to_drop_heuristics
 
 
 def _best_threshold(informative: Mask, output: Floats) -> float:

@@ -10,9 +10,9 @@ from sklearn.feature_selection import RFE
 
 from keyclip import columns
 from keyclip.arrays import Floats, Mask
-from keyclip_classifier import inputs
-from keyclip_classifier.scoring import INFORMATIVE_FROM
-from keyclip_classifier.smoothing import smooth_decisions
+from keyclip_classifier.scoring import model_inputs
+from keyclip_classifier.scoring.scorer import INFORMATIVE_FROM
+from keyclip_classifier.selection.informative_runs import smooth_decisions
 from keyclip_classifier.training.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
 from keyclip_classifier.training.dataset import Example
 from keyclip_classifier.training.evaluation import agreement, splits
@@ -21,7 +21,7 @@ from keyclip_classifier.training.fitting import TrainingSet
 RANDOM = "random"
 STUDIED = [name for name in CLASSIFIERS if name != DEFAULT_CLASSIFIER]
 _PAPER_SETS = {"audio": columns.AUDIO, "visual": columns.VISUAL, "fused": columns.ALL}
-FEATURE_SETS = _PAPER_SETS | {f"{name}+embedding": [*names, *inputs.APPEAL] for name, names in _PAPER_SETS.items()}
+FEATURE_SETS = _PAPER_SETS | {f"{name}+embedding": [*names, *model_inputs.PROBE] for name, names in _PAPER_SETS.items()}
 
 _PAPER_CHOICE = "balanced-forest"
 _FILTER_PAIRS = [(1, 1), (3, 3), (3, 5), (5, 3), (5, 5)]
@@ -81,14 +81,16 @@ def run_study(
 
     chance = np.random.default_rng(0)
     scores: dict[tuple[str, str], dict[int, Floats]] = {}
-    scores[RANDOM, "none"] = {index: chance.random(len(one.ratings.mean)) for index, one in enumerate(examples)}
+    scores[RANDOM, "none"] = {index: chance.random(len(example.ratings.mean)) for index, example in enumerate(examples)}
     parameters: dict[tuple[str, str], list[dict[str, object]]] = {}
     fits = [(part, classifier, title) for part in parts for title in measurable for classifier in STUDIED]
     for done, ((training_set, held), classifier, title) in enumerate(fits):
         model = training_set.fit(classifier, measurable[title])
         parameters.setdefault((classifier, title), []).append(model.description.parameters)
         for index in held:
-            scores.setdefault((classifier, title), {})[index] = model.scores(model.table(examples[index].features))
+            scores.setdefault((classifier, title), {})[index] = model.scores(
+                model.tables([examples[index].features])[0]
+            )
         on_progress(done / len(fits))
     in_order = {key: [by_index[index] for index in range(len(examples))] for key, by_index in scores.items()}
 

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -13,10 +14,13 @@ from scipy.special import expit
 from keyclip.arrays import Arrays, Floats, load_arrays, save_arrays
 from keyclip.errors import KeyclipError
 from keyclip.features import FEATURE_VERSION, Features
-from keyclip_classifier import inputs
-from keyclip_classifier.predictors import Predictor, predict
+from keyclip_classifier.scoring import model_inputs
+from keyclip_classifier.scoring.predictors import Predictor, predict
+from keyclip_classifier.time_series import smooth
 
 MODEL_FORMAT = 1
+PROBE_WEIGHTS = "appeal_weights"
+"""The stored name of the linear probe's array."""
 
 
 class Description(BaseModel):
@@ -34,7 +38,7 @@ class Description(BaseModel):
     spread: float
     """The deviation of the predictor's output on unseen seconds."""
     general_signals: bool
-    """Whether activity, sound and picture quality adjust the scores."""
+    """Whether the heuristics adjust the scores. The name is the stored one."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +46,14 @@ class Model:
     description: Description
     arrays: Arrays
 
-    def table(self, features: Features) -> dict[str, Floats]:
-        """Every column, by name."""
-        appeal = inputs.relative_embedding(features) @ self.arrays["appeal_weights"]
-        return inputs.measured_columns(features) | inputs.appeal_columns(appeal)
+    def tables(self, videos: Sequence[Features]) -> list[model_inputs.Table]:
+        """Every column of each video, relative to all of them."""
+        probed = model_inputs.probe_columns(model_inputs.probe_scores(videos, self.arrays[PROBE_WEIGHTS]))
+        return [measured | probe for measured, probe in zip(model_inputs.measured_columns(videos), probed, strict=True)]
 
-    def scores(self, table: dict[str, Floats]) -> Floats:
-        rows = (inputs.as_matrix(table, self.description.columns) - self.arrays["mean"]) / self.arrays["scale"]
-        output = inputs.smooth(predict(self.description.predictor, self.arrays, rows), self.description.smoothing_s)
+    def scores(self, table: model_inputs.Table) -> Floats:
+        rows = (model_inputs.as_matrix(table, self.description.columns) - self.arrays["mean"]) / self.arrays["scale"]
+        output = smooth(predict(self.description.predictor, self.arrays, rows), self.description.smoothing_s)
         return calibrate(output, self.description.threshold, self.description.spread)
 
     def save(self, file: BinaryIO) -> None:
@@ -63,7 +67,7 @@ class Model:
             if stored["format"] != MODEL_FORMAT or stored["feature_version"] != FEATURE_VERSION:
                 raise _refusal(path, "it comes from a newer Keyclip. Upgrade, or train it again")
             model = cls(Description.model_validate(stored), arrays)
-            if unknown := sorted(set(model.description.columns) - set(inputs.KNOWN)):
+            if unknown := sorted(set(model.description.columns) - set(model_inputs.KNOWN)):
                 raise _refusal(path, f"it needs the column `{unknown[0]}`, which this Keyclip does not measure")
             model.scores({name: np.zeros(1) for name in model.description.columns})  # Fail here, not in a job.
         except OSError as error:

@@ -8,14 +8,14 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
+from keyclip_classifier.training.classifier_study import FEATURE_SETS, RANDOM, Result, Study
 from keyclip_classifier.training.classifiers import CLASSIFIERS
-from keyclip_classifier.training.study import FEATURE_SETS, RANDOM, Result, Study
 
 _TITLES = {name: kind.title for name, kind in CLASSIFIERS.items()} | {RANDOM: "Random baseline"}
 
 
 def render_report(study: Study) -> str:
-    template = jinja2.Template(files(__package__).joinpath("report.html").read_text("utf-8"), autoescape=True)
+    template = jinja2.Template(files(__package__).joinpath("study_report.html").read_text("utf-8"), autoescape=True)
     results = {
         name: [result for result in study.results if result.features == name or result.classifier == RANDOM]
         for name in FEATURE_SETS

@@ -1,0 +1,28 @@
+"""One of the videos that a summary is made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from keyclip.transcript import Speech
+from keyclip_classifier.scoring.scorer import ScoredVideo
+
+
+@dataclass(frozen=True)
+class InputVideo:
+    name: str
+    content_id: str
+    """The same for two copies of a file."""
+    scored: ScoredVideo
+    speech: Speech | None = None
+    """None unless it was transcribed."""
+
+
+def first_copies(videos: Sequence[InputVideo]) -> list[int]:
+    """For each video, the index of the first that is the same file. That is its own, unless it repeats another."""
+    first: dict[str, int] = {}
+    return [first.setdefault(video.content_id, index) for index, video in enumerate(videos)]
+
+
+def distinct_videos(videos: Sequence[InputVideo]) -> dict[int, ScoredVideo]:
+    """By their indexes, without the second copy of any file."""
+    return {index: videos[index].scored for index in first_copies(videos)}

@@ -1,0 +1,136 @@
+"""The named columns that a model can score from: the paper's 224, and those derived from a video's features.
+
+Derived columns compare a second with the mean of all the videos given, so that those are scored against each other.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from keyclip import columns
+from keyclip.arrays import Floats, unit_rows
+from keyclip.features import Features
+from keyclip_classifier.embedding_similarity import map_blocks
+from keyclip_classifier.time_series import smooth, standardise_together
+
+Table = dict[str, Floats]
+"""One video's columns, by name."""
+
+PROBE = ["appeal", "appeal_wide", "appeal_standardised"]
+"""The probe score, by the names that model files store: a linear probe's estimate of the rating from the embedding."""
+RELATIVE = [
+    f"relative_{name}"
+    for name in (
+        *("typicality", "novelty", "change", "flow", "flow_spread", "sharpness", "contrast", "shot_length"),
+        *("faces", "face_size", "people", "people_area", "objects", "position"),
+    )
+]
+"""Differences from the mean, because people rate a moment against the rest of its video."""
+KNOWN = [*columns.ALL, *RELATIVE, *PROBE]
+
+
+@dataclass(frozen=True)
+class ColumnDefinitions:
+    """The numbers behind the derived columns. Stored models were trained with these, so they must not change.
+
+    Attributes:
+        context_s: The sigma by which a relative column is smoothed.
+        novelty_contexts_s: Novelty is the distance between the embeddings smoothed by these two sigmas.
+        wide_probe_context_s: The sigma of the probe score's wide column.
+        least_difference: A floor to a relative embedding's norm, so that a still picture's noise is not blown up.
+        least_probe_deviation: Likewise for the standardised probe score.
+        least_flow: Added to optical flow before its logarithm is taken.
+        least_shot_s: Likewise for the length of a shot.
+    """
+
+    context_s: float = 1.5
+    novelty_contexts_s: tuple[int, int] = (1, 6)
+    wide_probe_context_s: float = 3
+    least_difference: float = 0.2
+    least_probe_deviation: float = 0.02
+    least_flow: float = 1e-3
+    least_shot_s: float = 0.1
+
+
+DEFINITIONS = ColumnDefinitions()
+# SciPy's Gaussian filter reaches four sigmas.
+_REACH_S = 4 * max(DEFINITIONS.novelty_contexts_s)
+
+
+def measured_columns(videos: Sequence[Features]) -> list[Table]:
+    """Every column that needs no training."""
+    usual = unit_rows(_mean_embedding(videos))
+    absolute = [_absolute_columns(features, usual) for features in videos]
+    means = {name: np.concatenate([table[name] for table in absolute]).mean() for name in RELATIVE}
+    return [
+        dict(zip(columns.ALL, features.matrix.T, strict=True))
+        | {name: smooth(table[name] - means[name], DEFINITIONS.context_s) for name in RELATIVE}
+        for features, table in zip(videos, absolute, strict=True)
+    ]
+
+
+def relative_embedding(features: Features) -> Floats:
+    """What the probe is trained on: the direction in which each second differs from its video's mean."""
+    return _direction_from(_mean_embedding([features]), features.embedding.astype(np.float32))
+
+
+def probe_scores(videos: Sequence[Features], weights: Floats) -> list[Floats]:
+    mean = _mean_embedding(videos)
+    return [
+        map_blocks(lambda block: _direction_from(mean, block) @ weights, features.embedding, _REACH_S)
+        for features in videos
+    ]
+
+
+def probe_columns(by_video: Sequence[Floats]) -> list[Table]:
+    standardised = standardise_together(by_video, DEFINITIONS.least_probe_deviation)
+    return [
+        dict(zip(PROBE, (scores, smooth(scores, DEFINITIONS.wide_probe_context_s), standard), strict=True))
+        for scores, standard in zip(by_video, standardised, strict=True)
+    ]
+
+
+def as_matrix(table: Table, names: Sequence[str]) -> Floats:
+    return np.stack([table[name] for name in names], axis=1, dtype=np.float32)
+
+
+def _mean_embedding(videos: Sequence[Features]) -> Floats:
+    total: Floats = np.sum([features.embedding.sum(axis=0, dtype=np.float32) for features in videos], axis=0)
+    return total / sum(len(features.embedding) for features in videos)
+
+
+def _direction_from(mean: Floats, embedding: Floats) -> Floats:
+    difference = smooth(embedding - mean, DEFINITIONS.context_s)
+    norms = np.linalg.norm(difference, axis=1, keepdims=True)
+    direction: Floats = difference / np.maximum(norms, DEFINITIONS.least_difference)
+    return direction
+
+
+def _novelty(embedding: Floats) -> Floats:
+    near, wide = (unit_rows(smooth(embedding, sigma_s)) for sigma_s in DEFINITIONS.novelty_contexts_s)
+    novelty: Floats = 1 - np.einsum("ij,ij->i", near, wide)
+    return novelty
+
+
+def _absolute_columns(features: Features, usual_embedding: Floats) -> Table:
+    """The relative columns, before their means are taken off."""
+    column, seconds = features.column, len(features.embedding)
+    things = sum((column(f"{category}_num") for category in columns.OBJECT_CATEGORIES[1:]), np.zeros(seconds))
+    values = [
+        map_blocks(lambda block: block @ usual_embedding, features.embedding),
+        map_blocks(_novelty, features.embedding, _REACH_S),
+        np.log1p(features.change),
+        np.log(column("mag_mean") + DEFINITIONS.least_flow),
+        np.log(column("mag_std") + DEFINITIONS.least_flow),
+        features.sharpness,
+        features.contrast,
+        np.log(column("shot_durations") + DEFINITIONS.least_shot_s),
+        column("frontal_faces_num"),
+        np.sqrt(column("fronatl_faces_ratio")),
+        np.log1p(column("person_num")),
+        column("person_area_ratio"),
+        np.log1p(things),
+        (np.arange(seconds) + 0.5) / seconds,
+    ]
+    return dict(zip(RELATIVE, values, strict=True))

@@ -1,0 +1,117 @@
+"""Gives each second of some videos its final score, from a model and the heuristics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from keyclip.arrays import Floats, Mask
+from keyclip.errors import KeyclipError
+from keyclip.features import Features
+from keyclip.settings import Settings
+from keyclip_classifier.embedding_similarity import typicality
+from keyclip_classifier.scoring.heuristics import Heuristics
+from keyclip_classifier.scoring.model_inputs import Table, measured_columns
+from keyclip_classifier.scoring.score_adjustment import activity_weight, adjust_scores
+from keyclip_classifier.scoring.trained_model import Model
+from keyclip_classifier.time_series import standardise_together
+
+SHIPPED_MODEL = Path(__file__).with_name("tvsum-forest.npz")
+LABEL_FREE = "label-free"
+INFORMATIVE_FROM = 0.5
+
+
+@dataclass(frozen=True)
+class LabelFreeWeights:
+    """The scorer that has no trained weights: a logistic function of a few columns, each standardised.
+
+    Attributes:
+        columns: They count alike.
+        weight: Of each.
+        bias: Puts an average second below the informative ones.
+    """
+
+    columns: tuple[str, ...] = ("relative_change", "relative_novelty", "relative_objects")
+    weight: float = 0.5
+    bias: float = -0.5
+
+
+LABEL_FREE_WEIGHTS = LabelFreeWeights()
+
+
+@dataclass(frozen=True)
+class ScoredVideo:
+    features: Features
+    scores: Floats
+    heuristics: Heuristics
+    table: Table
+    """The columns that the scorer read."""
+    adjusted: bool
+    """Whether `heuristics` had a part in the scores."""
+
+    @property
+    def duration_s(self) -> float:
+        return self.features.video.duration_s
+
+    @cached_property
+    def mean_score(self) -> float:
+        return float(self.scores.mean())
+
+    @cached_property
+    def typicality(self) -> Floats:
+        """Under a fixed camera the typical picture is the empty one, so there it counts for nothing."""
+        return np.maximum(typicality(self.features.embedding), self.heuristics.fixed_camera)
+
+    @property
+    def has_picture(self) -> Mask:
+        """The seconds that are neither damaged nor blank."""
+        return ~self.features.damaged & ~self.heuristics.blank
+
+    @property
+    def frozen(self) -> Mask:
+        """A model that was trained against the heuristics has the last word on what is dull."""
+        return self.heuristics.frozen if self.adjusted else np.zeros(len(self.scores), bool)
+
+
+@cache
+def load_scorer(settings: Settings) -> Model | None:
+    """The model that the settings name. None scores with no trained weights."""
+    if settings.model == LABEL_FREE:
+        return None
+    model = Model.load(SHIPPED_MODEL if settings.model == "default" else Path(settings.model))
+    if model.description.embedder.partition("@")[0] != settings.embedder.partition("@")[0]:
+        detail = (
+            "The model was trained with another embedder than KEYCLIP_EMBEDDER names. Train it again with this one."
+        )
+        raise KeyclipError("model_unavailable", detail)
+    return model
+
+
+def score_videos(videos: Sequence[Features], model: Model | None) -> list[ScoredVideo]:
+    """Scores them against each other. Their order has no effect."""
+    tables = model.tables(videos) if model else measured_columns(videos)
+    by_video = [model.scores(table) for table in tables] if model else _label_free_scores(tables)
+    columns_read = model.description.columns if model else LABEL_FREE_WEIGHTS.columns
+    adjusted = model.description.general_signals if model else True
+    # Each video has its own, as loudness and sharpness are judged against the rest of one recording.
+    all_heuristics = [Heuristics.of(features) for features in videos]
+    weight = activity_weight(all_heuristics)
+    return [
+        ScoredVideo(
+            features,
+            adjust_scores(scores, heuristics, weight) if adjusted else scores,
+            heuristics,
+            {name: table[name] for name in columns_read},
+            adjusted,
+        )
+        for features, scores, heuristics, table in zip(videos, by_video, all_heuristics, tables, strict=True)
+    ]
+
+
+def _label_free_scores(tables: Sequence[Table]) -> list[Floats]:
+    by_column = [standardise_together([table[name] for table in tables]) for name in LABEL_FREE_WEIGHTS.columns]
+    evidence = [np.sum(video_columns, axis=0) for video_columns in zip(*by_column, strict=True)]
+    return [expit(LABEL_FREE_WEIGHTS.weight * values + LABEL_FREE_WEIGHTS.bias) for values in evidence]

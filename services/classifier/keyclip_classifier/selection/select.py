@@ -1,0 +1,135 @@
+"""Chooses clips by the strategy that the options ask for, puts them in order, and says why each was chosen."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from keyclip.job import Match, Picture
+from keyclip.options import Options
+from keyclip_classifier.input_video import InputVideo, distinct_videos, first_copies
+from keyclip_classifier.scoring.scorer import ScoredVideo
+from keyclip_classifier.selection.clip_limits import ClipLimits, SelectionOptions
+from keyclip_classifier.selection.clip_spans import NOTHING_HAPPENS, ClipSpan, Selection, Videos, total_duration_s
+from keyclip_classifier.selection.events import choose_events
+from keyclip_classifier.selection.highlights import choose_highlights
+from keyclip_classifier.selection.informative_runs import choose_informative_runs
+from keyclip_classifier.selection.query import choose_by_query
+from keyclip_classifier.selection.reasons import explain_clip
+from keyclip_classifier.selection.sentence_candidates import Topics
+from keyclip_classifier.selection.sentence_timeline import SentenceTimeline
+from keyclip_classifier.selection.speech import choose_by_speech, rescore_by_speech, with_whole_sentences
+from keyclip_classifier.selection.unusable_seconds import unusable_seconds
+from keyclip_classifier.selection.user_clips import checked_span
+
+
+class ChosenClip(NamedTuple):
+    span: ClipSpan
+    reason: str
+    caption: str | None = None
+    """The user's."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    videos: list[ScoredVideo]
+    """In the order given, with their final scores."""
+    clips: list[ChosenClip]
+    warnings: list[str]
+
+
+def select_clips(
+    inputs: Sequence[InputVideo],
+    options: SelectionOptions,
+    sampled_frames: Sequence[Picture] = (),
+    matches: Sequence[Match] = (),
+) -> Choice:
+    videos = distinct_videos(inputs)
+    limits = ClipLimits.of(options, total_duration_s(videos))
+    if not any(video.features.video.has_picture for video in videos.values()):
+        videos = {index: replace(video, scores=np.zeros(len(video.scores))) for index, video in videos.items()}
+    speeches = {index: speech for index in videos if (speech := inputs[index].speech) and speech.transcript.sentences}
+    timeline = SentenceTimeline(videos, {index: speech.transcript for index, speech in speeches.items()}, limits)
+    topics = Topics(list(speeches.values())) if speeches else None
+    if topics:
+        videos = rescore_by_speech(videos, timeline, topics)
+
+    warnings = []
+    if options.clips:
+        durations_s = [video.scored.duration_s for video in inputs]
+        clips = [
+            ChosenClip(checked_span(clip, number, durations_s), "chosen by you", clip.caption)
+            for number, clip in enumerate(options.clips, 1)
+        ]
+    elif options.query:
+        whole_events = options.preset == "events"
+        hits, videos = choose_by_query(videos, timeline, limits, sampled_frames, matches, whole_events=whole_events)
+        clips = [ChosenClip(_rounded(hit.span, videos), f"matches: {hit.text}") for hit in hits]
+        warnings = [] if clips else [_nothing_matches(videos, options)]
+    else:
+        spans, warnings = _choose_automatically(videos, timeline, topics, options, limits)
+        clips = _explained(_in_order(spans, videos, options), videos, timeline)
+    return Choice([videos[index] for index in first_copies(inputs)], clips, warnings)
+
+
+def _choose_automatically(
+    videos: Videos, timeline: SentenceTimeline, topics: Topics | None, options: SelectionOptions, limits: ClipLimits
+) -> Selection:
+    """With no query, and no clips of the user's."""
+    if topics and limits.is_bounded:
+        return choose_by_speech(videos, timeline, topics, limits)
+    if not topics and not any(video.scores.any() for video in videos.values()):
+        return Selection([], ["No speech was heard, and there is no picture, so there are no clips."])
+    spans, warnings = _choose_by_scores(videos, options, limits)
+    return Selection(with_whole_sentences(spans, timeline) if topics else spans, warnings)
+
+
+def _choose_by_scores(videos: Videos, options: SelectionOptions, limits: ClipLimits) -> Selection:
+    unusable, footage_s = unusable_seconds(videos), total_duration_s(videos)
+    if all(video.features.damaged.all() for video in videos.values()):
+        return Selection([], ["No second of this video is undamaged, so there are no clips."])
+    if all(mask.all() for mask in unusable.values()):
+        return Selection([], [f"{NOTHING_HAPPENS}: the picture is blank throughout, so there are no clips."])
+    if options.preset == "events":
+        return choose_events(videos)
+    if len(videos) == 1 and footage_s < limits.shortest_s + 1e-3 and options.duration in (None, "auto"):
+        return Selection([ClipSpan(index, 0, footage_s) for index in videos], [])
+    if limits.is_bounded:
+        if options.duration and limits.max_clips and not limits.stated_longest_s:
+            # The default longest clip gives way to two stated limits.
+            limits = replace(limits, longest_s=max(limits.longest_s, math.ceil(limits.total_s / limits.max_clips)))
+        return choose_highlights(videos, limits, unusable)
+    if spans := choose_informative_runs(videos, limits, unusable):
+        return Selection(spans, [])
+    one_clip = Options(max_clips=1, min_clip=options.min_clip, max_clip=options.max_clip)
+    best = choose_highlights(videos, ClipLimits.of(one_clip, footage_s), unusable)
+    return Selection(best.spans, ["No stretch was classed informative, so the clip is the best there is."])
+
+
+def _in_order(spans: Sequence[ClipSpan], videos: Videos, options: SelectionOptions) -> list[ClipSpan]:
+    recorded_at = {index: time for index, video in videos.items() if (time := video.features.video.recorded_at)}
+    if options.order == "recorded" and len(recorded_at) == len(videos):
+        return sorted(spans, key=lambda span: (recorded_at[span.video], span))
+    return sorted(spans)
+
+
+def _explained(spans: Sequence[ClipSpan], videos: Videos, timeline: SentenceTimeline) -> list[ChosenClip]:
+    sentence_starts = {(sentence.video, sentence.start_s) for sentence in timeline.spans}
+    clips = []
+    for span in spans:
+        is_said = (span.video, span.start_s) in sentence_starts
+        reason = "says what the talk is about" if is_said else explain_clip(videos[span.video], span.times_s)
+        clips.append(ChosenClip(_rounded(span, videos), reason))
+    return [clip for clip in clips if clip.span.length_s > 0]
+
+
+def _rounded(span: ClipSpan, videos: Videos) -> ClipSpan:
+    return ClipSpan(span.video, round(span.start_s, 3), round(min(span.end_s, videos[span.video].duration_s), 3))
+
+
+def _nothing_matches(videos: Videos, options: SelectionOptions) -> str:
+    unheard = not options.transcribe and any(video.features.video.sound for video in videos.values())
+    advice = " What is said is searched only with the `transcribe` option." if unheard else ""
+    return f"Nothing matches the query, so there are no clips.{advice}"

@@ -1,0 +1,129 @@
+"""The strategy where there is a transcript: whole sentences, and the best of what happens between them."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.ndimage import binary_opening
+
+from keyclip.arrays import Floats, Mask
+from keyclip_classifier.scoring.scorer import ScoredVideo
+from keyclip_classifier.selection.budget import Budget, BudgetFiller, Cost
+from keyclip_classifier.selection.clip_limits import ClipLimits
+from keyclip_classifier.selection.clip_spans import ClipSpan, Selection, Videos
+from keyclip_classifier.selection.highlights import choose_highlights
+from keyclip_classifier.selection.sentence_candidates import SentenceCandidates, Topics
+from keyclip_classifier.selection.sentence_timeline import SentenceTimeline
+from keyclip_classifier.selection.unusable_seconds import unusable_seconds
+
+
+@dataclass(frozen=True)
+class SpeechTuning:
+    """How speech counts against the picture.
+
+    Attributes:
+        picture_factor: What a second keeps of its score while someone speaks.
+        centrality_lift: How far towards 1 the most central sentence then raises it.
+        unspent_share: Of the length. The last of it would only go to fragments.
+        shortest_rest_s: A clip that loses a sentence to the one before is dropped unless more than this is left.
+    """
+
+    picture_factor: float = 0.5
+    centrality_lift: float = 0.85
+    unspent_share: float = 0.08
+    shortest_rest_s: float = 0.5
+
+
+@dataclass(frozen=True)
+class SpeechDetection:
+    """Tells speech without a transcript. It alternates between loud and quiet, and between vowels and hisses.
+
+    Attributes:
+        energy_variation: The least deviation of energy within a second, over its mean.
+        zero_crossing_variation: The same for the rate of zero crossings.
+        least_share: Of the seconds, for footage to be mostly speech.
+        shortest_footage_s: Less is not worth transcribing.
+    """
+
+    energy_variation: float = 0.6
+    zero_crossing_variation: float = 0.3
+    least_share: float = 0.5
+    shortest_footage_s: float = 20
+
+
+TUNING, DETECTION = SpeechTuning(), SpeechDetection()
+
+
+def rescore_by_speech(videos: Videos, timeline: SentenceTimeline, topics: Topics) -> dict[int, ScoredVideo]:
+    """Central sentences raise their seconds, and in speech they count for more than the picture does."""
+    spoken, centrality = _spoken_seconds(timeline), timeline.per_second(topics.centrality)
+    rescored = {}
+    for index, video in videos.items():
+        scores = video.scores * np.where(spoken[index], TUNING.picture_factor, 1)
+        rescored[index] = replace(video, scores=scores + (1 - scores) * TUNING.centrality_lift * centrality[index])
+    return rescored
+
+
+def choose_by_speech(videos: Videos, timeline: SentenceTimeline, topics: Topics, limits: ClipLimits) -> Selection:
+    budget = Budget(limits.total_s, limits.max_clips or math.inf)
+    wordless = _wordless_highlights(videos, timeline, limits)
+    budget.spend(Cost(sum(span.length_s for span in wordless), len(wordless)))
+    sentences = SentenceCandidates(timeline, topics, limits)
+    BudgetFiller(sentences, budget).fill(leave_s=TUNING.unspent_share * budget.spare_s)
+    # Splitting at the stated longest length can make more clips than were paid for.
+    if spans := [*wordless, *sentences.clips()][: limits.max_clips]:
+        return Selection(sorted(spans), [])
+    warning = "No sentence fits the length limits, so the clip is the most central one, whole."
+    return Selection([timeline.spans[int(topics.centrality.argmax())]], [warning])
+
+
+def with_whole_sentences(spans: Iterable[ClipSpan], timeline: SentenceTimeline) -> list[ClipSpan]:
+    """Widens sorted clips. A sentence that two of them cut stays with the first."""
+    kept: list[ClipSpan] = []
+    for span in map(timeline.widened, spans):
+        if kept and kept[-1].video == span.video:
+            span = span._replace(start_s=max(span.start_s, kept[-1].end_s))
+        if span.length_s > TUNING.shortest_rest_s:
+            kept.append(span)
+    return kept
+
+
+def is_mostly_speech(videos: Sequence[ScoredVideo]) -> bool:
+    if sum(video.duration_s for video in videos) < DETECTION.shortest_footage_s:
+        return False
+    return bool(np.concatenate([_sounds_like_speech(video) for video in videos]).mean() > DETECTION.least_share)
+
+
+def _sounds_like_speech(video: ScoredVideo) -> Mask:
+    def variation(name: str) -> Floats:
+        return np.asarray(video.features.column(f"{name}_std") / (video.features.column(f"{name}_mean") + 1e-12))
+
+    varies = (variation("energy") > DETECTION.energy_variation) & (variation("zcr") > DETECTION.zero_crossing_variation)
+    return video.heuristics.has_sound & varies
+
+
+def _spoken_seconds(timeline: SentenceTimeline) -> dict[int, Mask]:
+    return {index: values > 0 for index, values in timeline.per_second(np.ones(len(timeline.spans))).items()}
+
+
+def _wordless_highlights(videos: Videos, timeline: SentenceTimeline, limits: ClipLimits) -> list[ClipSpan]:
+    """Stretches without speech get the share of the length that they have of the scores, or what speech cannot fill."""
+    spoken, unusable = _spoken_seconds(timeline), unusable_seconds(videos)
+    wordless = {}
+    for index, video in videos.items():
+        lively = ~spoken[index] & ~unusable[index] & ~video.frozen & ~video.heuristics.blank
+        wordless[index] = binary_opening(lively, np.ones(min(limits.shortest_s, len(lively))))
+    wordless_score, spoken_score = _total_score(videos, wordless), _total_score(videos, spoken)
+    share = wordless_score / (wordless_score + spoken_score + 1e-9)
+    total_s = max(share * limits.total_s, limits.total_s - sum(span.length_s for span in timeline.spans))
+    if total_s < limits.shortest_s or not any(mask.any() for mask in wordless.values()):
+        return []
+    max_clips = limits.max_clips and max(round(share * limits.max_clips), 1)
+    elsewhere = {index: ~mask for index, mask in wordless.items()}
+    highlights = choose_highlights(videos, replace(limits, total_s=round(total_s, 3), max_clips=max_clips), elsewhere)
+    return [timeline.narrowed(span) for span in highlights.spans]
+
+
+def _total_score(videos: Videos, seconds: Mapping[int, Mask]) -> float:
+    return sum(float(video.scores[seconds[index]].sum()) for index, video in videos.items())

@@ -1,0 +1,98 @@
+"""Builds a summary from scored videos: its clips, their keyframes and speech, and its warnings."""
+
+from collections.abc import Sequence
+
+from keyclip.corrections import Correction, Corrections
+from keyclip.errors import SOUND_ONLY
+from keyclip.job import Match, Picture
+from keyclip.summary import Clip, Keyframe, SummarisedVideo, Summary, clock, keyframe_path
+from keyclip.transcript import Transcript
+from keyclip_classifier.input_video import InputVideo, first_copies
+from keyclip_classifier.keyframes import choose_keyframe
+from keyclip_classifier.scoring.scorer import ScoredVideo
+from keyclip_classifier.selection.clip_limits import SelectionOptions
+from keyclip_classifier.selection.clip_spans import ClipSpan
+from keyclip_classifier.selection.select import select_clips
+from keyclip_classifier.selection.speech import is_mostly_speech
+from keyclip_classifier.time_series import seconds_of
+
+_TRANSCRIBE_HINT = (
+    "This is mostly speech. With the `transcribe` option, clips follow what is said and start between sentences."
+)
+
+
+def build_summary(
+    videos: Sequence[InputVideo],
+    options: SelectionOptions,
+    sampled_frames: Sequence[Picture] = (),
+    matches: Sequence[Match] = (),
+    corrections: Sequence[Correction] = (),
+) -> Summary:
+    """A summary whose only captions are the user's.
+
+    Args:
+        videos: In the order given, and scored together by `score_videos`.
+        options: How clips are to be chosen.
+        sampled_frames: For a query, what `sample_frames` gave.
+        matches: For a query, the captions, objects and sentences that it fits.
+        corrections: The captions that the user wrote in earlier cuts, the oldest first.
+    """
+    if not options.transcribe and not all(video.scored.features.video.has_picture for video in videos):
+        raise SOUND_ONLY.error()
+    choice = select_clips(videos, options, sampled_frames, matches)
+    summarised = [
+        SummarisedVideo(
+            name=video.name,
+            **scored.features.video.model_dump(include={"duration_s", "width", "height"}),
+            scores=scored.scores.round(4).tolist(),
+        )
+        for video, scored in zip(videos, choice.videos, strict=True)
+    ]
+    clips, corrected = [], Corrections(corrections)
+    for clip_index, (span, reason, caption) in enumerate(choice.clips):
+        scores = summarised[span.video].scores[seconds_of(span.times_s)]
+        speech = videos[span.video].speech
+        said = speech.transcript.within(*span.times_s) if speech else []
+        clip = Clip(
+            **span._asdict(),
+            score=round(sum(scores) / len(scores), 4),
+            reason=reason,
+            keyframe=_keyframe(choice.videos[span.video], span, clip_index, sampled_frames),
+            speech=" ".join(sentence.text for sentence in said) or None,
+        )
+        clip.caption = (corrected.caption(clip) if caption is None else caption) or None
+        clip.own_caption = clip.caption is not None
+        clips.append(clip)
+    return Summary(videos=summarised, clips=clips, warnings=[*_warnings(videos, options), *choice.warnings])
+
+
+def _keyframe(video: ScoredVideo, span: ClipSpan, clip_index: int, sampled: Sequence[Picture]) -> Keyframe | None:
+    if not video.features.video.has_picture:
+        return None
+    # A frame that the query was matched against has its caption already, and shows what matched.
+    for frame in sampled:
+        if frame.video == span.video and span.start_s <= frame.time_ms / 1000 < span.end_s:
+            return Keyframe(time_s=frame.time_ms / 1000, path=keyframe_path(clip_index))
+    return choose_keyframe(video, span.times_s, clip_index)
+
+
+def _warnings(videos: Sequence[InputVideo], options: SelectionOptions) -> list[str]:
+    warnings = []
+    for index, (video, first_copy) in enumerate(zip(videos, first_copies(videos), strict=True)):
+        texts = list(video.scored.features.video.warnings)
+        if first_copy != index and not options.clips:
+            texts.append("This is the same file as another, so it is left out.")
+        if options.transcribe:
+            texts += _speech_warnings(video)
+        warnings += [f"{video.name}: {text}" if len(videos) > 1 else text for text in texts]
+    if not options.transcribe and is_mostly_speech([video.scored for video in videos]):
+        warnings.append(_TRANSCRIBE_HINT)
+    return warnings
+
+
+def _speech_warnings(video: InputVideo) -> list[str]:
+    transcript = video.speech.transcript if video.speech else Transcript()
+    if unclear_s := transcript.unclear_s:
+        unclear = f"{sum(end - start for start, end in unclear_s):.0f} s of speech, from {clock(unclear_s[0][0])} on"
+        return [f"The transcript may be wrong or have gaps in {unclear}, as it was unclear."]
+    return ["No speech was heard."] if video.scored.features.video.has_picture and not transcript.sentences else []
