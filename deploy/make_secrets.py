@@ -5,7 +5,7 @@ import base64
 import secrets
 from pathlib import Path
 
-from keyclip.stores import whole_file
+from keyclip.storage.blobs import whole_file
 
 _SHOWN = {
     "KEYCLIP_API_KEY": "gateway/api-key",

@@ -7,15 +7,16 @@ from functools import cache
 from pydantic import TypeAdapter
 
 from keyclip.errors import SOUND_ONLY
-from keyclip.features import FEATURE_VERSION, stored_video
-from keyclip.hub import model_id
-from keyclip.job import Input, JobRecord, Source
+from keyclip.media.limits import check_size, too_long
+from keyclip.media.video_info import VideoInfo
+from keyclip.models.identity import model_id
 from keyclip.options import Options
+from keyclip.pipeline.runner import Context
+from keyclip.schemas.features import FEATURE_VERSION, stored_video
+from keyclip.schemas.job import Input, JobRecord
+from keyclip.schemas.source import Source
+from keyclip.schemas.transcript import Speech
 from keyclip.settings import Settings
-from keyclip.steps import Context
-from keyclip.transcript import Speech
-from keyclip.video.info import VideoInfo
-from keyclip.video.limits import check_size, too_long
 
 _CAPTIONS = TypeAdapter(dict[int, str])
 # Raise these when the same file and options would give other sound, or other words.

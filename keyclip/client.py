@@ -12,10 +12,10 @@ import httpx
 from pydantic_core import to_jsonable_python
 
 from keyclip.errors import CANCELED, KeyclipError
-from keyclip.job import Job, JobPage
 from keyclip.options import Options
-from keyclip.pinned_file import open_pinned
-from keyclip.text import printable
+from keyclip.schemas.job import Job, JobPage
+from keyclip.storage.pinned_file import open_pinned
+from keyclip.text_cleaning import printable
 
 _PROGRESS_EVERY_S = 0.5
 _LONG_POLL_S = 30

@@ -5,7 +5,7 @@ from collections.abc import Sized
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from keyclip.text import excerpt
+from keyclip.text_cleaning import excerpt
 
 _PROBLEMS_SHOWN = 3
 # By the type of pydantic's error, with fields from its context.

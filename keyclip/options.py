@@ -8,8 +8,8 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from keyclip.errors import KeyclipError, describe_invalid
-from keyclip.languages import language_code
-from keyclip.text import one_line, printable
+from keyclip.language_codes import language_code
+from keyclip.text_cleaning import one_line, printable
 
 DEFAULT_SHARE = 0.15
 DEFAULT_LENGTH_RANGE_S = (5.0, 300.0)

@@ -10,7 +10,7 @@ from typing import Annotated
 import av
 import typer
 
-from keyclip.summary import SUMMARY_FILE, Summary
+from keyclip.schemas.summary import SUMMARY_FILE, Summary
 from loadtest import faults as faults_benchmark
 from loadtest import gateway as gateway_benchmark
 from loadtest import interfaces as interfaces_benchmark

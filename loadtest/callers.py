@@ -7,8 +7,8 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from keyclip.client import Client
+from keyclip.errors import given
 from keyclip.options import parse_options
-from keyclip.steps import given
 from loadtest import measure
 
 Fields = dict[str, str | bool]

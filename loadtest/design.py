@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 from keyclip.arrays import Floats, unit_rows
-from keyclip.features import Features
+from keyclip.schemas.features import Features
 from keyclip.settings import load_settings
 from keyclip_classifier.scoring import model_inputs
 from keyclip_classifier.scoring.heuristics import Heuristics
@@ -18,7 +18,7 @@ from keyclip_classifier.training.classifiers import CLASSIFIERS, DEFAULT_CLASSIF
 from keyclip_classifier.training.dataset import Example, find_videos
 from keyclip_classifier.training.evaluation import agreement
 from keyclip_classifier.training.fitting import TrainingSet
-from keyclip_cli.learning import extract_examples, find_folds
+from keyclip_cli.scorer_training import extract_examples, find_folds
 from loadtest import measure
 
 

@@ -13,13 +13,14 @@ from pathlib import Path
 import psutil
 import redis
 
-from keyclip import flow
 from keyclip.client import Client
+from keyclip.engines.celery.dispatch import lease_key
+from keyclip.engines.celery.job_store import JobStore
 from keyclip.errors import KeyclipError
-from keyclip.job import SERVICES, Job, Step
-from keyclip.phases import PHASES
-from keyclip.queue.dispatch import lease_key
-from keyclip.queue.records import Records
+from keyclip.pipeline import state_machine
+from keyclip.pipeline.table import PHASES
+from keyclip.pipeline.task import TaskId
+from keyclip.schemas.job import SERVICES, Job
 from loadtest import measure
 from loadtest.server import Server, wait_until
 
@@ -54,19 +55,19 @@ def run(server: Server, videos: Sequence[Path], scratch: Path, jobs: int, kills:
                     time.sleep(rng.uniform(0, 1.5))
                     wait_until(lambda: _kill(server, targets[-1], store, rng), _JOB_DEADLINE_S)
                     tally.kills[targets.pop()] += 1
-                wait_until(lambda: len(Records(store).unfinished()) < _JOBS_AT_ONCE, _JOB_DEADLINE_S)
+                wait_until(lambda: len(JobStore(store).unfinished()) < _JOBS_AT_ONCE, _JOB_DEADLINE_S)
             with suppress(TimeoutError):
-                wait_until(lambda: not Records(store).unfinished(), _JOB_DEADLINE_S)
+                wait_until(lambda: not JobStore(store).unfinished(), _JOB_DEADLINE_S)
         finally:
             done.set()
         tally.slowest_restart_s = slowest_s.result()
     for index, job_id in enumerate(ids):
-        if (record := Records(store).get(job_id)) is None:
+        if (record := JobStore(store).get(job_id)) is None:
             tally.lost += 1
         elif record.status != "succeeded":
             tally.unfinished += 1
         else:
-            tally.different += _essence(flow.view(record)) != expected[index % len(videos)]
+            tally.different += _essence(state_machine.view(record)) != expected[index % len(videos)]
     return tally
 
 
@@ -88,10 +89,10 @@ def _submit(client: Client, video: Path) -> str:
 
 def _kill(server: Server, target: str, store: redis.Redis, rng: random.Random) -> bool:
     """Kill a worker's main process or one of its pool. False while that could be a step's third death."""
-    for job in Records(store).unfinished():
-        for step in flow.open_steps(job):
+    for job in JobStore(store).unfinished():
+        for step in state_machine.open_steps(job):
             deaths = job.tries[step.index] - bool(store.exists(lease_key(step)))
-            if deaths >= flow.MAX_TRIES - 1 and target.endswith(PHASES[step.phase].service):
+            if deaths >= state_machine.MAX_TRIES - 1 and target.endswith(PHASES[step.phase].service):
                 return False
     with suppress(psutil.NoSuchProcess, IndexError):
         rng.choice(server.processes(target)).kill()
@@ -101,12 +102,12 @@ def _kill(server: Server, target: str, store: redis.Redis, rng: random.Random) -
 
 def _slowest_restart_s(store: redis.Redis, done: threading.Event) -> float:
     """The longest time from a step's last sign of life to its next try."""
-    last_seen: dict[Step, tuple[int, float]] = {}
+    last_seen: dict[TaskId, tuple[int, float]] = {}
     slowest_s = 0.0
     while not done.wait(0.25):
         with suppress(redis.RedisError):
-            for job in Records(store).unfinished():
-                for step in flow.open_steps(job):
+            for job in JobStore(store).unfinished():
+                for step in state_machine.open_steps(job):
                     tries, (earlier_tries, seen_s) = job.tries[step.index], last_seen.get(step, (0, 0))
                     if 0 < earlier_tries < tries:
                         slowest_s = max(slowest_s, time.monotonic() - seen_s)

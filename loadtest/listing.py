@@ -9,10 +9,10 @@ import redis
 from playwright.sync_api import Browser
 
 from keyclip.client import Client
-from keyclip.job import JobRecord, now
+from keyclip.engines.celery.job_store import JobStore
+from keyclip.errors import given
 from keyclip.options import Options
-from keyclip.queue.records import Records
-from keyclip.steps import given
+from keyclip.schemas.job import JobRecord, now
 from loadtest import measure
 from loadtest.browser import chromium
 from loadtest.callers import curl
@@ -23,7 +23,7 @@ _FEW_JOBS, _ROUNDS = 10, 5
 
 def run(video: Path, many: int, scratch: Path) -> None:
     with serving(scratch / "data") as server, Client(server.url) as client, chromium() as browser:
-        records = Records(redis.Redis.from_url(server.redis_url))
+        records = JobStore(redis.Redis.from_url(server.redis_url))
         job = given(records.get(client.summarize(video, Options(captions=False)).id))
         actions: dict[str, Callable[[], object]] = {
             "50 jobs by curl": lambda: curl(f"{server.url}/v1/jobs"),
@@ -39,7 +39,7 @@ def run(video: Path, many: int, scratch: Path) -> None:
             measure.print_row(wanted, *times_s, server.memory_mb("redis-server"))
 
 
-def _store_copy(records: Records, job: JobRecord) -> None:
+def _store_copy(records: JobStore, job: JobRecord) -> None:
     copy = job.model_copy(update={"id": uuid.uuid4().hex, "created_at": now(), "status": "running"})
     records.update(records.add(copy, most_unfinished=1).id, lambda stored: setattr(stored, "status", job.status))
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from keyclip.client import Client
-from keyclip.job import Job
 from keyclip.options import Options
+from keyclip.schemas.job import Job
 from loadtest.server import KEYCLIP
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from statistics import median
 
 from keyclip.client import Client
-from keyclip.job import SERVICES
 from keyclip.options import Options
+from keyclip.schemas.job import SERVICES
 from loadtest import measure
 from loadtest.server import Server, serving
 

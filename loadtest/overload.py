@@ -9,8 +9,8 @@ from statistics import median
 import httpx
 
 from keyclip.client import Client
+from keyclip.errors import given
 from keyclip.options import Options
-from keyclip.steps import given
 from loadtest import measure
 from loadtest.server import serving
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from keyclip.arrays import Pixels
-from keyclip.summary import Clip
+from keyclip.schemas.summary import Clip
 
 SIZE = (480, 270)
 FPS = 5

@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import median
 
 from keyclip.client import Client
-from keyclip.job import Job
-from keyclip.steps import given
+from keyclip.errors import given
+from keyclip.schemas.job import Job
 from keyclip_renderer.reel import AAC_BITS_PER_S, X264_OPTIONS
 from loadtest import measure
 from loadtest.server import serving

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from keyclip.arrays import Floats, unit_rows
-from keyclip.features import Features
 from keyclip.options import Options
+from keyclip.schemas.features import Features
 from keyclip.settings import Settings
 from keyclip_classifier import steps  # noqa: F401  # A worker has its imports in memory too.
 from keyclip_classifier.input_video import InputVideo

@@ -17,7 +17,7 @@ import psutil
 import redis
 
 from keyclip.settings import Settings
-from keyclip_cli.redis_server import redis_command
+from keyclip_cli.serve.redis_server import redis_command
 
 KEYCLIP = [str(Path(sys.executable).with_name("keyclip"))]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from keyclip_captioner.words import join_words
+from keyclip_captioner.word_splitting import join_words
 
 SIDE_PX = 256
 _COLOURS = {"red": (215, 40, 40), "green": (40, 160, 60), "blue": (45, 80, 220), "yellow": (240, 200, 20)}

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from keyclip.client import Client
-from keyclip.job import Job
+from keyclip.errors import given
 from keyclip.options import Options
-from keyclip.steps import given
+from keyclip.schemas.job import Job
 from loadtest import measure
 from loadtest.server import serving
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import median
 
 from keyclip.client import Client
-from keyclip.job import Job
 from keyclip.options import Options
+from keyclip.schemas.job import Job
 from loadtest import measure
 from loadtest.server import serving
 

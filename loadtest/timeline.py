@@ -10,9 +10,9 @@ from pathlib import Path
 
 from playwright.sync_api import Browser
 
-from keyclip.job import Job, Progress
 from keyclip.options import Options
-from keyclip.summary import Clip, SummarisedVideo, Summary
+from keyclip.schemas.job import Job, Progress
+from keyclip.schemas.summary import Clip, SummarisedVideo, Summary
 from loadtest.browser import chromium
 from loadtest.measure import print_header, print_row, wall_s
 from loadtest.server import Cluster

@@ -17,7 +17,7 @@ import yaml
 from huggingface_hub.constants import HF_HOME
 
 from keyclip.settings import Settings
-from keyclip_cli.redis_server import redis_program
+from keyclip_cli.serve.redis_server import redis_program
 from loadtest.server import free_port, stop, wait_until
 
 ROOT = Path(__file__).parents[1]

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from keyclip.engines.local.engine import local_engine
 from keyclip.options import Options
 from keyclip.settings import Settings
-from keyclip_cli.local import local_engine
-from keyclip_cli.output import OutputFolder
+from keyclip.storage.output_folder import OutputFolder
 from loadtest.server import KEYCLIP, serving
 from tests import videos
 

@@ -4,12 +4,12 @@ import io
 
 import numpy as np
 
+from keyclip.media.audio_reader import SoundReader
+from keyclip.media.demuxer import VideoFile
+from keyclip.media.frame_reader import FrameReader
+from keyclip.media.pcm_writer import SoundFormat
+from keyclip.media.probe import probe
 from keyclip.settings import Settings
-from keyclip.video.frames import FrameReader
-from keyclip.video.listening import SoundReader
-from keyclip.video.packets import VideoFile
-from keyclip.video.probe import probe
-from keyclip.video.sound import SoundFormat
 from tests.videos import RATE_HZ
 
 

@@ -11,11 +11,12 @@ import pytest
 from PIL import Image
 
 from keyclip.client import Client
+from keyclip.engines.local.engine import local_engine
 from keyclip.errors import KeyclipError
-from keyclip.job import Input, JobRecord, Source
 from keyclip.options import Options
+from keyclip.schemas.job import Input, JobRecord
+from keyclip.schemas.source import Source
 from keyclip.settings import Settings
-from keyclip_cli.local import local_engine
 from tests.reading import Reading
 from tests.videos import encode_sound, flat, hiss, speech, stamped, texture, tone, write_video, zeroed
 

@@ -16,12 +16,12 @@ from keyclip.client import Client
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.settings import Settings
-from keyclip_captioner.pictures import read_picture
-from keyclip_captioner.prepare import prepare
+from keyclip_captioner.model_files import prepare
+from keyclip_captioner.picture_reader import read_picture
 from keyclip_captioner.study.samples import find_samples
 from keyclip_captioner.trained.coco import read_captions
 from keyclip_captioner.trained.vocabulary import END, MAX_WORDS, UNKNOWN, Vocabulary
-from keyclip_captioner.words import join_words
+from keyclip_captioner.word_splitting import join_words
 
 STORED = Path(__file__).parent / "stored"
 ONE_IMAGE = [{"id": 1, "file_name": "a.jpg"}]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keyclip_captioner.sentence import one_sentence
+from keyclip_captioner.caption_cleanup import one_sentence
 
 
 @pytest.mark.parametrize(

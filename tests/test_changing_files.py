@@ -67,7 +67,7 @@ def test_no_keyframe_caption_or_transcript_comes_from_a_changed_file(engine, ext
 
 
 def test_a_change_in_the_middle_of_a_step_stops_its_reading(engine, ride, capfd):
-    from keyclip.video.packets import VideoFile
+    from keyclip.media.demuxer import VideoFile
 
     context, source = engine._context, engine.job(ride, Options(), "join").inputs[0].source
     with VideoFile(lambda: context.open_video(source), context.settings).open() as demuxer:

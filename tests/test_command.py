@@ -8,13 +8,13 @@ import sys
 import numpy as np
 import pytest
 
-from keyclip import columns
+from keyclip.engines.local.engine import local_engine
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
+from keyclip.schemas import feature_columns
 from keyclip.settings import Settings
-from keyclip_cli.local import local_engine
-from keyclip_cli.output import OutputFolder
-from keyclip_cli.tasks import plan_tasks
+from keyclip.storage.output_folder import OutputFolder
+from keyclip_cli.batch.plan import plan_tasks
 from tests.reading import Reading
 from tests.videos import stamped, write_video
 
@@ -100,7 +100,7 @@ def test_bad_input_gets_one_clear_line(tmp_path, tour, keyclip, arguments, envir
 def test_features_writes_the_matrix_and_its_names(tmp_path, tour, keyclip, extract):
     assert keyclip("features", tour, "-o", tmp_path / "tour.npz").returncode == 0
     with np.load(tmp_path / "tour.npz") as stored:
-        assert stored["names"].tolist() == columns.ALL
+        assert stored["names"].tolist() == feature_columns.ALL
         assert np.array_equal(stored["features"], extract(tour).matrix)
         assert stored["features"].shape == (36, 224)
 

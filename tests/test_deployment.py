@@ -18,9 +18,9 @@ import yaml
 
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
-from keyclip.job import SERVICES as WORKERS
-from keyclip.metrics.machine import read_gpus
+from keyclip.monitoring.resource_metrics import read_gpus
 from keyclip.options import Options
+from keyclip.schemas.job import SERVICES as WORKERS
 from keyclip.settings import ENV_PREFIX, Settings
 from loadtest.server import wait_until
 from tests.compose import EXTRAS, ROOT, SERVICES, Container, Stack

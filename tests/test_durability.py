@@ -10,15 +10,15 @@ import httpx
 import pytest
 import redis
 
-from keyclip import flow
 from keyclip.client import Client
+from keyclip.engines.celery.dispatch import Dispatcher, lease_key
+from keyclip.engines.celery.job_store import JobStore
 from keyclip.errors import KeyclipError
-from keyclip.job import now
 from keyclip.options import Options
-from keyclip.queue.dispatch import Dispatcher, lease_key
-from keyclip.queue.records import Records
+from keyclip.pipeline import state_machine
+from keyclip.schemas.job import now
+from keyclip.schemas.summary import REEL_FILE
 from keyclip.settings import Settings
-from keyclip.summary import REEL_FILE
 from loadtest import faults
 from loadtest.measure import uncached
 from loadtest.server import Cluster, serving, wait_until
@@ -37,7 +37,7 @@ def long_video(tmp_path_factory):
 
 
 def running_steps(store, job_id):
-    return [step for step in flow.open_steps(Records(store).get(job_id)) if store.exists(lease_key(step))]
+    return [step for step in state_machine.open_steps(JobStore(store).get(job_id)) if store.exists(lease_key(step))]
 
 
 def test_random_kills_lose_and_change_nothing(tmp_path, tour):
@@ -51,7 +51,7 @@ def test_a_short_job_overtakes_a_long_one_which_cancel_then_stops(server, long_v
     store = redis.Redis.from_url(server.redis_url)
 
     def chunks_done():
-        record = Records(store).get(long.id)
+        record = JobStore(store).get(long.id)
         return record.issued - len(record.tries) if record.phase == "chunk" else -1
 
     with Client(server.url) as client, uncached(tour, tmp_path) as short:
@@ -97,7 +97,7 @@ def test_a_video_that_kills_its_worker_fails_after_three_tries_and_others_go_on(
         client.submit(write_video(tmp_path / f"{level}.mp4", lambda t, level=level: flat(level), 1), NO_CAPTIONS)
         for level in (0, 9)
     )
-    stored = tmp_path / "data/blobs" / Records(cluster.redis).get(deadly.id).inputs[0].source.key
+    stored = tmp_path / "data/blobs" / JobStore(cluster.redis).get(deadly.id).inputs[0].source.key
     stored.unlink()
     os.mkfifo(stored)  # Opening it hangs, until the deadline kills the process.
     cluster.worker("features", log := tmp_path / "features.log", KEYCLIP_DECODER_DEADLINE_S="1")
@@ -117,7 +117,7 @@ def test_sigterm_lets_a_step_finish_and_a_changed_source_fails_its_job(small_clu
     wait_until(lambda: any(step.phase == "chunk" for step in running_steps(cluster.redis, job.id)))
     worker.terminate()
     assert worker.wait(60) == 0
-    record = Records(cluster.redis).get(job.id)
+    record = JobStore(cluster.redis).get(job.id)
     assert record.issued > len(record.tries)
     assert set(record.tries.values()) == {0}
     assert f'"job_id": "{job.id}"' in log.read_text()
@@ -198,7 +198,7 @@ def test_a_paused_job_is_not_queued_again_before_its_time(tmp_path):
         for began_s, ended_s in ((-1000, 0), (-1000, -500)):
             (step,) = dispatcher.next_steps(job := new_job())
             for at_s in (began_s, ended_s):
-                flow.postpone(job, step, "The disk is full.", now() + timedelta(seconds=at_s), wasted_s=100)
+                state_machine.postpone(job, step, "The disk is full.", now() + timedelta(seconds=at_s), wasted_s=100)
             dispatcher.records.add(job, most_unfinished=2)
         assert list(dispatcher.unattended_steps()) == [step]
 

@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from keyclip.options import Options
+from keyclip.schemas.summary import Clip, SummarisedVideo, Summary
 from keyclip.settings import Settings
-from keyclip.summary import Clip, SummarisedVideo, Summary
-from keyclip_cli.output import OutputFolder
-from keyclip_cli.summarizers import local_summarizer
-from keyclip_cli.summarizing import summarize_all
-from keyclip_cli.tasks import plan_tasks
+from keyclip.storage.output_folder import OutputFolder
+from keyclip_cli.batch.backends import local_summarizer
+from keyclip_cli.batch.plan import plan_tasks
+from keyclip_cli.batch.run import summarize_all
 from tests.test_folders import index_of
 from tests.videos import drifting, write_video
 

@@ -12,16 +12,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keyclip import columns
-from keyclip.features import Features
+from keyclip.media.frame_reader import FrameReader
+from keyclip.media.video_info import Sound
+from keyclip.schemas import feature_columns
+from keyclip.schemas.features import Features
 from keyclip.settings import Settings
-from keyclip.video.frames import FrameReader
-from keyclip.video.info import Sound
-from keyclip_features.ahead import read_ahead
 from keyclip_features.audio import measure_sound
+from keyclip_features.chunk_join import join_chunks
 from keyclip_features.colour import colour_histograms
-from keyclip_features.join import join_chunks
-from keyclip_features.network import Network
+from keyclip_features.openvino_model import Network
+from keyclip_features.read_ahead import read_ahead
 from keyclip_features.visual import load_models, measure_picture
 from tests import videos
 from tests.reading import Reading
@@ -52,7 +52,7 @@ def test_audio_features_equal_one_whole_file_call(tmp_path, extract, reference):
     pcm, expected, names = reference
     features = extract(write_video(tmp_path / "talk.mkv", panning, 17.4, sound=pcm / 32_768, sound_codec="pcm_s16le"))
     assert len(features.video.chunk_starts_s) > 2
-    assert columns.ALL[:136] == names
+    assert feature_columns.ALL[:136] == names
     assert features.matrix.shape == (18, 224)
     np.testing.assert_allclose(features.matrix[:, :136], expected, rtol=0, atol=1e-6)
 

@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keyclip import flow
-from keyclip.job import Input, JobRecord, Outcome, Source, now
+from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
-from keyclip.summary import Clip, Keyframe, Summary
-from keyclip.video.info import VideoInfo
+from keyclip.pipeline import state_machine
+from keyclip.pipeline.task import Outcome
+from keyclip.schemas.job import Input, JobRecord, now
+from keyclip.schemas.source import Source
+from keyclip.schemas.summary import Clip, Keyframe, Summary
 
 
 def new_job(videos=1, **options):
@@ -41,16 +43,16 @@ def test_each_step_is_issued_once_in_order_and_progress_only_rises(
     chunks, clips, cached, captions, in_flight, random, videos
 ):
     job, waiting, issued, fractions = new_job(videos, captions=captions), [], [], []
-    while steps := [*waiting, *(fresh := flow.next_steps(job, lambda _: in_flight, now()))]:
+    while steps := [*waiting, *(fresh := state_machine.next_steps(job, lambda _: in_flight, now()))]:
         assert len(steps) <= in_flight
         issued += [step.phase for step in fresh]
         step, *waiting = random.sample(steps, len(steps))
-        assert flow.begin(job, step, now())
+        assert state_machine.begin(job, step, now())
         for _ in range(random.randint(1, 2)):
-            flow.finish(job, step, outcome_of(job, step, chunks, clips, cached), now())
-        assert not flow.begin(job, step, now())
+            state_machine.finish(job, step, outcome_of(job, step, chunks, clips, cached), now())
+        assert not state_machine.begin(job, step, now())
         job = JobRecord.model_validate_json(job.model_dump_json())
-        fractions.append(flow.view(job).progress.fraction)
+        fractions.append(state_machine.view(job).progress.fraction)
     features = [] if cached else [*["chunk"] * chunks * videos, *["join"] * videos]
     of_clips = ["drop", *["caption"] * (-(-clips // 8) * captions), "render"]
     assert issued == [*["probe"] * videos, *features, "select", *of_clips * bool(clips), "publish"]
@@ -60,8 +62,8 @@ def test_each_step_is_issued_once_in_order_and_progress_only_rises(
 
 def test_a_step_that_never_finishes_gets_three_tries():
     job = new_job()
-    (step,) = flow.next_steps(job, lambda _: 1, now())
-    assert [flow.begin(job, step, now()) for _ in range(4)] == [True, True, True, False]
+    (step,) = state_machine.next_steps(job, lambda _: 1, now())
+    assert [state_machine.begin(job, step, now()) for _ in range(4)] == [True, True, True, False]
     assert (job.status, job.error.code) == ("failed", "crashed")
 
 
@@ -70,15 +72,15 @@ def test_a_step_that_never_finishes_gets_three_tries():
 )
 def test_a_postponed_step_says_why_and_is_tried_ever_less_often(wasted_s, expected_s):
     job, start, tried_s = new_job(), now(), []
-    (step,) = flow.next_steps(job, lambda _: 1, start)
+    (step,) = state_machine.next_steps(job, lambda _: 1, start)
     for second in range(0, expected_s[-1] + 1, 2):
-        if not flow.is_paused(job, at := start + timedelta(seconds=second)):
-            assert flow.begin(job, step, at)
-            flow.postpone(job, step, "The disk is full.", at, wasted_s)
+        if not state_machine.is_paused(job, at := start + timedelta(seconds=second)):
+            assert state_machine.begin(job, step, at)
+            state_machine.postpone(job, step, "The disk is full.", at, wasted_s)
             tried_s.append(second)
-    assert (tried_s, flow.view(job).progress.waiting) == (expected_s, "The disk is full.")
+    assert (tried_s, state_machine.view(job).progress.waiting) == (expected_s, "The disk is full.")
 
     canceled = job.model_copy(deep=True)
-    flow.cancel(canceled, at)
-    flow.finish(job, step, outcome_of(job, step, 1, 1, False), at)
-    assert (flow.view(job).progress.waiting, flow.view(canceled).progress.waiting) == (None, None)
+    state_machine.cancel(canceled, at)
+    state_machine.finish(job, step, outcome_of(job, step, 1, 1, False), at)
+    assert (state_machine.view(job).progress.waiting, state_machine.view(canceled).progress.waiting) == (None, None)

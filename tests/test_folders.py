@@ -5,12 +5,12 @@ import json
 
 import pytest
 
+from keyclip.engines.local import engine
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.settings import Settings
-from keyclip_cli import local
-from keyclip_cli.edited_clips import read_clips
-from keyclip_cli.index import Row, index_csv
+from keyclip_cli.batch.clips_csv import read_clips
+from keyclip_cli.batch.index_csv import Row, index_csv
 from loadtest.server import Cluster
 from tests.videos import drifting, stamped, write_video
 
@@ -86,7 +86,7 @@ def test_a_long_run_keeps_its_cache_small_but_not_at_a_running_jobs_cost(tmp_pat
     monkeypatch.setattr(local, "_EVICT_EVERY_S", 0)
     (tmp_path / "models").symlink_to(Settings().cache_dir / "models")
     videos = [write_video(tmp_path / f"{length_s}.mp4", stamped, length_s) for length_s in (1, 9, 2, 8, 3, 7)]
-    with local.local_engine(Settings(cache_dir=tmp_path, feature_cache_gb=1e-9, feature_processes=2)) as engine:
+    with engine.local_engine(Settings(cache_dir=tmp_path, feature_cache_gb=1e-9, feature_processes=2)) as engine:
         jobs = (engine.job(video, Options(captions=False, reel=False)) for video in videos)
         for job in engine.run(jobs, lambda job: None):
             assert job.status == "succeeded"

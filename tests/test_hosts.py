@@ -11,8 +11,8 @@ import pytest
 
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
-from keyclip.job import SERVICES
 from keyclip.options import Options
+from keyclip.schemas.job import SERVICES
 from loadtest.server import Cluster, serving
 from tests.videos import stamped, write_video
 
@@ -48,7 +48,7 @@ def test_another_programs_celery_variables_are_ignored(tmp_path):
     (text := tmp_path / "text.mp4").write_text("words")
     with Cluster(tmp_path / "data", foreign) as cluster, Client(cluster.gateway()[0]) as client:
         job = client.submit(text, Options(captions=False))
-        assert cluster.redis.llen("keyclip.features:3") == 1
+        assert cluster.redis.llen("keyclip.schemas.features:3") == 1
         cluster.worker("features", KEYCLIP_FEATURE_PROCESSES="1")
         assert client.get(job.id, wait_s=60).error.code == "not_a_video"
 
@@ -83,13 +83,13 @@ print(Settings().feature_processes, torch.get_num_threads())
     ],
 )
 def test_a_gpu_is_chosen_only_if_pytorch_has_code_for_it(capability, built_for, expected):
-    from keyclip_captioner.hardware import CudaGpu, device_name
+    from keyclip_captioner.torch_device import CudaGpu, device_name
 
     assert device_name("auto", CudaGpu(capability, built_for), has_mps=False) == expected
 
 
 def test_a_gpu_that_is_asked_for_and_too_old_is_refused_with_the_reason():
-    from keyclip_captioner.hardware import CudaGpu, device_name
+    from keyclip_captioner.torch_device import CudaGpu, device_name
 
     with pytest.raises(KeyclipError, match=r"no code for the GPU, whose compute capability is 6\.1"):
         device_name("cuda", CudaGpu((6, 1), CUDA_13), has_mps=False)

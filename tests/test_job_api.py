@@ -12,9 +12,9 @@ import httpx
 import pytest
 
 from keyclip.client import Client, QueueFullError
+from keyclip.engines.celery.job_store import JobStore
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
-from keyclip.queue.records import Records
 from loadtest.server import Cluster, wait_until
 from tests.problems import problem
 
@@ -195,7 +195,7 @@ def test_sending_a_video_again_replaces_a_copy_that_has_gone(http, home, cluster
     (stored,) = (path for path in home.glob("data/blobs/videos/*/video") if path.read_bytes() == b"restored")
     stored.unlink()
     assert (
-        Records(cluster.redis).get(submit(http, b"restored").json()["id"]).inputs[0].source.content
+        JobStore(cluster.redis).get(submit(http, b"restored").json()["id"]).inputs[0].source.content
         != stored.parent.name
     )
     assert b"restored" in stored_videos(home)

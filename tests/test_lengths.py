@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keyclip.arrays import unit_rows
-from keyclip.job import Match, Picture
 from keyclip.options import Options
-from keyclip.transcript import Sentence, Speech, Transcript
+from keyclip.schemas.match import Match
+from keyclip.schemas.picture import Picture
+from keyclip.schemas.transcript import Sentence, Speech, Transcript
 from keyclip_classifier.input_video import InputVideo
 from keyclip_classifier.sampled_frames import sample_frames
 from keyclip_classifier.scoring.scorer import score_videos

@@ -4,13 +4,13 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from keyclip import flow
 from keyclip.client import Client
+from keyclip.engines.celery.job_store import JobStore
 from keyclip.errors import KeyclipError
-from keyclip.job import SERVICES, now
-from keyclip.metrics.machine import read_gpus
+from keyclip.monitoring.resource_metrics import read_gpus
 from keyclip.options import Options
-from keyclip.queue.records import Records
+from keyclip.pipeline import state_machine
+from keyclip.schemas.job import SERVICES, now
 from loadtest.measure import uncached
 from loadtest.server import Cluster, free_port, wait_until
 from tests.videos import drifting, write_video
@@ -79,7 +79,9 @@ def test_killed_processes_lose_no_counts_and_leave_no_files(tmp_path, keyclip):
     exported, settings = f"http://127.0.0.1:{port}", {"KEYCLIP_METRICS_PORT": str(port), "TMPDIR": str(scratch)}
     with Cluster(tmp_path / "data") as cluster, Client(url := cluster.gateway()[0]) as client:
         lost = client.submit(text)
-        Records(cluster.redis).update(lost.id, lambda job: flow.begin(job, flow.open_steps(job)[0], now()))
+        JobStore(cluster.redis).update(
+            lost.id, lambda job: state_machine.begin(job, state_machine.open_steps(job)[0], now())
+        )
         worker = cluster.worker("features", KEYCLIP_FEATURE_PROCESSES="2", **settings)
         for _ in range(3):
             client.submit(text)

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from keyclip.summary import Summary
+from keyclip.schemas.summary import Summary
 from loadtest.server import KEYCLIP
 from tests import talks
 from tests.videos import RATE_HZ, texture, write_video

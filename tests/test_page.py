@@ -8,7 +8,7 @@ import av
 import pytest
 from playwright.sync_api import expect
 
-from keyclip.labels import read_labels
+from keyclip.schemas.labels import read_labels
 from tests import talks, videos
 from tests.browsing import (
     JOB_MS,

@@ -8,12 +8,12 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from keyclip import flow
 from keyclip.client import Client
+from keyclip.engines.celery.job_store import JobStore
 from keyclip.errors import DISK_FULL
-from keyclip.job import now
 from keyclip.options import Options
-from keyclip.queue.records import Records
+from keyclip.pipeline import state_machine
+from keyclip.schemas.job import now
 from keyclip_gateway import media_cookie
 from loadtest.server import Cluster, wait_until
 from tests import videos
@@ -289,7 +289,7 @@ def test_the_listed_order_the_language_and_the_track_reach_the_job(browser, idle
 def test_a_job_that_waits_says_why(browser, cluster, idle_url, client_of):
     def hold_up(job):
         job.status = "running"
-        flow.postpone(job, flow.open_steps(job)[0], DISK_FULL.detail, now(), wasted_s=0)
+        state_machine.postpone(job, state_machine.open_steps(job)[0], DISK_FULL.detail, now(), wasted_s=0)
 
     client_of("key-of-g")
     with visit(browser, idle_url) as page:
@@ -298,7 +298,7 @@ def test_a_job_that_waits_says_why(browser, cluster, idle_url, client_of):
         choose(page, upload("held up.mp4"))
         button(page, "Summarise").click()
         expect(page.get_by_role("heading", name="Waiting to start")).to_be_visible()
-        Records(cluster.redis).update(page.url.rpartition("/")[2], hold_up)
+        JobStore(cluster.redis).update(page.url.rpartition("/")[2], hold_up)
         expect(page.get_by_role("region", name="Progress")).to_contain_text(DISK_FULL.detail)
         page.get_by_role("link", name="All summaries").click()
         expect(page.get_by_role("link", name="held up.mp4")).to_contain_text(DISK_FULL.detail)

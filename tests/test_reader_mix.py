@@ -8,7 +8,7 @@ import pytest
 from av.stream import Disposition
 
 from keyclip.errors import KeyclipError
-from keyclip.video.info import VideoInfo
+from keyclip.media.video_info import VideoInfo
 from tests import talks
 from tests.reading import Reading
 from tests.videos import RATE_HZ, encode_sound, hiss, stamped, tone, write_video

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keyclip.video.frames import slot
-from keyclip.video.probe import plan_chunks
+from keyclip.media.frame_reader import slot
+from keyclip.media.probe import plan_chunks
 from tests.reading import Reading
 from tests.videos import RATE_HZ, stamp_of, stamped, tone, write_video
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from keyclip.video.frames import FrameReader, Moment
+from keyclip.media.frame_reader import FrameReader, Moment
 from tests.reading import Reading
 from tests.splicing import splice
 from tests.videos import write_video

@@ -9,14 +9,14 @@ import pytest
 
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
-from keyclip.job import SERVICES
+from keyclip.media.demuxer import VideoFile
+from keyclip.media.frame_reader import FrameReader
+from keyclip.media.probe import probe
 from keyclip.options import Options
-from keyclip.s3 import S3Store
+from keyclip.schemas.job import SERVICES
 from keyclip.settings import Settings
-from keyclip.video.frames import FrameReader
-from keyclip.video.packets import VideoFile
-from keyclip.video.probe import probe
-from keyclip_cli import conda
+from keyclip.storage.s3 import S3Store
+from keyclip_cli.serve import conda_download
 from loadtest.server import Cluster, free_port, wait_until
 from tests.videos import write_video
 
@@ -24,7 +24,7 @@ from tests.videos import write_video
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     home, prefix = tmp_path_factory.mktemp("s3"), Settings().cache_dir / "seaweedfs"
-    conda.fetch("seaweedfs >=4.18,<5", prefix)
+    conda_download.fetch("seaweedfs >=4.18,<5", prefix)
     ports = {
         f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
     }

@@ -7,14 +7,14 @@ import httpx
 import numpy as np
 import pytest
 
-from keyclip import s3, sources
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
+from keyclip.media.demuxer import VideoFile
+from keyclip.media.probe import probe
 from keyclip.options import Options
-from keyclip.s3 import S3Store
 from keyclip.settings import Settings
-from keyclip.video.packets import VideoFile
-from keyclip.video.probe import probe
+from keyclip.storage import in_place, s3
+from keyclip.storage.s3 import S3Store
 from loadtest.server import Cluster, wait_until
 from tests.faulty_s3 import STALL, STALL_IN_BODY, FaultyS3
 from tests.problems import problem
@@ -32,7 +32,7 @@ def store(monkeypatch):
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         yield server
-    sources._bucket.cache_clear()
+    in_place._bucket.cache_clear()
 
 
 def failure_of(call, *arguments):
@@ -71,7 +71,7 @@ def test_an_endpoint_without_tls_that_is_not_allowed_is_no_outage(store, monkeyp
 )
 def test_a_source_is_missing_only_if_the_store_may_mean_that(store, status, code):
     store.faults = {"HEAD": (status, "")}
-    assert failure_of(sources.fingerprint, "s3://bucket/a.mp4", Settings(source_prefixes="s3://bucket")).code == code
+    assert failure_of(in_place.fingerprint, "s3://bucket/a.mp4", Settings(source_prefixes="s3://bucket")).code == code
 
 
 def test_a_stall_is_an_outage_to_every_call(store, monkeypatch):

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from keyclip.arrays import runs, unit_rows
 from keyclip.errors import KeyclipError
-from keyclip.features import Features
+from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options, parse_options
-from keyclip.video.info import VideoInfo
+from keyclip.schemas.features import Features
 from keyclip_classifier.input_video import InputVideo
 from keyclip_classifier.keyframes import choose_keyframe
 from keyclip_classifier.scoring.heuristics import Heuristics

@@ -10,14 +10,14 @@ import pytest
 
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
+from keyclip.media.audio_reader import SoundReader
+from keyclip.media.demuxer import VideoFile
+from keyclip.media.pcm_writer import ANALYSED
+from keyclip.media.probe import probe
 from keyclip.options import Options
 from keyclip.settings import Settings
-from keyclip.video.listening import SoundReader
-from keyclip.video.packets import VideoFile
-from keyclip.video.probe import probe
-from keyclip.video.sound import ANALYSED
-from keyclip_captioner.speech.sentences import join_sentences
-from keyclip_captioner.speech.words import Heard, HeardWord
+from keyclip_speech.heard_words import Heard, HeardWord
+from keyclip_speech.sentence_splitting import join_sentences
 from tests import talks
 from tests.talks import needs_espeak, subtitled, write_sound
 from tests.videos import RATE_HZ, hiss, texture, tone, write_video

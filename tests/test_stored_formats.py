@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from keyclip.corrections import Corrections
-from keyclip.job import JobRecord
-from keyclip.summary import Summary
-from keyclip.transcript import Transcript
+from keyclip.caption_corrections import Corrections
+from keyclip.schemas.job import JobRecord
+from keyclip.schemas.summary import Summary
+from keyclip.schemas.transcript import Transcript
 from keyclip_classifier.scoring.trained_model import Model
 
 STORED = Path(__file__).with_name("stored")

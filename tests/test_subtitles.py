@@ -7,7 +7,7 @@ import av
 import pysubs2
 import pytest
 
-from keyclip.transcript import Sentence, Transcript
+from keyclip.schemas.transcript import Sentence, Transcript
 from keyclip_renderer.subtitles import speech_cues, subtitles
 from tests import talks
 from tests.talks import in_turn, needs_espeak, spoken, subtitled, write_sound

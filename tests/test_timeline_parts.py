@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 from opentimelineio.opentime import RationalTime
 
-from keyclip.job import Source
+from keyclip.schemas.source import Source
 from keyclip_renderer.timelines.locations import locate
 from keyclip_renderer.timelines.timecode import Timebase
 

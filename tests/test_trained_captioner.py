@@ -13,8 +13,8 @@ from keyclip.client import Client
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.settings import Settings
-from keyclip_captioner.captioners import load_captioner
-from keyclip_captioner.prepare import prepare
+from keyclip_captioner.loader import load_captioner
+from keyclip_captioner.model_files import prepare
 from keyclip_captioner.trained.recipe import Recipe
 from keyclip_captioner.trained.vocabulary import END, FIRST_WORD, PADDING, START
 from keyclip_captioner.trained.workspace import Epoch, Progress, Workspace

@@ -9,9 +9,9 @@ import warnings
 import numpy as np
 import pytest
 
-from keyclip import columns
 from keyclip.arrays import load_arrays, pack_arrays, runs
 from keyclip.errors import KeyclipError
+from keyclip.schemas import feature_columns
 from keyclip_classifier.scoring.predictors import predict
 from keyclip_classifier.scoring.scorer import SHIPPED_MODEL
 from keyclip_classifier.scoring.trained_model import Model
@@ -64,7 +64,7 @@ def test_stored_arrays_predict_what_the_library_does(name):
 
 def test_a_trained_model_uses_all_224_columns_and_finds_its_moments_in_a_new_video(dataset, tmp_path, keyclip):
     assert keyclip("train", dataset, "-o", tmp_path / "mine").returncode == 0
-    assert set(columns.ALL) <= set(Model.load(tmp_path / "mine").description.columns)
+    assert set(feature_columns.ALL) <= set(Model.load(tmp_path / "mine").description.columns)
     wanted = make_example(tmp_path / "new.mp4", 9)
     result = keyclip("summarize", "new.mp4", "--model", "mine", "--duration", "10", "--no-captions", cwd=tmp_path)
     assert result.returncode == 0, result.stderr

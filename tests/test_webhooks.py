@@ -11,10 +11,10 @@ import pytest
 from standardwebhooks import Webhook
 
 from keyclip.client import Client
+from keyclip.engines.celery.job_store import JobStore
 from keyclip.errors import KeyclipError
-from keyclip.queue.records import Records
 from keyclip.settings import Settings
-from keyclip_gateway.addresses import check_webhook_url, is_allowed
+from keyclip_gateway.webhook_addresses import check_webhook_url, is_allowed
 from loadtest.server import Cluster, wait_until
 
 SECRET = "whsec_" + base64.b64encode(b"a secret only for this test").decode()
@@ -86,7 +86,7 @@ def test_delivery_is_signed_follows_no_redirect_and_outlives_its_gateway(tmp_pat
         gateway.terminate()
         cluster.gateway()
         deliveries.append(calls.get(timeout=60))
-        wait_until(lambda: not Records(cluster.redis).webhooks.due(since_s=-math.inf), 20)
+        wait_until(lambda: not JobStore(cluster.redis).webhooks.due(since_s=-math.inf), 20)
     for path, headers, body in deliveries:
         event = Webhook(SECRET).verify(body, headers)
         assert (path, headers["webhook-id"], event["type"], event["data"]["id"]) == (

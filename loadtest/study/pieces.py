@@ -13,12 +13,12 @@ import numpy as np
 
 from keyclip.arrays import Pixels
 from keyclip.errors import KeyclipError
+from keyclip.media.demuxer import VideoFile
+from keyclip.media.frame_reader import FrameReader
+from keyclip.media.probe import probe
+from keyclip.media.stream_choice import inspect
 from keyclip.settings import Settings
-from keyclip.stores import whole_file
-from keyclip.video.frames import FrameReader
-from keyclip.video.packets import VideoFile
-from keyclip.video.probe import probe
-from keyclip.video.streams import inspect
+from keyclip.storage.blobs import whole_file
 from keyclip_cli.terminal import warn
 from loadtest.study.plan import Plan
 
@@ -47,7 +47,7 @@ class Pool:
     @cached_property
     def footage(self) -> list[VideoFile]:
         if self._plan.footage is None:
-            from keyclip_cli.sample import write_sample
+            from keyclip_cli.sample_video import write_sample
 
             write_sample(scenes := self._folder / "scenes.mp4")
             return [_video_file(scenes)]

@@ -10,7 +10,7 @@ from statistics import fmean
 
 import psutil
 
-from keyclip.metrics.machine import busy_s, memory_share, read_gpus
+from keyclip.monitoring.resource_metrics import busy_s, memory_share, read_gpus
 from keyclip.settings import usable_cores
 from loadtest.measure import sampling
 

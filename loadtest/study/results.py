@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from keyclip.errors import KeyclipError, describe_invalid
-from keyclip.stores import whole_file
+from keyclip.storage.blobs import whole_file
 from loadtest.study.plan import Draw, Plan
 
 PLAN_FILE, ROWS_FILE, LOCK_FILE = "study.json", "requests.csv", ".lock"

@@ -15,8 +15,8 @@ from locust.exception import StopUser
 
 from keyclip.client import QueueFullError
 from keyclip.errors import KeyclipError
-from keyclip.job import Job, now
 from keyclip.options import Options
+from keyclip.schemas.job import Job, now
 from loadtest.study.plan import Draw
 from loadtest.study.resources import machine_use
 from loadtest.study.results import STAGES, Row

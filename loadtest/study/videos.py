@@ -11,7 +11,7 @@ from typing import Any
 
 import av
 
-from keyclip.stores import whole_file
+from keyclip.storage.blobs import whole_file
 from loadtest.study.pieces import FPS, PIECE_S, PIECES, SOUND_RATE_HZ, Pool
 from loadtest.study.plan import Draw
 

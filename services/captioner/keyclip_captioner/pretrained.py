@@ -10,8 +10,8 @@ import transformers
 from PIL import Image
 
 from keyclip.settings import Settings, usable_cores
-from keyclip_captioner.hardware import choose_device, choose_dtype
-from keyclip_captioner.sentence import one_sentence
+from keyclip_captioner.caption_cleanup import one_sentence
+from keyclip_captioner.torch_device import choose_device, choose_dtype
 
 _PROMPT = "Describe the image in one short sentence."
 # An answer that has to start so skips "The image depicts".

@@ -3,12 +3,14 @@
 import io
 
 from keyclip.cached import add_captions, captioner_id, read_captions
-from keyclip.job import Caption, JobRecord, Outcome, Picture
-from keyclip.phases import CAPTION_BATCH, Part
+from keyclip.pipeline.runner import Context
+from keyclip.pipeline.table import CAPTION_BATCH, Part
+from keyclip.pipeline.task import Outcome
+from keyclip.schemas.job import JobRecord
+from keyclip.schemas.picture import Caption, Picture
 from keyclip.settings import Settings
-from keyclip.steps import Context
-from keyclip_captioner.captioners import load_captioner
-from keyclip_captioner.pictures import decode_picture
+from keyclip_captioner.loader import load_captioner
+from keyclip_captioner.picture_reader import decode_picture
 
 # A model would invent a scene for a picture that has none.
 BLANK_CAPTION = "The picture is blank."

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from keyclip.transcript import Speech
+from keyclip.schemas.transcript import Speech
 from keyclip_classifier.scoring.scorer import ScoredVideo
 
 

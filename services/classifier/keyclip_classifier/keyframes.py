@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from keyclip import columns
 from keyclip.arrays import Floats, Ints
-from keyclip.summary import Keyframe, keyframe_path
-from keyclip.video.info import Span
+from keyclip.media.video_info import Span
+from keyclip.schemas import feature_columns
+from keyclip.schemas.summary import Keyframe, keyframe_path
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.time_series import seconds_of, shot_at
 
-_CONFIDENCES = [columns.INDEX[f"{category}_confidence"] for category in columns.OBJECT_CATEGORIES]
+_CONFIDENCES = [feature_columns.INDEX[f"{category}_confidence"] for category in feature_columns.OBJECT_CATEGORIES]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from keyclip.arrays import Floats, unit_rows
-from keyclip.job import Picture
+from keyclip.schemas.picture import Picture
 from keyclip_classifier.input_video import InputVideo, distinct_videos
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.time_series import ramp

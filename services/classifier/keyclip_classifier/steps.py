@@ -7,14 +7,17 @@ from collections.abc import Iterable, Mapping
 import cv2
 
 from keyclip.cached import read_speeches
-from keyclip.features import Features
-from keyclip.job import JobRecord, Outcome, Picture
-from keyclip.phases import Part
+from keyclip.errors import given
+from keyclip.media.deadline import watched
+from keyclip.media.frame_reader import FrameReader
+from keyclip.pipeline.runner import Context
+from keyclip.pipeline.table import Part
+from keyclip.pipeline.task import Outcome
+from keyclip.schemas.features import Features
+from keyclip.schemas.job import JobRecord
+from keyclip.schemas.picture import Picture
+from keyclip.schemas.transcript import Speech
 from keyclip.settings import Settings, usable_cores
-from keyclip.steps import Context, given
-from keyclip.transcript import Speech
-from keyclip.video.frames import FrameReader
-from keyclip.video.watching import watched
 from keyclip_classifier.input_video import InputVideo
 from keyclip_classifier.sampled_frames import sample_frames
 from keyclip_classifier.scoring.scorer import load_scorer, score_videos

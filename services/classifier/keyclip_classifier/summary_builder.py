@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from keyclip.corrections import Correction, Corrections
+from keyclip.caption_corrections import Correction, Corrections
 from keyclip.errors import SOUND_ONLY
-from keyclip.job import Match, Picture
-from keyclip.summary import Clip, Keyframe, SummarisedVideo, Summary, clock, keyframe_path
-from keyclip.transcript import Transcript
+from keyclip.schemas.match import Match
+from keyclip.schemas.picture import Picture
+from keyclip.schemas.summary import Clip, Keyframe, SummarisedVideo, Summary, clock, keyframe_path
+from keyclip.schemas.transcript import Transcript
 from keyclip_classifier.input_video import InputVideo, first_copies
 from keyclip_classifier.keyframes import choose_keyframe
 from keyclip_classifier.scoring.scorer import ScoredVideo

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from keyclip.arrays import Floats
-from keyclip.video.info import Span
+from keyclip.media.video_info import Span
 
 
 def ramp(values: Floats, low: float, high: float) -> Floats:

@@ -6,16 +6,16 @@ from pathlib import Path
 from rich.table import Table
 
 from keyclip.errors import KeyclipError
-from keyclip.job import display_name
+from keyclip.schemas.source import display_name
 from keyclip.settings import Settings
-from keyclip.stores import whole_file
-from keyclip_captioner.captioners import load_captioner
-from keyclip_captioner.pictures import read_picture
-from keyclip_captioner.prepare import find_captioner
+from keyclip.storage.blobs import whole_file
+from keyclip.storage.output_folder import check_new_file
+from keyclip_captioner.loader import load_captioner
+from keyclip_captioner.model_files import find_captioner
+from keyclip_captioner.picture_reader import read_picture
 from keyclip_captioner.study.decoding import Study, measure
 from keyclip_captioner.study.samples import find_samples
-from keyclip_captioner.words import join_words
-from keyclip_cli.output import check_new_file
+from keyclip_captioner.word_splitting import join_words
 from keyclip_cli.terminal import out, progress_bar, say, warn
 
 

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from keyclip.settings import Settings
+from keyclip.storage.output_folder import OutputFolder
 from keyclip_captioner.trained.coco import dataset_error, read_captions
 from keyclip_captioner.trained.extra import require_extra
 from keyclip_captioner.trained.recipe import Recipe
 from keyclip_captioner.trained.workspace import Workspace
-from keyclip_cli.output import OutputFolder
 from keyclip_cli.terminal import progress_bar, say, warn
 
 _PROBLEMS_SHOWN = 5

@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from keyclip_cli.commands import captioner, learn, serve, summarize
+from keyclip_cli.commands import captioner, scorer, serve, summarize
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
     *(summarize.summarize, summarize.features, summarize.sample),
     *(serve.serve, serve.gateway, serve.worker),
-    *(learn.train, learn.evaluate, learn.study),
+    *(scorer.train, scorer.evaluate, scorer.study),
     *(captioner.train_captioner, captioner.attention, captioner.decoding_study),
 ):
     app.command()(command)

@@ -9,8 +9,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from keyclip.errors import KeyclipError
-from keyclip.job import Job
-from keyclip.summary import Summary, clock
+from keyclip.schemas.job import Job
+from keyclip.schemas.summary import Summary, clock
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)

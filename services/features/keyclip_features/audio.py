@@ -9,10 +9,10 @@ from typing import Any, BinaryIO
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from keyclip import columns
 from keyclip.arrays import Arrays, Floats, runs
-from keyclip.video.info import SAMPLE_RATE_HZ, Sound
-from keyclip.video.sound import BYTES_PER_SAMPLE
+from keyclip.media.pcm_writer import BYTES_PER_SAMPLE
+from keyclip.media.video_info import SAMPLE_RATE_HZ, Sound
+from keyclip.schemas import feature_columns
 
 _FRAMES_PER_S = 10
 _FRAME_SAMPLES = SAMPLE_RATE_HZ // _FRAMES_PER_S
@@ -63,7 +63,7 @@ def measure_sound(pcm: BinaryIO, sound: Sound | None, seconds: range) -> Arrays:
     frames = _frame_features((samples - sound.mean) / (sound.peak / _FULL_SCALE + 1e-10))[lead:]
     for row, start in enumerate(range(0, len(frames), _FRAMES_PER_S)):
         rows[row] = _second(frames[start : start + _FRAMES_PER_S])
-    energy[: len(frames)] = frames[:, columns.INDEX["energy_mean"]]
+    energy[: len(frames)] = frames[:, feature_columns.INDEX["energy_mean"]]
     return {"audio": rows, "frame_energy": energy}
 
 
@@ -95,4 +95,4 @@ def _second(frames: Floats) -> Floats:
 
 @cache
 def _silent_row() -> Floats:
-    return _second(_frame_features(np.zeros(_FRAME_SAMPLES))).reshape(len(columns.AUDIO))
+    return _second(_frame_features(np.zeros(_FRAME_SAMPLES))).reshape(len(feature_columns.AUDIO))

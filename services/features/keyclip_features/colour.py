@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from keyclip import columns
 from keyclip.arrays import Floats, Pixels
+from keyclip.schemas import feature_columns
 
-VALUE_BINS = slice(columns.COLOUR.index("hist_v0"), columns.COLOUR.index("hist_v7") + 1)
+VALUE_BINS = slice(feature_columns.COLOUR.index("hist_v0"), feature_columns.COLOUR.index("hist_v7") + 1)
 
 _LEVELS = np.arange(256)
 # The paper's bin edges are -1, 31, 63, ... 255 for levels, and -1, 39, ... 199 for the colour ratio.

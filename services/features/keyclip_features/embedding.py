@@ -4,7 +4,7 @@ import numpy as np
 
 from keyclip.arrays import Floats, Pixels, unit_rows
 from keyclip.settings import Settings
-from keyclip_features.network import Network
+from keyclip_features.openvino_model import Network
 
 _INPUT_SIZE = (224, 126)
 

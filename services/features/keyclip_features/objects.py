@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from keyclip import columns
 from keyclip.arrays import Floats, Pixels
+from keyclip.schemas import feature_columns
 from keyclip.settings import Settings
-from keyclip_features.network import Network
+from keyclip_features.openvino_model import Network
 
 _INPUT_SIZE = (320, 192)
 # The paper confirms a detection in the next two samples. Samples five seconds apart cannot, so ask for more.
@@ -27,7 +27,9 @@ _CLASSES = {
 }
 # By name, because detectors number COCO's classes in two ways.
 _CATEGORY_OF_CLASS = {
-    name: index for index, category in enumerate(columns.OBJECT_CATEGORIES) for name in _CLASSES[category].split(",")
+    name: index
+    for index, category in enumerate(feature_columns.OBJECT_CATEGORIES)
+    for name in _CLASSES[category].split(",")
 }
 
 
@@ -49,7 +51,9 @@ class Detector:
         kept = (confidences >= _MIN_CONFIDENCE) & (categories >= 0)
 
         def total(values: Floats) -> Floats:
-            return np.bincount(categories[kept], values[kept], len(columns.OBJECT_CATEGORIES)).astype(np.float64)
+            return np.bincount(categories[kept], values[kept], len(feature_columns.OBJECT_CATEGORIES)).astype(
+                np.float64
+            )
 
         counts = total(np.ones(len(kept)))
         by_name = np.zeros(len(self.names))

@@ -2,16 +2,18 @@
 
 from keyclip.arrays import load_arrays, pack_arrays
 from keyclip.cached import features_key, recall
-from keyclip.job import JobRecord, Outcome
-from keyclip.phases import Part
+from keyclip.errors import given
+from keyclip.media.deadline import watched
+from keyclip.media.frame_reader import FrameReader
+from keyclip.media.probe import probe as probe_video
+from keyclip.pipeline.runner import Context
+from keyclip.pipeline.table import Part
+from keyclip.pipeline.task import Outcome
+from keyclip.schemas.job import JobRecord
 from keyclip.settings import Settings, usable_cores
-from keyclip.steps import Context, given
-from keyclip.video.frames import FrameReader
-from keyclip.video.probe import probe as probe_video
-from keyclip.video.watching import watched
 from keyclip_features.audio import measure_sound, short_term_module
+from keyclip_features.chunk_join import join_chunks
 from keyclip_features.faces import cascade
-from keyclip_features.join import join_chunks
 from keyclip_features.visual import load_models, measure_picture
 
 # Enough to keep the decoder busy through a run of the detector. A short chunk has little to gain.

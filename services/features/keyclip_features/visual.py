@@ -11,16 +11,16 @@ import cv2
 import numpy as np
 
 from keyclip.arrays import Arrays, Floats, Pixels
+from keyclip.media.display import Size
+from keyclip.media.frame_reader import SAMPLES_PER_S, FrameReader, Sample, slot
+from keyclip.media.video_info import VideoInfo
 from keyclip.settings import Settings
-from keyclip.video.frames import SAMPLES_PER_S, FrameReader, Sample, slot
-from keyclip.video.info import VideoInfo
-from keyclip.video.picture import Size
-from keyclip_features.ahead import read_ahead
 from keyclip_features.colour import VALUE_BINS, colour_histograms
 from keyclip_features.embedding import Embedder
 from keyclip_features.faces import face_features
 from keyclip_features.motion import Motion, measure_motion
 from keyclip_features.objects import Detector
+from keyclip_features.read_ahead import read_ahead
 
 EMBEDDING_EVERY_S = 2
 OBJECTS_EVERY_S = 5

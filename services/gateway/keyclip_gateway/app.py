@@ -11,18 +11,18 @@ from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
-from keyclip.logs import log_as_json
-from keyclip.metrics.folder import count_in, enrol, registry_of
-from keyclip.metrics.work import stamp_sent_steps
-from keyclip.queue.beats import repeat
+from keyclip.engines.celery.periodic import repeat
+from keyclip.monitoring.logs import log_as_json
+from keyclip.monitoring.multiprocess_metrics import count_in, enrol, registry_of
+from keyclip.monitoring.worker_metrics import stamp_sent_steps
 from keyclip.settings import Settings
-from keyclip_gateway import job_routes, page_routes, paper_route, probe_routes
-from keyclip_gateway.guard import Guard
-from keyclip_gateway.janitor import tidy
-from keyclip_gateway.listening import listen
-from keyclip_gateway.metrics import QueueCollector, RequestMetrics
-from keyclip_gateway.problems import PROBLEM_RESPONSES, answer_errors_with_problems
-from keyclip_gateway.service import Jobs
+from keyclip_gateway.auth import Guard
+from keyclip_gateway.cleanup import tidy
+from keyclip_gateway.error_responses import PROBLEM_RESPONSES, answer_errors_with_problems
+from keyclip_gateway.gateway_metrics import QueueCollector, RequestMetrics
+from keyclip_gateway.job_access import Jobs
+from keyclip_gateway.listener import listen
+from keyclip_gateway.routes import health, jobs, page, paper_process
 from keyclip_gateway.webhooks import Webhooks
 
 _WEBHOOKS_EVERY_S = 0.5
@@ -57,10 +57,10 @@ def create_app(settings: Settings, metrics_dir: Path) -> FastAPI:
     app.state.metrics.register(QueueCollector(jobs.dispatcher))
     # The guard checks keys. This only tells /docs to ask for one.
     documented_key = [Depends(HTTPBearer(auto_error=False))] if settings.keys else []
-    for router in (job_routes.router, paper_route.router):
+    for router in (jobs.router, paper_process.router):
         app.include_router(router, dependencies=documented_key)
-    app.include_router(probe_routes.router)
-    app.include_router(page_routes.router)
+    app.include_router(health.router)
+    app.include_router(page.router)
     app.add_middleware(Guard, settings=settings)
     app.add_middleware(RequestMetrics)
     answer_errors_with_problems(app)

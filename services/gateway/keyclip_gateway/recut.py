@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from keyclip.corrections import corrections_after, without_echoes
+from keyclip.caption_corrections import corrections_after, without_echoes
+from keyclip.engines.celery.dispatch import Dispatcher
 from keyclip.errors import KeyclipError
-from keyclip.job import Input, JobRecord
 from keyclip.options import Options, revise_options
-from keyclip.queue.dispatch import Dispatcher
+from keyclip.schemas.job import Input, JobRecord
 from keyclip_gateway.submission import checked_webhook_url, store_job
 
 

@@ -12,16 +12,17 @@ from redis import RedisError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from keyclip import sources
+from keyclip.engines.celery.dispatch import Dispatcher
 from keyclip.errors import KeyclipError
-from keyclip.job import MOST_VIDEOS, TOO_MANY_FILES, Input, JobRecord, Source, display_name, relative_folder
 from keyclip.options import Options
-from keyclip.queue.dispatch import Dispatcher
+from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES, Input, JobRecord
+from keyclip.schemas.source import Source, display_name, relative_folder
 from keyclip.settings import Settings
-from keyclip.stores import Writable
-from keyclip_gateway.addresses import check_webhook_url
-from keyclip_gateway.upload import HOW_TO_SEND, Form, receive_form
-from keyclip_gateway.withdrawal import refuse_if_withdrawn
+from keyclip.storage import in_place
+from keyclip.storage.blobs import Writable
+from keyclip_gateway.routes.withdrawal import refuse_if_withdrawn
+from keyclip_gateway.uploads import HOW_TO_SEND, Form, receive_form
+from keyclip_gateway.webhook_addresses import check_webhook_url
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +91,7 @@ def _job(form: Form, uploads: list[Source], read_options: ReadOptions, settings:
         for (name, sha256), upload in zip(form.files, uploads, strict=True)
     ]
     for location in locations:
-        fingerprint, content = sources.fingerprint(location, settings), uuid.uuid4().hex
+        fingerprint, content = in_place.fingerprint(location, settings), uuid.uuid4().hex
         videos.append(Source(name=display_name(location), fingerprint=fingerprint, content=content, location=location))
     return JobRecord(inputs=[Input(source=source) for source in videos], options=options, webhook_url=webhook_url)
 

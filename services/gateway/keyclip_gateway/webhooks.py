@@ -9,13 +9,12 @@ from datetime import UTC, datetime
 import httpx
 from standardwebhooks import Webhook
 
-from keyclip import flow
-from keyclip.errors import KeyclipError
-from keyclip.job import JobRecord
-from keyclip.queue.dispatch import Dispatcher
+from keyclip.engines.celery.dispatch import Dispatcher
+from keyclip.errors import KeyclipError, given
+from keyclip.pipeline import state_machine
+from keyclip.schemas.job import JobRecord
 from keyclip.settings import Settings
-from keyclip.steps import given
-from keyclip_gateway.addresses import resolve
+from keyclip_gateway.webhook_addresses import resolve
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +61,7 @@ class Webhooks:
 
 def _post(job: JobRecord, settings: Settings) -> bool:
     """True if there is no point in trying again."""
-    shown = flow.view(job, with_result=False).model_dump(mode="json")
+    shown = state_machine.view(job, with_result=False).model_dump(mode="json")
     body = json.dumps({"type": f"job.{job.status}", "timestamp": shown["finished_at"], "data": shown})
     url, message_id, sent_at = httpx.URL(given(job.webhook_url)), f"msg_{job.id}", datetime.now(UTC)
     headers = {

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import av
 import numpy as np
 
-from keyclip.video.picture import Display, Size, from_planes, planes
+from keyclip.media.display import Display, Size, from_planes, planes
 from keyclip_renderer.cuts import Cut
 
 _LONG_SIDE, _SHORT_SIDE = 1920, 1080

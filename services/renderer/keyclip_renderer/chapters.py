@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable
 
-from keyclip.summary import Clip, clock
+from keyclip.schemas.summary import Clip, clock
 from keyclip_renderer.subtitles import without_markup
 
 _MOST_LETTERS = 80

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from keyclip.summary import Clip
-from keyclip.video.info import VideoInfo
-from keyclip.video.packets import TIME_TOLERANCE_S
+from keyclip.media.demuxer import TIME_TOLERANCE_S
+from keyclip.media.video_info import VideoInfo
+from keyclip.schemas.summary import Clip
 
 _RATE_RANGE = (10, 60)
 

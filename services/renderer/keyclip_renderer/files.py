@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from keyclip.job import JobRecord
 from keyclip.options import TIMELINE_EXPORTS
-from keyclip.summary import Summary
-from keyclip.transcript import Transcript
+from keyclip.schemas.job import JobRecord
+from keyclip.schemas.summary import Summary
+from keyclip.schemas.transcript import Transcript
 from keyclip_renderer import overviews
 from keyclip_renderer.chapters import title, youtube_chapters
 from keyclip_renderer.cuts import Cut

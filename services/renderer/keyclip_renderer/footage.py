@@ -6,12 +6,12 @@ import av
 import numpy as np
 
 from keyclip.arrays import Floats
+from keyclip.media.audio_reader import SoundReader
+from keyclip.media.demuxer import TIME_TOLERANCE_S, VideoFile
+from keyclip.media.display import Size
+from keyclip.media.frame_reader import FrameReader, Moment
+from keyclip.media.pcm_writer import SoundFormat
 from keyclip.settings import usable_cores
-from keyclip.video.frames import FrameReader, Moment
-from keyclip.video.listening import SoundReader
-from keyclip.video.packets import TIME_TOLERANCE_S, VideoFile
-from keyclip.video.picture import Size
-from keyclip.video.sound import SoundFormat
 from keyclip_renderer.canvas import black, fitted
 from keyclip_renderer.cuts import Cut, playable_rate
 

@@ -12,8 +12,8 @@ import jinja2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from keyclip.steps import given
-from keyclip.summary import Clip, SummarisedVideo, Summary, clock
+from keyclip.errors import given
+from keyclip.schemas.summary import Clip, SummarisedVideo, Summary, clock
 
 ReadFile = Callable[[str], bytes]
 

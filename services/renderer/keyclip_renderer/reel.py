@@ -14,10 +14,10 @@ from av.video.frame import PictureType
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
 from keyclip.arrays import Floats
+from keyclip.media.audio_reader import SoundReader
+from keyclip.media.demuxer import VideoFile
+from keyclip.media.display import Size
 from keyclip.settings import usable_cores
-from keyclip.video.listening import SoundReader
-from keyclip.video.packets import VideoFile
-from keyclip.video.picture import Size
 from keyclip_renderer import footage
 from keyclip_renderer.canvas import canvas_size
 from keyclip_renderer.chapters import title

@@ -4,14 +4,16 @@ import shutil
 import tempfile
 
 from keyclip.cached import read_speeches
-from keyclip.job import JobRecord, Outcome
+from keyclip.errors import given
+from keyclip.media.deadline import watched
 from keyclip.options import TIMELINE_EXPORTS
-from keyclip.phases import Part
+from keyclip.pipeline.runner import Context
+from keyclip.pipeline.table import Part
+from keyclip.pipeline.task import Outcome
+from keyclip.schemas.job import JobRecord
+from keyclip.schemas.summary import REEL_FILE, SUMMARY_FILE, join_captions
+from keyclip.schemas.transcript import Transcript
 from keyclip.settings import Settings
-from keyclip.steps import Context, given
-from keyclip.summary import REEL_FILE, SUMMARY_FILE, join_captions
-from keyclip.transcript import Transcript
-from keyclip.video.watching import watched
 from keyclip_renderer.cuts import Cut, plan_cuts
 from keyclip_renderer.files import result_files
 from keyclip_renderer.reel import write_reel

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len, chop_cells
 
-from keyclip.transcript import Word, joined, spread
+from keyclip.schemas.transcript import Word, joined, spread
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import pysubs2
 
-from keyclip.summary import Clip
-from keyclip.text import one_line
-from keyclip.transcript import Sentence, Transcript, joined
+from keyclip.schemas.summary import Clip
+from keyclip.schemas.transcript import Sentence, Transcript, joined
+from keyclip.text_cleaning import one_line
 from keyclip_renderer.cuts import Cut
 from keyclip_renderer.subtitle_layout import LAYOUT, lay_out
 

@@ -7,12 +7,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from keyclip.job import display_name
-from keyclip.phases import CAPTION_BATCH
-from keyclip_captioner.captioners import Captioner
-from keyclip_captioner.pictures import read_picture
+from keyclip.pipeline.table import CAPTION_BATCH
+from keyclip.schemas.source import display_name
+from keyclip_captioner.loader import Captioner
+from keyclip_captioner.picture_reader import read_picture
 from keyclip_captioner.study.samples import Sample
-from keyclip_captioner.words import split_words
+from keyclip_captioner.word_splitting import split_words
 
 BEAM_WIDTHS = (1, 3, 5, 10)
 

@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from keyclip_captioner.plots import as_png
+from keyclip_captioner.figure_png import as_png
 from keyclip_captioner.study.decoding import Result
 
 

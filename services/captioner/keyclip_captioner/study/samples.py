@@ -9,10 +9,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from keyclip.errors import KeyclipError
-from keyclip.job import display_name
-from keyclip.summary import SUMMARY_FILE, Summary
-from keyclip_captioner.pictures import read_picture
-from keyclip_captioner.words import split_words
+from keyclip.schemas.source import display_name
+from keyclip.schemas.summary import SUMMARY_FILE, Summary
+from keyclip_captioner.picture_reader import read_picture
+from keyclip_captioner.word_splitting import split_words
 
 
 @dataclass(frozen=True)

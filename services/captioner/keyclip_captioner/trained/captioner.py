@@ -14,7 +14,7 @@ from keyclip_captioner.trained.folder import DESCRIPTION_FILE, ENCODER_FILE, NET
 from keyclip_captioner.trained.network import Network
 from keyclip_captioner.trained.runtime import tf, use_device
 from keyclip_captioner.trained.vocabulary import START, Vocabulary
-from keyclip_captioner.words import join_words
+from keyclip_captioner.word_splitting import join_words
 
 
 class TrainedCaptioner:

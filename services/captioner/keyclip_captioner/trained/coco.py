@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 
 from keyclip.errors import KeyclipError
 from keyclip_captioner.trained.vocabulary import MAX_WORDS
-from keyclip_captioner.words import split_words
+from keyclip_captioner.word_splitting import split_words
 
 # 7, 7.0 and "7" are one id.
 _Id = Annotated[int | str, AfterValidator(lambda given: str(given).strip())]

@@ -6,8 +6,8 @@ from pathlib import Path
 from keyclip.arrays import Pixels
 from keyclip.errors import KeyclipError
 from keyclip.settings import Settings
-from keyclip.stores import FolderStore, file_sha256
-from keyclip_captioner.pictures import read_picture
+from keyclip.storage.blobs import FolderStore, file_sha256
+from keyclip_captioner.picture_reader import read_picture
 from keyclip_captioner.trained.encoders import GRID, Encoder
 from keyclip_captioner.trained.runtime import Tensor, tf
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from keyclip.errors import KeyclipError, describe_invalid
-from keyclip.stores import file_sha256
+from keyclip.storage.blobs import file_sha256
 
 FORMAT = 1
 DESCRIPTION_FILE = "captioner.json"

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from keyclip.arrays import Floats
-from keyclip_captioner.plots import as_png
+from keyclip_captioner.figure_png import as_png
 from keyclip_captioner.trained.workspace import Progress
 
 _PANEL_PX = 200

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 
 from keyclip.errors import KeyclipError
-from keyclip.stores import file_sha256, whole_file
+from keyclip.storage.blobs import file_sha256, whole_file
 from keyclip_captioner.trained.encoders import InceptionEncoder
 from keyclip_captioner.trained.examples import Captions, Examples, split_by_picture
 from keyclip_captioner.trained.feature_files import FeatureFiles

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-from keyclip_captioner.words import split_words
+from keyclip_captioner.word_splitting import split_words
 
 PADDING, START, END, UNKNOWN = range(4)
 FIRST_WORD = 4

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from keyclip.arrays import Arrays, load_arrays, save_arrays
 from keyclip.errors import KeyclipError
-from keyclip.stores import whole_file
+from keyclip.storage.blobs import whole_file
 from keyclip_captioner.trained.folder import DESCRIPTION_FILE, TRAINING_FOLDER
 from keyclip_captioner.trained.recipe import Recipe
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import binary_dilation, binary_opening, maximum_filter1d, percentile_filter
 
 from keyclip.arrays import Floats, Mask
-from keyclip.features import Features
+from keyclip.schemas.features import Features
 from keyclip_classifier.time_series import ramp
 
 _FULL_SCALE = 32_768

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keyclip import columns
 from keyclip.arrays import Floats, unit_rows
-from keyclip.features import Features
+from keyclip.schemas import feature_columns
+from keyclip.schemas.features import Features
 from keyclip_classifier.embedding_similarity import map_blocks
 from keyclip_classifier.time_series import smooth, standardise_together
 
@@ -27,7 +27,7 @@ RELATIVE = [
     )
 ]
 """Differences from the mean, because people rate a moment against the rest of its video."""
-KNOWN = [*columns.ALL, *RELATIVE, *PROBE]
+KNOWN = [*feature_columns.ALL, *RELATIVE, *PROBE]
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def measured_columns(videos: Sequence[Features]) -> list[Table]:
     absolute = [_absolute_columns(features, usual) for features in videos]
     means = {name: np.concatenate([table[name] for table in absolute]).mean() for name in RELATIVE}
     return [
-        dict(zip(columns.ALL, features.matrix.T, strict=True))
+        dict(zip(feature_columns.ALL, features.matrix.T, strict=True))
         | {name: smooth(table[name] - means[name], DEFINITIONS.context_s) for name in RELATIVE}
         for features, table in zip(videos, absolute, strict=True)
     ]
@@ -116,7 +116,7 @@ def _novelty(embedding: Floats) -> Floats:
 def _absolute_columns(features: Features, usual_embedding: Floats) -> Table:
     """The relative columns, before their means are taken off."""
     column, seconds = features.column, len(features.embedding)
-    things = sum((column(f"{category}_num") for category in columns.OBJECT_CATEGORIES[1:]), np.zeros(seconds))
+    things = sum((column(f"{category}_num") for category in feature_columns.OBJECT_CATEGORIES[1:]), np.zeros(seconds))
     values = [
         map_blocks(lambda block: block @ usual_embedding, features.embedding),
         map_blocks(_novelty, features.embedding, _REACH_S),

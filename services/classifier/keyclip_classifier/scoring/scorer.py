@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from keyclip.arrays import Floats, Mask
 from keyclip.errors import KeyclipError
-from keyclip.features import Features
+from keyclip.schemas.features import Features
 from keyclip.settings import Settings
 from keyclip_classifier.embedding_similarity import typicality
 from keyclip_classifier.scoring.heuristics import Heuristics

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from keyclip.arrays import Arrays, Floats, load_arrays, save_arrays
 from keyclip.errors import KeyclipError
-from keyclip.features import FEATURE_VERSION, Features
+from keyclip.schemas.features import FEATURE_VERSION, Features
 from keyclip_classifier.scoring import model_inputs
 from keyclip_classifier.scoring.predictors import Predictor, predict
 from keyclip_classifier.time_series import smooth

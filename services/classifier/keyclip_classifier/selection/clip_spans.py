@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from keyclip.video.info import Span
+from keyclip.media.video_info import Span
 from keyclip_classifier.scoring.scorer import ScoredVideo
 
 Videos = Mapping[int, ScoredVideo]

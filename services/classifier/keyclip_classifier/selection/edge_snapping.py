@@ -10,8 +10,8 @@ from itertools import product
 import numpy as np
 
 from keyclip.arrays import Floats
-from keyclip.features import Features
-from keyclip.video.info import Span
+from keyclip.media.video_info import Span
+from keyclip.schemas.features import Features
 from keyclip_classifier.selection.budget import EPSILON_S, length_tolerance_s
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import ClipSpan, Videos

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from keyclip.arrays import Floats
-from keyclip.features import Features
-from keyclip.job import Match, Picture
+from keyclip.schemas.features import Features
+from keyclip.schemas.match import Match
+from keyclip.schemas.picture import Picture
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.budget import EPSILON_S, Budget, BudgetFiller, Cost
 from keyclip_classifier.selection.clip_limits import ClipLimits

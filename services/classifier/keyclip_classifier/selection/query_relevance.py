@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from keyclip.arrays import Floats, Ints, unit_rows
-from keyclip.job import Match, Picture
+from keyclip.schemas.match import Match
+from keyclip.schemas.picture import Picture
 from keyclip_classifier.embedding_similarity import cosines
 from keyclip_classifier.selection.clip_spans import Videos
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from keyclip.video.info import Span
+from keyclip.media.video_info import Span
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.time_series import seconds_of
 

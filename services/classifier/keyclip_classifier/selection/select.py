@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keyclip.job import Match, Picture
 from keyclip.options import Options
+from keyclip.schemas.match import Match
+from keyclip.schemas.picture import Picture
 from keyclip_classifier.input_video import InputVideo, distinct_videos, first_copies
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.clip_limits import ClipLimits, SelectionOptions

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from keyclip.arrays import Floats
-from keyclip.transcript import Speech
+from keyclip.schemas.transcript import Speech
 from keyclip_classifier.embedding_similarity import map_blocks
 from keyclip_classifier.selection.budget import Cost
 from keyclip_classifier.selection.clip_limits import ClipLimits

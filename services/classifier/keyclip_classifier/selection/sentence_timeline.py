@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from keyclip.arrays import Floats
-from keyclip.features import Features
-from keyclip.transcript import Transcript
+from keyclip.schemas.features import Features
+from keyclip.schemas.transcript import Transcript
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import ClipSpan, Videos
 from keyclip_classifier.time_series import overlapping, seconds_of

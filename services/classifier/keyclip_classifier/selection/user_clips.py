@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from keyclip.errors import KeyclipError
 from keyclip.options import ClipEdit
-from keyclip.summary import clock
+from keyclip.schemas.summary import clock
 from keyclip_classifier.selection.clip_spans import ClipSpan
 
 # Times taken from a player overrun the end by a little.

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from sklearn import metrics
 from sklearn.feature_selection import RFE
 
-from keyclip import columns
 from keyclip.arrays import Floats, Mask
+from keyclip.schemas import feature_columns
 from keyclip_classifier.scoring import model_inputs
 from keyclip_classifier.scoring.scorer import INFORMATIVE_FROM
 from keyclip_classifier.selection.informative_runs import smooth_decisions
@@ -20,7 +20,7 @@ from keyclip_classifier.training.fitting import TrainingSet
 
 RANDOM = "random"
 STUDIED = [name for name in CLASSIFIERS if name != DEFAULT_CLASSIFIER]
-_PAPER_SETS = {"audio": columns.AUDIO, "visual": columns.VISUAL, "fused": columns.ALL}
+_PAPER_SETS = {"audio": feature_columns.AUDIO, "visual": feature_columns.VISUAL, "fused": feature_columns.ALL}
 FEATURE_SETS = _PAPER_SETS | {f"{name}+embedding": [*names, *model_inputs.PROBE] for name, names in _PAPER_SETS.items()}
 
 _PAPER_CHOICE = "balanced-forest"

@@ -11,9 +11,9 @@ import numpy as np
 
 from keyclip.arrays import Floats
 from keyclip.errors import KeyclipError
-from keyclip.features import Features
-from keyclip.labels import Label, read_labels
-from keyclip.suffixes import VIDEO_SUFFIXES
+from keyclip.file_suffixes import VIDEO_SUFFIXES
+from keyclip.schemas.features import Features
+from keyclip.schemas.labels import Label, read_labels
 from keyclip_classifier.scoring import model_inputs
 from keyclip_classifier.time_series import standardise
 from keyclip_classifier.training.ratings import Ratings, rate_seconds

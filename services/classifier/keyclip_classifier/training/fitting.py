@@ -11,8 +11,8 @@ from sklearn.metrics import roc_curve
 from sklearn.model_selection import ParameterGrid
 from sklearn.preprocessing import StandardScaler
 
-from keyclip import columns
 from keyclip.arrays import Arrays, Floats, Ints, Mask
+from keyclip.schemas import feature_columns
 from keyclip_classifier.scoring import model_inputs
 from keyclip_classifier.scoring.heuristics import Heuristics
 from keyclip_classifier.scoring.predictors import predict
@@ -74,7 +74,7 @@ class TrainingSet:
     @property
     def all_columns(self) -> list[str]:
         """Every column that the videos offer."""
-        paper = columns.ALL if any(example.has_sound for example in self.examples) else columns.VISUAL
+        paper = feature_columns.ALL if any(example.has_sound for example in self.examples) else feature_columns.VISUAL
         return [*paper, *model_inputs.RELATIVE, *model_inputs.PROBE]
 
     @property

@@ -16,7 +16,7 @@ MetricsDir = Annotated[Path | None, Option(hidden=True)]
 def serve(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None, model: ModelOption = None) -> None:
     """Run Redis, the gateway and every worker on this machine."""
     from keyclip.settings import load_settings
-    from keyclip_cli import stack
+    from keyclip_cli.serve import stack
 
     stack.serve(load_settings(data_dir=data_dir, model=model), host, port)
 
@@ -38,7 +38,7 @@ def worker(
     metrics_dir: MetricsDir = None,
 ) -> None:
     """Run one kind of worker, against KEYCLIP_REDIS_URL."""
-    from keyclip.queue.worker import run_worker
+    from keyclip.engines.celery.worker import run_worker
     from keyclip.settings import load_settings
 
     with _given_or_private(metrics_dir) as folder:
@@ -46,6 +46,6 @@ def worker(
 
 
 def _given_or_private(metrics_dir: Path | None) -> AbstractContextManager[Path]:
-    from keyclip.metrics.folder import private_folder
+    from keyclip.monitoring.multiprocess_metrics import private_folder
 
     return nullcontext(metrics_dir) if metrics_dir else private_folder()

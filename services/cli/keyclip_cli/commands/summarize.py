@@ -50,9 +50,9 @@ def summarize(
     """Find a video's key clips, and write summary.json, keyframes, subtitles and a reel."""
     from keyclip.options import parse_options
     from keyclip.settings import load_settings
-    from keyclip_cli.summarizers import local_summarizer, remote_summarizer
-    from keyclip_cli.summarizing import summarize_all
-    from keyclip_cli.tasks import plan_tasks
+    from keyclip_cli.batch.backends import local_summarizer, remote_summarizer
+    from keyclip_cli.batch.plan import plan_tasks
+    from keyclip_cli.batch.run import summarize_all
 
     if server and (model or captioner):
         raise BadParameter("a server uses its own models: set KEYCLIP_MODEL or KEYCLIP_CAPTIONER there.")
@@ -73,7 +73,7 @@ def features(
 ) -> None:
     """Write a video's 224 features a second, as the arrays `features` and `names`."""
     from keyclip.settings import load_settings
-    from keyclip_cli.exporting import export_features
+    from keyclip_cli.feature_export import export_features
 
     export_features(video, output, load_settings())
     print(f"Wrote {output}")
@@ -81,8 +81,8 @@ def features(
 
 def sample(output: Annotated[Path, Argument(metavar="FILE.mp4")] = Path("sample.mp4")) -> None:
     """Make a short video to try Keyclip on."""
-    from keyclip_cli.output import check_new_file
-    from keyclip_cli.sample import write_sample
+    from keyclip.storage.output_folder import check_new_file
+    from keyclip_cli.sample_video import write_sample
 
     check_new_file(output)
     write_sample(output)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from keyclip.options import Export
-from keyclip.summary import Clip
+from keyclip.schemas.summary import Clip
 from keyclip_renderer.timelines.cmx_edl import write_edl
 from keyclip_renderer.timelines.edit_list import plan_edit_list
 from keyclip_renderer.timelines.fcp_xml import write_xml

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
 
-from keyclip.summary import Clip
-from keyclip.text import one_line
-from keyclip.video.info import STANDARD_RATES
-from keyclip.video.picture import Size
+from keyclip.media.display import Size
+from keyclip.media.video_info import STANDARD_RATES
+from keyclip.schemas.summary import Clip
+from keyclip.text_cleaning import one_line
 from keyclip_renderer.chapters import title
 from keyclip_renderer.cuts import frames_at, playable_rate
 from keyclip_renderer.timelines.header import TimelineSource

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from keyclip.job import Source
-from keyclip.video.info import VideoInfo
-from keyclip.video.packets import VideoFile
-from keyclip.video.picture import Size
+from keyclip.media.demuxer import VideoFile
+from keyclip.media.display import Size
+from keyclip.media.video_info import VideoInfo
+from keyclip.schemas.source import Source
 
 
 @dataclass(frozen=True)

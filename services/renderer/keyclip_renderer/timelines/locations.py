@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
 from urllib.parse import quote, unquote
 
-from keyclip.job import Source
-from keyclip.text import printable
+from keyclip.schemas.source import Source
+from keyclip.text_cleaning import printable
 
 _URL = re.compile(r"[A-Za-z][\w+.-]+://")
 _URL_PUNCTUATION = "%/:@!$&'()*+,;=[]"

@@ -1,0 +1,42 @@
+"""What editors and a combined reel need to know of a recording: its rate, timecode and time."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from fractions import Fraction
+
+from av.container import InputContainer
+
+from keyclip.media.video_info import STANDARD_RATES
+
+_TIMECODE = re.compile(r"\d\d:[0-5]\d:[0-5]\d[:;.]\d{1,3}")
+# A camera whose clock was never set, or a muxer that had no date, writes its epoch.
+_EARLIEST_YEAR = 1981
+
+
+def frame_rate(stated: Fraction | None, spacing_s: float) -> Fraction:
+    """From the rate that FFmpeg guesses, which can be that of fields or of the clock's ticks, and the true spacing."""
+    mean = 1 / max(spacing_s, 1e-4)
+    nearest = min(STANDARD_RATES, key=lambda rate: abs(rate - mean))
+    for rate in (stated, stated and stated / 2, nearest):
+        if rate and abs(rate - mean) < 0.02 * mean:
+            return nearest if abs(rate - nearest) < 3e-4 * nearest else rate.limit_denominator(1001)
+    if stated in STANDARD_RATES and stated > mean:
+        return stated
+    return Fraction(60 if mean > 32 else 30)
+
+
+def start_timecode(container: InputContainer) -> str | None:
+    tags = (
+        metadata.get("timecode", "") for metadata in (*(one.metadata for one in container.streams), container.metadata)
+    )
+    return next((tag.replace(".", ";") for tag in tags if _TIMECODE.fullmatch(tag)), None)
+
+
+def recorded_at(container: InputContainer) -> datetime | None:
+    # An iPhone's `creation_time` is when the file was exported.
+    for name in ("com.apple.quicktime.creationdate", "creation_time"):
+        with suppress(KeyError, ValueError):
+            if (at := datetime.fromisoformat(container.metadata[name])).year >= _EARLIEST_YEAR:
+                return at if at.tzinfo else at.replace(tzinfo=UTC)
+    return None

@@ -1,0 +1,150 @@
+"""Reads a file once, without decoding its picture: true duration, keyframes, missing stretches and the sound."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import cast
+
+import av
+from av.container import InputContainer
+
+from keyclip.media.audio_tracks import track_groups, undecodable_track
+from keyclip.media.container import STILL_IMAGE, ffmpeg_errors
+from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, VideoFile
+from keyclip.media.frame_reader import SAMPLES_PER_S
+from keyclip.media.limits import too_long
+from keyclip.media.metadata import frame_rate, recorded_at, start_timecode
+from keyclip.media.mixdown import Mixdown
+from keyclip.media.packet_timeline import Timeline
+from keyclip.media.stream_choice import NO_SOUND, inspect
+from keyclip.media.truncation import HEADER_SLACK_S, early_ending, is_torn
+from keyclip.media.video_info import VideoInfo
+from keyclip.schemas.summary import clock
+from keyclip.storage.blobs import Writable
+
+_CHUNK_RANGE_S = (5, 60)
+_CHUNK_SHARE_OF_REST = 1 / 6
+_FASTEST_INTERLACED_RATE = 31
+_BARE_SOUND_FORMATS = ("mp3", "aac", "ac3", "eac3", "amr", "mpegts", "mpeg")
+
+
+def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False, audio_track: int | None = None) -> VideoInfo:
+    """Describe a video, and write its sound to `pcm`. `audio_track` counts from 1, and is then used alone."""
+    video = inspect(file, sound_will_do=sound_will_do, audio_track=audio_track)
+    with file.open() as demuxer:
+        container = demuxer.container
+        tracks, *fallbacks = track_groups(container, audio_track) or [[]]
+        with Mixdown(tracks, pcm, video.origin_s, file.settings.max_duration_s) as mixdown:
+            timeline, read_bytes = _read_through(file, demuxer, video, tracks, mixdown)
+            video.sound, video.mix = mixdown.finish(file.on_packet)
+        if timeline.frames == 1 and container.format.name in ("gif", "apng"):
+            raise STILL_IMAGE.error()
+        sound_past_limit = mixdown.past_limit
+        for fallback in fallbacks:
+            if not video.sound:
+                sound_past_limit = _read_sound(file, video, [track.index for track in fallback], pcm)
+        if audio_track is not None and not video.sound:
+            raise undecodable_track(container, audio_track)
+
+        video.duration_s = round(timeline.end_s, 3) if video.has_picture else 0
+        talk_over_still = timeline.frames == 1 and video.sound_s > HEADER_SLACK_S
+        if sound_sets_length := not video.has_picture or talk_over_still:
+            video.duration_s = max(video.duration_s, round(video.sound_s, 3))
+        # Reading saw only when each frame begins, and dropped the sound that lies past the limit.
+        if video.duration_s > file.settings.max_duration_s or (sound_sets_length and sound_past_limit):
+            raise too_long(file.settings)
+        video.recorded_at = recorded_at(container)
+        if not video.has_picture:
+            return _finish_sound_only(video, container, timeline)
+
+        picture = cast(av.VideoStream, container.streams[video.stream_index])
+        video.frame_rate = frame_rate(picture.guessed_rate, timeline.spacing_s)
+        if video.interlaced and video.frame_rate > _FASTEST_INTERLACED_RATE:  # That counts fields.
+            video.frame_rate /= 2
+        video.timecode = start_timecode(container)
+        video.landmarks = timeline.landmarks if picture.index in demuxer.retimed else None
+        video.decode_order_timestamps = picture.codec_context.has_b_frames and not timeline.reordered
+        video.chunk_starts_s = plan_chunks(timeline.keyframes_s, video.seconds)
+        video.lost_s = timeline.lost_s
+        with file.open_file() as raw:
+            ending = early_ending(video, container, read_bytes, torn=timeline.troubled or is_torn(raw, container))
+        video.cut_short = ending is not None
+        video.warnings = [warning for warning in (ending, _sound_warning(video, container)) if warning]
+    return video
+
+
+def _finish_sound_only(video: VideoInfo, container: InputContainer, timeline: Timeline) -> VideoInfo:
+    if video.sound is None:
+        raise NO_SOUND.error()
+    # Without an index, a seek by time only guesses where it lands.
+    video.landmarks = timeline.landmarks if container.format.name in _BARE_SOUND_FORMATS else None
+    video.chunk_starts_s = list(range(0, video.seconds, _CHUNK_RANGE_S[1]))
+    return video
+
+
+def _read_through(
+    file: VideoFile, demuxer: Demuxer, video: VideoInfo, tracks: list[av.AudioStream], mixdown: Mixdown
+) -> tuple[Timeline, int]:
+    """Also returns how far into the file, in bytes, the packets went."""
+    format_name, read_bytes = demuxer.container.format.name, 0
+    timeline = Timeline(video.origin_s, format_name)
+    with ffmpeg_errors() as errors:
+
+        def check_for_trouble() -> None:
+            if demuxer.read_errors or any(component == format_name for _, component, _ in errors):
+                timeline.note_trouble()
+            errors.clear()
+            demuxer.read_errors = 0
+
+        for packet in demuxer.packets(demuxer.container.streams[video.stream_index], *tracks):
+            check_for_trouble()
+            if packet.is_corrupt:
+                timeline.note_trouble()
+            if not packet.is_discard:
+                read_bytes = max(read_bytes, (packet.pos or 0) + packet.size)
+            if packet.stream.type == "audio":
+                mixdown.feed(packet)
+            if packet.stream_index != video.stream_index:
+                continue
+            timeline.add(packet)
+            if timeline.latest_s > file.settings.max_duration_s:
+                raise too_long(file.settings)
+        check_for_trouble()
+    return timeline, read_bytes
+
+
+def plan_chunks(keyframes_s: Sequence[float], seconds: int) -> list[int]:
+    """The seconds at which chunks start. They depend on the video alone, never on the workers.
+
+    Each starts just after a keyframe, so little is decoded twice. They shrink towards the end, so that workers
+    finish together.
+    """
+    shortest_s, longest_s = _CHUNK_RANGE_S
+    possible_s = sorted({math.ceil(at_s + 1 / SAMPLES_PER_S - TIME_TOLERANCE_S) for at_s in keyframes_s})
+    starts_s = [0]
+    while True:
+        length_s = min(max((seconds - starts_s[-1]) * _CHUNK_SHARE_OF_REST, shortest_s), longest_s)
+        found = bisect_left(possible_s, starts_s[-1] + length_s)
+        if found == len(possible_s) or possible_s[found] > seconds - shortest_s / 2:
+            return starts_s
+        starts_s.append(possible_s[found])
+
+
+def _read_sound(file: VideoFile, video: VideoInfo, indexes: list[int], pcm: Writable) -> bool:
+    """Take the video's sound from these tracks. True if it goes on past the limit."""
+    with file.open() as demuxer:
+        tracks = [track for track in demuxer.container.streams.audio if track.index in indexes]
+        with Mixdown(tracks, pcm, video.origin_s, file.settings.max_duration_s) as mixdown:
+            for packet in demuxer.packets(*tracks):
+                mixdown.feed(packet)
+            video.sound, video.mix = mixdown.finish(file.on_packet)
+    return mixdown.past_limit
+
+
+def _sound_warning(video: VideoInfo, container: InputContainer) -> str | None:
+    if container.streams.audio and not video.sound:
+        return "No sound track could be decoded, so only the picture is used."
+    if video.sound_s - video.duration_s > 2 * HEADER_SLACK_S:
+        picture_end, sound_end = clock(video.duration_s), clock(video.sound_s)
+        return f"The picture ends at {picture_end}. The sound from there to {sound_end} is not summarised."
+    return None

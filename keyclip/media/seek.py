@@ -1,0 +1,47 @@
+"""Finds the keyframes from which given times can be decoded, without decoding anything."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cache
+from typing import NamedTuple
+
+from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, Packet, VideoFile, seek_times_s, time_s
+from keyclip.media.video_info import VideoInfo
+
+
+class Entry(NamedTuple):
+    """A keyframe to start decoding from, and the seek that lands before it. No seek means the start of the file."""
+
+    keyframe_s: float
+    seek_s: float | None
+
+
+def find_entries(file: VideoFile, video: VideoInfo, times_s: Sequence[float]) -> list[Entry]:
+    """The last keyframe at or before each time."""
+    with ExitStack() as cleanup:
+        seeker = cache(lambda: cleanup.enter_context(file.open()))
+        return [_entry(file, video, target_s, seeker) for target_s in times_s]
+
+
+def picture_packets(demuxer: Demuxer, video: VideoInfo, seek_s: float | None) -> Iterator[Packet]:
+    return demuxer.packets_near(video, seek_s, demuxer.container.streams[video.stream_index])
+
+
+def _entry(file: VideoFile, video: VideoInfo, target_s: float, seeker: Callable[[], Demuxer]) -> Entry:
+    for seek_s in seek_times_s(video, target_s):
+        if (keyframe_s := _last_keyframe_s(seeker(), video, seek_s, target_s)) is not None:
+            return Entry(keyframe_s, seek_s)
+    if target_s <= 0:
+        return Entry(0, None)
+    with file.open() as demuxer:
+        return Entry(_last_keyframe_s(demuxer, video, None, target_s) or 0, None)
+
+
+def _last_keyframe_s(demuxer: Demuxer, video: VideoInfo, seek_s: float | None, target_s: float) -> float | None:
+    found_s = None
+    for packet in picture_packets(demuxer, video, seek_s):
+        if (packet.dts or 0) * float(packet.time_base) - video.origin_s > target_s + TIME_TOLERANCE_S:
+            break
+        if packet.is_keyframe and (at_s := time_s(packet) - video.origin_s) <= target_s + TIME_TOLERANCE_S:
+            found_s = at_s
+    return found_s

@@ -1,0 +1,49 @@
+"""Keeps the copies of pretrained models that are converted for a faster runtime."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock
+
+from keyclip.errors import KeyclipError
+from keyclip.models.download import model_folder
+from keyclip.models.identity import model_id
+from keyclip.settings import Settings
+
+Kind = Literal["detector", "embedder", "transcriber", "text_embedder"]
+# Programs of their own, so that workers never hold PyTorch.
+_EXPORTERS: dict[Kind, str] = {
+    "detector": "keyclip_features.openvino_conversion",
+    "embedder": "keyclip_features.openvino_conversion",
+    "transcriber": "keyclip_speech.model_conversion",
+    "text_embedder": "keyclip_speech.model_conversion",
+}
+
+
+def converted_folder(kind: Kind, settings: Settings) -> Path:
+    """The model that the settings name, downloaded and converted if this is its first use."""
+    name: str = getattr(settings, kind)
+    folder = settings.cache_dir / "models" / f"{kind}-{model_id(name)}"
+    if folder.exists():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            _convert(kind, model_folder(name, settings), folder)
+    return folder
+
+
+def _convert(kind: Kind, source: Path, folder: Path) -> None:
+    print(f"Preparing the {kind.replace('_', ' ')} for this machine. This happens once.", file=sys.stderr)
+    partial = folder.with_suffix(".partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir()
+    command = [sys.executable, "-P", "-m", _EXPORTERS[kind], kind, str(source), str(partial)]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        cause = result.stderr.strip().rpartition("\n")[2]
+        raise KeyclipError("model_unavailable", f"KEYCLIP_{kind.upper()} names no usable {kind}: {cause}")
+    partial.rename(folder)

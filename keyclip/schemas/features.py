@@ -1,0 +1,76 @@
+"""All that is measured of a video, as the feature cache stores it."""
+
+import io
+from dataclasses import dataclass, fields
+from typing import BinaryIO, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keyclip.arrays import Floats, Mask, load_arrays, pack_arrays
+from keyclip.media.video_info import VideoInfo
+from keyclip.schemas import feature_columns
+
+FEATURE_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Features:
+    """Arrays have one row per second, except the last three. A second's picture is the sharpest of its samples."""
+
+    video: VideoInfo
+    embedder: str
+    """The setting that named the embedding's model."""
+    matrix: Floats
+    """The paper's 224 columns."""
+    embedding: Floats
+    """Unit length."""
+    picture_s: Floats
+    """When the second's picture was taken."""
+    sharpness: Floats
+    """The picture's fine detail relative to its contrast."""
+    contrast: Floats
+    """Grey levels between the picture's darkest and brightest parts."""
+    change: Floats
+    """Mean change of grey levels per 0.2 s, cuts left out."""
+    fixed_camera: Mask
+    foreground: Floats
+    """Under a fixed camera, how many of the picture's 32 x 18 cells stand out from the background."""
+    stirring: Floats
+    """Likewise, how many differ from a second before."""
+    damaged: Mask
+    objects: Floats
+    """The detector's confidence in each of `object_names`."""
+    object_names: NDArray[np.str_]
+    cuts_s: Floats
+    """For each cut, the last sample before it and the first after it."""
+    pauses_s: Floats
+    """The start and end of each pause in the sound."""
+
+    def column(self, name: str) -> Floats:
+        return self.matrix[:, feature_columns.INDEX[name]]
+
+    def to_bytes(self) -> bytes:
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays |= {"video": np.array(self.video.model_dump_json()), "embedder": np.array(self.embedder)}
+        return pack_arrays(arrays)
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        arrays = load_arrays(stored)
+        video = VideoInfo.model_validate_json(arrays.pop("video").item())
+        embedder = arrays.pop("embedder").item()
+        return cls(video=video, embedder=embedder, **arrays)
+
+
+def stored_video(file: BinaryIO) -> VideoInfo:
+    """Reads none of the arrays."""
+    with np.load(file, allow_pickle=False) as stored:
+        return VideoInfo.model_validate_json(stored["video"].item())
+
+
+def stored_objects(stored: bytes) -> list[tuple[int, str]]:
+    """The index and name of each kind of object that was seen."""
+    with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
+        names = arrays["object_names"].tolist()
+        return [(index, names[index]) for index in np.flatnonzero(arrays["objects"].any(axis=0)).tolist()]

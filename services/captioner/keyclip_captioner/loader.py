@@ -1,0 +1,33 @@
+"""Loads the captioner that the settings name. Each kind imports its framework only when it is chosen."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Protocol
+
+from PIL import Image
+
+from keyclip.errors import KeyclipError
+from keyclip.settings import Settings
+from keyclip_captioner.model_files import find_captioner
+
+
+class Captioner(Protocol):
+    def caption(self, pictures: Sequence[Image.Image], beam_widths: Iterable[int]) -> dict[int, list[str]]:
+        """A caption per RGB picture for each width. Pictures are encoded once, whatever the widths."""
+
+
+@cache
+def load_captioner(settings: Settings) -> Captioner:
+    folder, description = find_captioner(settings)
+    if description:
+        from keyclip_captioner.trained.captioner import TrainedCaptioner
+
+        return TrainedCaptioner(folder, description, settings)
+
+    from keyclip_captioner.pretrained import PretrainedCaptioner
+
+    try:
+        return PretrainedCaptioner(folder, settings)
+    except (OSError, ValueError, AttributeError) as error:
+        detail = "The captioner cannot be loaded. It must be an image-to-text chat model with safetensors weights."
+        raise KeyclipError("model_unavailable", detail) from error

@@ -1,0 +1,72 @@
+"""index.csv: a row for each video of a folder."""
+
+import csv
+import glob
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from keyclip.schemas.summary import SUMMARY_FILE
+from keyclip.storage.output_folder import OutputFolder
+from keyclip.text_cleaning import printable
+
+INDEX_FILE = "index.csv"
+
+
+class Row(NamedTuple):
+    video: str
+    status: Literal["succeeded", "failed"]
+    error: str = ""
+    result: str = ""
+    clips: int | None = None
+    captions: str = ""
+
+
+def update_index(folder: OutputFolder, rows: Sequence[Row]) -> None:
+    """Rows of other videos stay for as long as their results do."""
+    videos, results = {printable(row.video) for row in rows}, {printable(row.result) for row in rows}
+    with folder.locked(create=True):
+        folder.check([INDEX_FILE])
+        others = [
+            row
+            for row in _read_index(folder.path)
+            if row.video not in videos and row.result not in results and _is_stored(folder.path, row.result)
+        ]
+        folder.write([INDEX_FILE], lambda _name: [index_csv([*others, *rows])])
+
+
+def _is_stored(folder: Path, result: str) -> bool:
+    # A row cannot spell a name that is not text.
+    return bool(result) and any(folder.glob(glob.escape(f"{result}/{SUMMARY_FILE}").replace("\ufffd", "?")))
+
+
+def _read_index(folder: Path) -> Iterator[Row]:
+    csv.field_size_limit(2**31 - 1)  # A long talk's words fill one cell.
+    with suppress(FileNotFoundError), (folder / INDEX_FILE).open(encoding="utf-8-sig", newline="") as file:
+        for cells in list(csv.reader(file))[1:]:
+            video, status, error, result, clips, captions = (
+                re.sub(r"(^|;)'(?= *[=+@-])", r"\1", cell) for cell in cells
+            )
+            yield Row(
+                video,
+                "failed" if status == "failed" else "succeeded",
+                error,
+                result,
+                int(clips) if clips else None,
+                captions,
+            )
+
+
+def index_csv(rows: Iterable[Row]) -> bytes:
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(Row._fields)
+    writer.writerows([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    return text.getvalue().encode("utf-8-sig")  # Without the mark, Excel takes it for another encoding.
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula. Some also split a row at semicolons."""
+    return re.sub(r"(^|;)(?= *[=+@-])", r"\1'", printable(cell))

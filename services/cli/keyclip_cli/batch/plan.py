@@ -1,0 +1,131 @@
+"""Turns the command's arguments into jobs to run, each with the folder for its result."""
+
+import hashlib
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from keyclip.errors import KeyclipError
+from keyclip.file_suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
+from keyclip.options import TIMELINE_EXPORTS, Options, parse_options
+from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES
+from keyclip.storage.output_folder import OutputFolder
+from keyclip_cli.batch.clips_csv import read_clips
+from keyclip_cli.batch.video_discovery import walk
+
+_SUFFIX = ".keyclip"
+_MAX_STEM_BYTES = 240
+_MAX_QUERY_LETTERS = 40
+
+
+@dataclass(frozen=True)
+class Video:
+    path: Path
+    root: Path
+    """The folder that --media-root stands for: the one that was named, or the video's own."""
+    is_found: bool = False
+    """It was in a folder, and not named itself."""
+
+    @property
+    def name(self) -> str:
+        return _absolute(self.path).relative_to(_absolute(self.root)).as_posix()
+
+
+@dataclass(frozen=True)
+class Task:
+    videos: list[Video]
+    options: Options
+    folder: OutputFolder
+
+    @property
+    def paths(self) -> list[Path]:
+        return [video.path for video in self.videos]
+
+    @property
+    def names(self) -> list[str]:
+        return [video.name for video in self.videos]
+
+
+@dataclass(frozen=True)
+class Plan:
+    tasks: list[Task]
+    index_folder: OutputFolder | None
+    """Where index.csv goes, if a folder's videos each get a result."""
+    passed_over: Counter[str] = field(default_factory=Counter)
+
+
+def plan_tasks(
+    named: Sequence[Path], output: Path | None, options: Options, clips: Path | None, *, combine: bool
+) -> Plan:
+    passed_over, folders = Counter[str](), [path for path in named if path.is_dir()]
+    suffixes = VIDEO_SUFFIXES | SOUND_SUFFIXES if options.transcribe else VIDEO_SUFFIXES
+    videos: list[Video] = []
+    for path in named:
+        # With several arguments, a folder's own name keeps its videos apart from the others'.
+        root = path if path in folders and len(named) == 1 else _absolute(path).parent
+        found = walk(path, suffixes, passed_over) if path in folders else [path]
+        videos += [Video(one, root, is_found=path in folders) for one in found]
+    if not videos:
+        raise KeyclipError("not_a_video", f"There is no video in {', '.join(map(str, folders))}.")
+    if clips and len(videos) > 1 and not combine:
+        raise KeyclipError("invalid_option", "--clips is for one video, or for several with --combine.")
+    if clips:
+        options = parse_options(options.model_dump() | {"clips": read_clips(clips, [video.name for video in videos])})
+
+    ending = f"-{_query_name(options.query)}" if options.query else ""
+    own_name = Path(_result_name(_absolute(named[0]).name if folders else named[0].stem, ending))
+    if combine or not (folders or len(named) > 1):
+        if len(videos) > MOST_VIDEOS:
+            raise TOO_MANY_FILES.error()
+        root = Path(os.path.commonpath([_absolute(video.root) for video in videos]))
+        folder = OutputFolder(output or (own_name if len(named) == 1 else Path(_result_name("combined", ending))))
+        return Plan(
+            [_task([Video(one.path, root, one.is_found) for one in videos], options, folder)], None, passed_over
+        )
+    shared = Path(_result_name(_query_name(options.query))) if options.query else Path()
+    output = output or (own_name if len(named) == 1 else shared)
+    places = _result_places(videos)
+    tasks = [_task([one], options, OutputFolder(output / place)) for one, place in zip(videos, places, strict=True)]
+    return Plan(tasks, OutputFolder(output, "index") if folders else None, passed_over)
+
+
+def _task(videos: list[Video], options: Options, folder: OutputFolder) -> Task:
+    if set(options.export) & set(TIMELINE_EXPORTS):  # Otherwise a server need not learn where the videos lie.
+        root = options.media_root or str(videos[0].root)
+        # An address, or a Windows drive, is another machine's to resolve.
+        root = root if ":" in root[:12] or root.startswith("\\") else str(_absolute(Path(root).expanduser()))
+        options = parse_options(options.model_dump() | {"media_root": root})
+    return Task(videos, options, folder)
+
+
+def _result_places(videos: Sequence[Video]) -> list[Path]:
+    """NAME.keyclip under each video's relative path. Where names repeat they keep their suffix, or get a number."""
+    stems = Counter(Path(video.name).with_suffix("").as_posix().casefold() for video in videos if video.name != ".")
+    places, taken = [], Counter[str]()
+    for video in videos:
+        path = Path(video.name if video.name != "." else "video")
+        name = path.stem if stems[path.with_suffix("").as_posix().casefold()] == 1 else path.name
+        place = path.with_name(_result_name(name))
+        taken[key := place.as_posix().casefold()] += 1
+        places.append(place if taken[key] == 1 else place.with_stem(f"{place.stem} ({taken[key]})"))
+    return places
+
+
+def _result_name(stem: str, ending: str = "") -> str:
+    return os.fsencode(stem)[: _MAX_STEM_BYTES - len(ending.encode())].decode(errors="ignore") + ending + _SUFFIX
+
+
+def _query_name(query: str) -> str:
+    """`query-red-car`. Where its words do not spell the whole query, a hash keeps it apart from others."""
+    words = re.findall(r"\w+", query.lower()[:_MAX_QUERY_LETTERS])
+    if " ".join(words) != query.lower():
+        words.append(hashlib.sha256(query.encode()).hexdigest()[:6])
+    return "-".join(["query", *words])
+
+
+def _absolute(path: Path) -> Path:
+    """Links are not followed, as the user knows a file by the link's name."""
+    return Path(os.path.abspath(path))  # noqa: PTH100

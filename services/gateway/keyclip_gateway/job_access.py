@@ -1,0 +1,73 @@
+"""What the routes do with stored jobs."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated
+
+import redis.asyncio
+from fastapi import Depends, Request
+from starlette.concurrency import run_in_threadpool
+
+from keyclip.engines.celery.dispatch import Dispatcher
+from keyclip.engines.celery.job_store import NO_SUCH_JOB, finished_channel
+from keyclip.engines.celery.redis_connection import TIMEOUT_S, redis_url
+from keyclip.errors import KeyclipError
+from keyclip.pipeline import state_machine
+from keyclip.schemas.job import JobRecord, now
+from keyclip.settings import Settings
+
+
+class Jobs:
+    def __init__(self, settings: Settings) -> None:
+        self.dispatcher = Dispatcher(settings, patient=False)
+        self.events = redis.asyncio.Redis.from_url(
+            redis_url(settings), socket_connect_timeout=TIMEOUT_S, max_connections=10_000
+        )
+        self.is_stopping: Callable[[], bool] = lambda: False
+
+    async def get(self, job_id: str, owner: str) -> JobRecord:
+        """Another key's job is not found, rather than forbidden, so that ids cannot be probed."""
+        job = await run_in_threadpool(self.dispatcher.records.get, job_id)
+        if job is None or job.owner != owner:
+            raise NO_SUCH_JOB.error()
+        return job
+
+    async def wait(self, job: JobRecord, timeout_s: float) -> JobRecord:
+        """The job once it has finished, or as it is after the timeout, or when the server stops."""
+        if job.finished or not timeout_s:
+            return job
+        deadline_s = time.monotonic() + timeout_s
+        with suppress(redis.ConnectionError):
+            async with self.events.pubsub() as events:
+                # Look only once the subscription is confirmed, so that an end in between is not missed.
+                await events.subscribe(finished_channel(job.id))
+                await events.get_message(timeout=TIMEOUT_S)
+                if await run_in_threadpool(self.dispatcher.records.is_unfinished, job.id):
+                    while (left_s := deadline_s - time.monotonic()) > 0 and not self.is_stopping():
+                        if await events.get_message(timeout=min(left_s, 1)):
+                            break
+        return await self.get(job.id, job.owner)
+
+    def cancel(self, job: JobRecord) -> JobRecord:
+        if not (changed := self.dispatcher.records.update(job.id, lambda job: state_machine.cancel(job, now()))):
+            raise NO_SUCH_JOB.error()
+        return changed[0]
+
+    def delete(self, job: JobRecord) -> None:
+        for prefix in self.dispatcher.records.delete(job):
+            with suppress(KeyclipError, OSError):  # It is in the trash, so it will be tried again.
+                self.dispatcher.context.blobs.delete_under(prefix)
+
+
+async def _jobs(request: Request) -> Jobs:
+    jobs: Jobs = request.app.state.jobs
+    return jobs
+
+
+async def _own_job(job_id: str, request: Request) -> JobRecord:
+    return await (await _jobs(request)).get(job_id, request.state.owner)
+
+
+AllJobs = Annotated[Jobs, Depends(_jobs)]
+OwnJob = Annotated[JobRecord, Depends(_own_job)]

@@ -1,0 +1,141 @@
+"""Streams a multipart form's videos to the blob store, hashing them on the way. Starlette's parser copies it twice."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from fastapi import Request
+from python_multipart import MultipartParser
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import parse_options_header
+from starlette.concurrency import run_in_threadpool
+
+from keyclip.errors import KeyclipError
+from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES
+from keyclip.storage.blobs import Writable
+from keyclip.text_cleaning import excerpt
+
+MAX_TEXT_BYTES = 1 << 20
+"""For all the text fields and part headers of one request."""
+_BATCH_BYTES = 1 << 20
+_MAX_NAME_LETTERS = 100
+HOW_TO_SEND = "Send a video as the multipart field `file`, as in: curl -F file=@video.mp4"
+
+
+@dataclass(frozen=True)
+class Form:
+    fields: dict[str, list[str]]
+    files: list[tuple[str, str]]
+    """Each one's name and SHA-256."""
+
+    @property
+    def values(self) -> dict[str, str]:
+        """Of a repeated field the last counts, but exports add up."""
+        return {name: ",".join(sent) if name == "export" else sent[-1] for name, sent in self.fields.items()}
+
+
+async def receive_form(request: Request, create_file: Callable[[], Writable], max_gb: float) -> Form:
+    """`create_file` is called for each video, once the one before it is whole."""
+    kind, parameters = parse_options_header(request.headers.get("content-type"))
+    if kind != b"multipart/form-data" or b"boundary" not in parameters:
+        raise KeyclipError("not_multipart", f"The request is not a multipart form. {HOW_TO_SEND}")
+    _check_size(int(request.headers.get("content-length", 0)) - MAX_TEXT_BYTES, max_gb)
+    try:
+        reader, batch = _FormReader(parameters[b"boundary"], create_file, max_gb), bytearray()
+        async for data in request.stream():
+            batch += data
+            if len(batch) >= _BATCH_BYTES:
+                await run_in_threadpool(reader.parser.write, bytes(batch))
+                batch.clear()
+        await run_in_threadpool(reader.parser.write, bytes(batch))
+    except FormParserError:
+        raise KeyclipError("bad_upload", f"The form is malformed. {HOW_TO_SEND}") from None
+    return reader.result()
+
+
+def text_too_long(culprit: str) -> KeyclipError:
+    limit = f"A request's text, apart from its videos, may take {MAX_TEXT_BYTES:,} bytes"
+    return KeyclipError("bad_upload", f"{limit}, and {culprit} is too long for that. Shorten it, or make several jobs.")
+
+
+def _check_size(size_bytes: int, max_gb: float) -> None:
+    if size_bytes > max_gb * 1e9:
+        detail = f"The upload is over the limit of {max_gb:g} GB. Split it, or raise KEYCLIP_MAX_UPLOAD_GB."
+        raise KeyclipError("upload_too_large", detail)
+
+
+class _FormReader:
+    def __init__(self, boundary: bytes, create_file: Callable[[], Writable], max_gb: float) -> None:
+        self._create_file, self._max_gb = create_file, max_gb
+        self._files: list[tuple[str, hashlib._Hash]] = []
+        self._fields: dict[str, list[bytearray]] = defaultdict(list)
+        self._part: bytearray | Writable = bytearray()
+        self._header = bytearray()
+        self._disposition = b""
+        self._text_bytes = self._file_bytes = 0
+        self._ended = False
+        self.parser = MultipartParser(
+            boundary,
+            {
+                "on_header_field": self._on_header,
+                "on_header_value": self._on_header,
+                "on_header_end": self._on_header_end,
+                "on_headers_finished": self._on_part_start,
+                "on_part_data": self._on_data,
+                "on_end": self._on_end,
+            },
+        )
+
+    def result(self) -> Form:
+        if not self._ended:
+            raise KeyclipError("bad_upload", "The form ends early, so the video may be incomplete. Send it again.")
+        fields = {name: [one.decode(errors="replace").strip() for one in sent] for name, sent in self._fields.items()}
+        return Form(fields, [(name, digest.hexdigest()) for name, digest in self._files])
+
+    def _on_header(self, data: bytes, start: int, end: int) -> None:
+        self._header += data[start:end]
+        self._count_text(end - start)
+
+    def _on_header_end(self) -> None:
+        if self._header.lower().startswith(name := b"content-disposition"):
+            self._disposition = bytes(self._header[len(name) :])
+        self._header.clear()
+
+    def _on_part_start(self) -> None:
+        _, parameters = parse_options_header(self._disposition)
+        self._disposition = b""
+        name, file_name = parameters.get(b"name", b"").decode(errors="replace"), parameters.get(b"filename")
+        if (name, file_name) == ("file", b""):  # A browser's file input that was left empty.
+            self._part = bytearray()
+            return
+        if not 0 < len(name) <= _MAX_NAME_LETTERS or (name == "file") != (file_name is not None):
+            raise KeyclipError("no_file", f"The form has a part that Keyclip does not know. {HOW_TO_SEND}")
+        if file_name is None:
+            self._fields[name].append(value := bytearray())
+            self._part = value
+        elif len(self._files) == MOST_VIDEOS:
+            raise TOO_MANY_FILES.error()
+        else:
+            # Browsers and curl write a quotation mark in a name as %22.
+            self._files.append((file_name.decode(errors="replace").replace("%22", '"'), hashlib.sha256()))
+            self._part = self._create_file()
+
+    def _on_data(self, data: bytes, start: int, end: int) -> None:
+        if isinstance(self._part, bytearray):
+            self._part += data[start:end]
+            self._count_text(end - start)
+            return
+        self._file_bytes += end - start
+        _check_size(self._file_bytes, self._max_gb)
+        self._files[-1][1].update(piece := data[start:end])
+        self._part.write(piece)
+
+    def _on_end(self) -> None:
+        self._ended = True
+
+    def _count_text(self, size_bytes: int) -> None:
+        self._text_bytes += size_bytes
+        if self._text_bytes > MAX_TEXT_BYTES:
+            sizes = {name: sum(map(len, sent)) for name, sent in self._fields.items()}
+            raise text_too_long(f"`{excerpt(max(sizes, key=sizes.__getitem__))}`" if sizes else "the form")

@@ -1,0 +1,68 @@
+"""Decides each window's language.
+
+By sound alone, Whisper takes an accent for the speaker's own language, and a word or two for anything. So the windows
+around it count too, and so does how sure Whisper is of the words that it writes in each likely language.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from keyclip_speech.heard_words import HeardWord
+from keyclip_speech.whisper import Decoding, Whisper, Window
+
+
+@dataclass(frozen=True)
+class Evidence:
+    context_s: float = 3
+    """The other windows together count as much as this many seconds of a window's own sound."""
+    sure_from: float = -0.4
+    """A decoding with this mean log probability is kept without trying another language."""
+    least_probability: float = 0.05
+    """A language less likely than this is not tried."""
+    most_rivals: int = 2
+    sound_weight: float = 0.3
+    """Of a language's log probability, beside its words'. Without it, a fluent translation into English would win."""
+    derailed_log_probability: float = -1
+    """What a loop counts as. Its own figure is high, as each repeat is easy to foresee."""
+
+
+_EVIDENCE = Evidence()
+
+
+def decode_in_best_language(whisper: Whisper, windows: Sequence[Window], around: Sequence[HeardWord]) -> list[Decoding]:
+    """`around` is what has been heard so far."""
+    if not windows:
+        return []
+    context = _pooled(
+        [(window.languages, window.length_s) for window in windows]
+        + [({word.language: 1}, word.end_s - word.start_s) for word in around]
+    )
+    likely = {
+        window: _pooled([(window.languages, window.length_s), (context, _EVIDENCE.context_s)]) for window in windows
+    }
+    first_tries = list(whisper.decode([(window, next(iter(likely[window]))) for window in windows]))
+    rivals = [
+        (decoding.window, language)
+        for decoding in first_tries
+        if decoding.derailed or decoding.log_probability < _EVIDENCE.sure_from
+        for language, probability in list(likely[decoding.window].items())[1 : 1 + _EVIDENCE.most_rivals]
+        if probability >= _EVIDENCE.least_probability
+    ]
+    tries = [*first_tries, *(decoding for decoding in whisper.decode(rivals) if not decoding.derailed)]
+
+    def merit(decoding: Decoding) -> float:
+        by_words = _EVIDENCE.derailed_log_probability if decoding.derailed else decoding.log_probability
+        return by_words + _EVIDENCE.sound_weight * math.log(likely[decoding.window][decoding.language])
+
+    return [max((decoding for decoding in tries if decoding.window is window), key=merit) for window in windows]
+
+
+def _pooled(weighted: Sequence[tuple[dict[str, float], float]]) -> dict[str, float]:
+    """The weighted mean of several windows' probabilities, the likeliest language first."""
+    total, means = sum(weight for _, weight in weighted), defaultdict[str, float](float)
+    for languages, weight in weighted:
+        for language, probability in languages.items():
+            means[language] += probability * weight / total
+    return dict(sorted(means.items(), key=lambda pair: -pair[1]))

@@ -1,0 +1,137 @@
+"""Whisper's passes over a window: encoding, telling the language, decoding and timing the words.
+
+faster-whisper's pipeline would encode a window anew for each language tried, and its progress bar leaks a semaphore.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from ctranslate2 import StorageView
+from faster_whisper import WhisperModel
+from faster_whisper.audio import pad_or_trim
+from faster_whisper.tokenizer import Tokenizer
+from faster_whisper.transcribe import get_suppressed_tokens
+
+from keyclip.arrays import Floats
+from keyclip.errors import KeyclipError
+from keyclip.media.video_info import SAMPLE_RATE_HZ, Span
+from keyclip.models.conversion import converted_folder
+from keyclip.settings import Settings, usable_cores
+from keyclip_speech.heard_words import HeardWord
+
+_BATCH = 8
+_OPENING_MARKS = "\"'\u201c\u00bf([{-"
+_CLOSING_MARKS = "\"'.\u3002,\uff0c!\uff01?\uff1f:\uff1a\u201d)]}\u3001"
+# Whisper's usual test, the compression ratio, also rejects ordinary text in scripts of three bytes a letter.
+_THRICE_OR_MORE = re.compile(r"(.+?)\1{2,}")
+_SHORTEST_LOOP_LETTERS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    span_s: Span
+    encoded: Floats
+    languages: dict[str, float]
+    """Each one's probability, by the sound alone."""
+
+    @property
+    def length_s(self) -> float:
+        return self.span_s[1] - self.span_s[0]
+
+
+@dataclass(frozen=True)
+class Decoding:
+    window: Window
+    language: str
+    tokens: list[int]
+    """Up to where a loop begins."""
+    log_probability: float
+    """The mean over the tokens."""
+    no_speech_probability: float
+    derailed: bool
+    """Whisper fell into a loop, or ran out of tokens."""
+
+
+class Whisper:
+    def __init__(self, settings: Settings) -> None:
+        folder, threads = converted_folder("transcriber", settings), min(usable_cores(), 16)
+        self._whisper = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads)
+        self._model = self._whisper.model
+
+    def encode(self, sound: Floats, spans_s: Sequence[Span]) -> Iterator[Window]:
+        for start_s, end_s in spans_s:
+            samples = sound[int(start_s * SAMPLE_RATE_HZ) : int(end_s * SAMPLE_RATE_HZ)]
+            encoded = self._whisper.encode(pad_or_trim(self._whisper.feature_extractor(samples)[..., :-1]))
+            detected = self._model.detect_language(encoded)[0] if self._model.is_multilingual else [("en", 1)]
+            languages = {token.strip("<|>"): probability for token, probability in detected}
+            yield Window((start_s, end_s), np.array(encoded), languages)
+
+    def decode(self, requests: Sequence[tuple[Window, str]]) -> Iterator[Decoding]:
+        """Each window in the language beside it."""
+        for first in range(0, len(requests), _BATCH):
+            batch = requests[first : first + _BATCH]
+            tokenizers = [self._tokenizer(language) for _, language in batch]
+            encoded = np.concatenate([window.encoded for window, _ in batch])
+            results = self._model.generate(
+                StorageView.from_array(encoded),
+                [self._whisper.get_prompt(tokenizer, [], without_timestamps=True) for tokenizer in tokenizers],
+                beam_size=1,
+                max_length=self._whisper.max_length,
+                suppress_tokens=get_suppressed_tokens(tokenizers[0], [-1]),
+                return_scores=True,
+                return_no_speech_prob=True,
+            )
+            for (window, language), tokenizer, result in zip(batch, tokenizers, results, strict=True):
+                tokens = result.sequences_ids[0]
+                kept = _before_loop(tokens, tokenizer)
+                derailed = len(kept) < len(tokens) or len(tokens) >= self._whisper.max_length // 2
+                log_probability = result.scores[0] * len(tokens) / (len(tokens) + 1)
+                yield Decoding(window, language, kept, log_probability, result.no_speech_prob, derailed)
+
+    def words(self, decoding: Decoding) -> list[HeardWord]:
+        if not decoding.tokens:
+            return []
+        window, rate_hz = decoding.window, self._whisper.frames_per_second
+        start_s, end_s = window.span_s
+        segment: dict[str, Any] = {
+            "tokens": decoding.tokens,
+            "seek": int(start_s * rate_hz),
+            "start": start_s,
+            "end": end_s,
+        }
+        self._whisper.add_word_timestamps(
+            [[segment]],
+            self._tokenizer(decoding.language),
+            StorageView.from_array(window.encoded),
+            [math.ceil(window.length_s) * rate_hz],
+            _OPENING_MARKS,
+            _CLOSING_MARKS,
+            last_speech_timestamp=0,
+        )
+        return [HeardWord(word["start"], word["end"], word["word"], decoding.language) for word in segment["words"]]
+
+    def _tokenizer(self, language: str) -> Tokenizer:
+        if language not in self._whisper.supported_languages:
+            raise KeyclipError("invalid_option", f"The model in KEYCLIP_TRANSCRIBER does not know `{language}`.")
+        return Tokenizer(self._whisper.hf_tokenizer, self._model.is_multilingual, "transcribe", language)
+
+
+@cache
+def load_whisper(settings: Settings) -> Whisper:
+    return Whisper(settings)
+
+
+def _before_loop(tokens: list[int], tokenizer: Tokenizer) -> list[int]:
+    for repeats in _THRICE_OR_MORE.finditer(tokenizer.decode(tokens)):
+        if len(repeats[0]) >= _SHORTEST_LOOP_LETTERS:
+            return [
+                token
+                for count, token in enumerate(tokens, 1)
+                if len(tokenizer.decode(tokens[:count])) <= repeats.start()
+            ]
+    return tokens
