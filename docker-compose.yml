@@ -130,7 +130,7 @@ services:
 
   speech:
     <<: *worker
-    build: {<<: *build, args: {EXTRA: captioner}}
+    build: {<<: *build, args: {EXTRA: speech}}
     command: [speech]
 
   renderer:

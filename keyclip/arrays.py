@@ -26,8 +26,8 @@ def pack_arrays(arrays: Mapping[str, NDArray[Any]]) -> bytes:
     return buffer.getvalue()
 
 
-def load_arrays(source: Path | bytes) -> Arrays:
-    with np.load(io.BytesIO(source) if isinstance(source, bytes) else source, allow_pickle=False) as stored:
+def load_arrays(source: Path | BinaryIO) -> Arrays:
+    with np.load(source, allow_pickle=False) as stored:
         return dict(stored)
 
 

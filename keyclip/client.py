@@ -130,6 +130,10 @@ class Client:
             if job.finished:
                 return job
 
+    def recipe(self) -> dict[str, str]:
+        """Ids of the server's pipeline and models. While they stay the same, so does the result of a request."""
+        return dict(self._request("GET", "/v1/recipe").json())
+
     def file(self, job_id: str, path: str) -> bytes:
         """One of the result's `files`, such as `summary.vtt` or a keyframe's `path`."""
         return b"".join(self.stream(job_id, path))

@@ -1,6 +1,7 @@
 """Failures that a user can act on."""
 
 from collections.abc import Sized
+from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -28,6 +29,8 @@ _WORDING = {
     **dict.fromkeys(("float_type", "float_parsing", "finite_number"), "give a number"),
     **dict.fromkeys(("int_type", "int_parsing", "int_parsing_size", "int_from_float"), "give a whole number"),
 }
+
+T = TypeVar("T")
 
 
 class Failure(BaseModel):
@@ -84,3 +87,10 @@ def _describe(problem: ErrorDetails, prefix: str) -> str:
         message = wording.format(length=length, **problem.get("ctx", {}))
     name = ", ".join(f"number {part + 1}" if isinstance(part, int) else excerpt(part) for part in problem["loc"])
     return f"{prefix + name.upper() if prefix else name}: {message}" if name else message
+
+
+def given(value: T | None) -> T:
+    """A value that cannot be missing where it is asked for."""
+    if value is None:
+        raise RuntimeError("A value is missing that an earlier step should have given.")
+    return value

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -140,6 +140,14 @@ class Options(BaseModel):
         if self.duration.endswith("%"):
             return video_s * float(self.duration[:-1]) / 100
         return float(self.duration)
+
+
+def only_declared(values: Mapping[str, object], names: Collection[str]) -> Options:
+    """Options for a step. Reading any but these raises AttributeError, so none can be missing from the step's key."""
+    options = Options.model_validate(values)
+    for name in Options.model_fields.keys() - names:
+        del options.__dict__[name]
+    return options
 
 
 def parse_options(fields: Mapping[str, object]) -> Options:

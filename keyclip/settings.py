@@ -76,6 +76,11 @@ class Settings(BaseSettings):
         return self.max_duration_hours * 3600
 
     @property
+    def artifact_cache_dir(self) -> Path:
+        """The local engine's."""
+        return self.cache_dir / "videos"
+
+    @property
     def keys(self) -> list[str]:
         return split_list(self.api_keys.get_secret_value())
 

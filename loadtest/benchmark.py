@@ -180,5 +180,14 @@ def gateway(upload_gb: float = 2, clients: int = 100) -> None:
         gateway_benchmark.run(scratch, upload_gb, clients)
 
 
+@app.command()
+def selection(features: Path, rounds: int = 3) -> None:
+    """Scoring and choosing on 1 and 10 hours, and on 200 and 1000 videos. Give it a file from `keyclip features`."""
+    from loadtest import selection_scale
+
+    with _scratch() as scratch:
+        selection_scale.run(features, scratch, rounds)
+
+
 if __name__ == "__main__":
     app()

@@ -18,7 +18,7 @@ from keyclip.engines.celery.dispatch import lease_key
 from keyclip.engines.celery.job_store import JobStore
 from keyclip.errors import KeyclipError
 from keyclip.pipeline import state_machine
-from keyclip.pipeline.table import PHASES
+from keyclip.pipeline.job_view import view
 from keyclip.pipeline.task import TaskId
 from keyclip.schemas.job import SERVICES, Job
 from loadtest import measure
@@ -64,10 +64,10 @@ def run(server: Server, videos: Sequence[Path], scratch: Path, jobs: int, kills:
     for index, job_id in enumerate(ids):
         if (record := JobStore(store).get(job_id)) is None:
             tally.lost += 1
-        elif record.status != "succeeded":
+        elif record.state.status != "succeeded":
             tally.unfinished += 1
         else:
-            tally.different += _essence(state_machine.view(record)) != expected[index % len(videos)]
+            tally.different += _essence(view(record)) != expected[index % len(videos)]
     return tally
 
 
@@ -90,9 +90,9 @@ def _submit(client: Client, video: Path) -> str:
 def _kill(server: Server, target: str, store: redis.Redis, rng: random.Random) -> bool:
     """Kill a worker's main process or one of its pool. False while that could be a step's third death."""
     for job in JobStore(store).unfinished():
-        for step in state_machine.open_steps(job):
-            deaths = job.tries[step.index] - bool(store.exists(lease_key(step)))
-            if deaths >= state_machine.MAX_TRIES - 1 and target.endswith(PHASES[step.phase].service):
+        for task in state_machine.open_tasks(job):
+            deaths = job.tries[task.number] - bool(store.exists(lease_key(task)))
+            if deaths >= state_machine.MAX_TRIES - 1 and target.endswith(job.step.service):
                 return False
     with suppress(psutil.NoSuchProcess, IndexError):
         rng.choice(server.processes(target)).kill()
@@ -107,10 +107,10 @@ def _slowest_restart_s(store: redis.Redis, done: threading.Event) -> float:
     while not done.wait(0.25):
         with suppress(redis.RedisError):
             for job in JobStore(store).unfinished():
-                for step in state_machine.open_steps(job):
-                    tries, (earlier_tries, seen_s) = job.tries[step.index], last_seen.get(step, (0, 0))
+                for task in state_machine.open_tasks(job):
+                    tries, (earlier_tries, seen_s) = job.tries[task.number], last_seen.get(task, (0, 0))
                     if 0 < earlier_tries < tries:
                         slowest_s = max(slowest_s, time.monotonic() - seen_s)
-                    if tries > earlier_tries or store.ttl(lease_key(step)) in (9, 10):
-                        last_seen[step] = (tries, time.monotonic())
+                    if tries > earlier_tries or store.ttl(lease_key(task)) in (9, 10):
+                        last_seen[task] = (tries, time.monotonic())
     return slowest_s

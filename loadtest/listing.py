@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -29,7 +30,7 @@ def run(video: Path, many: int, scratch: Path) -> None:
             "50 jobs by curl": lambda: curl(f"{server.url}/v1/jobs"),
             "All by the client": lambda: list(client.jobs()),
             "The home page": lambda: _open(browser, server.url, "a[href^='#/jobs/']"),
-            "A job's page": lambda: _open(browser, f"{server.url}/#/jobs/{job.id}", ".track"),
+            "A job's page": lambda: _open(browser, f"{server.url}/#/jobs/{job.state.id}", ".track"),
         }
         measure.print_header("Stored jobs", *(f"{title}, s" for title in actions), "Redis, MB")
         for stored, wanted in (1, _FEW_JOBS), (_FEW_JOBS, many):
@@ -40,8 +41,9 @@ def run(video: Path, many: int, scratch: Path) -> None:
 
 
 def _store_copy(records: JobStore, job: JobRecord) -> None:
-    copy = job.model_copy(update={"id": uuid.uuid4().hex, "created_at": now(), "status": "running"})
-    records.update(records.add(copy, most_unfinished=1).id, lambda stored: setattr(stored, "status", job.status))
+    state = job.state.model_copy(update={"id": uuid.uuid4().hex, "created_at": now(), "status": "running"})
+    records.add(replace(job, state=state), most_unfinished=1)
+    records.update(state.id, lambda stored: setattr(stored, "status", job.state.status))
 
 
 def _open(browser: Browser, url: str, awaited: str) -> None:

@@ -34,7 +34,7 @@ class _Usage(NamedTuple):
 
 def run(features_file: Path, scratch: Path, rounds: int) -> None:
     """The inputs are made by replaying the features of one real video. Linux only."""
-    source = Features.from_bytes(features_file.read_bytes())
+    source = _read(features_file)
     long_videos = [_write(source, 0, hours * _HOUR_S, scratch) for hours in (1, 10)]
     short_videos = [_write(source, index * _SHORT_VIDEO_S, _SHORT_VIDEO_S, scratch) for index in range(1000)]
     pairs = [
@@ -55,6 +55,11 @@ def run(features_file: Path, scratch: Path, rounds: int) -> None:
                 )
 
 
+def _read(path: Path) -> Features:
+    with path.open("rb") as file:
+        return Features.from_file(file)
+
+
 def _in_new_process(files: list[Path], options: Options) -> _Usage:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_select, files, options).result()
@@ -64,7 +69,7 @@ def _select(files: list[Path], options: Options) -> _Usage:
     """What the select step does, in processor time."""
     model = load_scorer(Settings())
     started_s = time.process_time()
-    scored = score_videos([Features.from_bytes(file.read_bytes()) for file in files], model)
+    scored = score_videos([_read(file) for file in files], model)
     scored_s = time.process_time()
     videos = [InputVideo(file.name, file.name, video) for file, video in zip(files, scored, strict=True)]
     clips = build_summary(videos, options).clips

@@ -14,8 +14,6 @@ from keyclip.client import Client
 from keyclip.engines.local.engine import local_engine
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
-from keyclip.schemas.job import Input, JobRecord
-from keyclip.schemas.source import Source
 from keyclip.settings import Settings
 from tests.reading import Reading
 from tests.videos import encode_sound, flat, hiss, speech, stamped, texture, tone, write_video, zeroed
@@ -208,18 +206,17 @@ def test_a_picture_that_never_moves_gives_one_clip_and_says_so(tmp_path, summari
 def test_hours_between_two_frames_are_no_hang(tmp_path):
     path = write_video(tmp_path / "idle.mkv", stamped, times=[0, 0.1, 7200, 7200.1])
     with local_engine(Settings(decoder_deadline_s=2)) as engine:
-        assert engine.run_one(engine.job(path, Options(), "join"), lambda job: None).duration_s > 7200
+        assert engine.run_one(engine.job(path, Options(), "join")).state.duration_s > 7200
 
 
 def test_a_decoder_that_hangs_fails_its_own_job_only(tmp_path):
     good = write_video(tmp_path / "good.mp4", stamped, 2)
     with local_engine(Settings(decoder_deadline_s=1)) as engine:
         fine = engine.job(good, Options(), "join")
-        source = Source(name="stuck", fingerprint="0", content="0")
-        stuck = JobRecord(inputs=[Input(source=source)], options=Options())
-        (engine.scratch / source.video_prefix).mkdir()
-        os.mkfifo(engine.scratch / source.key)  # Opening it blocks for ever.
-        ended = {job.name: job for job in engine.run([stuck, fine], lambda job: None)}
+        stuck = engine.job(write_video(tmp_path / "stuck.mp4", stamped, 2.7), Options(), "join")
+        (tmp_path / "stuck.mp4").unlink()
+        os.mkfifo(tmp_path / "stuck.mp4")  # Opening it blocks for ever.
+        ended = {job.state.name: job.state for job in engine.run([stuck, fine], lambda job: None)}
     assert ended["good.mp4"].status == "succeeded"
-    assert ended["stuck"].error.code == "crashed"
-    assert "crashed or hung 3 times" in ended["stuck"].error.detail
+    assert ended["stuck.mp4"].error.code == "crashed"
+    assert "crashed or hung 3 times" in ended["stuck.mp4"].error.detail

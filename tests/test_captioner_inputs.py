@@ -16,7 +16,7 @@ from keyclip.client import Client
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.settings import Settings
-from keyclip_captioner.model_files import prepare
+from keyclip_captioner.model_files import find_captioner
 from keyclip_captioner.picture_reader import read_picture
 from keyclip_captioner.study.samples import find_samples
 from keyclip_captioner.trained.coco import read_captions
@@ -178,7 +178,7 @@ def test_a_folder_that_is_not_whole_is_refused(tmp_path, name, data, message):
     folder = shutil.copytree(STORED / "captioner-1", tmp_path / "copy")
     (folder / name).unlink() if data is None else (folder / name).write_bytes(data)
     with pytest.raises(KeyclipError, match=message):
-        prepare(Settings(captioner=str(folder)))
+        find_captioner(Settings(captioner=str(folder)))
 
 
 @pytest.mark.parametrize("command", ["train-captioner", "attention", "summarize"])

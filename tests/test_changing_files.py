@@ -41,7 +41,7 @@ def recopy_with_old_times(video):
 
 
 def cached(engine, job):
-    return sorted(path.name for path in (engine.cache.root / job.inputs[0].source.features_prefix).glob("*"))
+    return sorted(path.name for path in (engine.storage.cache.root / job.inputs.sources[0].artifacts_prefix).glob("*"))
 
 
 @pytest.mark.parametrize("change", [replace, rewrite, recopy_with_old_times])
@@ -69,8 +69,8 @@ def test_no_keyframe_caption_or_transcript_comes_from_a_changed_file(engine, ext
 def test_a_change_in_the_middle_of_a_step_stops_its_reading(engine, ride, capfd):
     from keyclip.media.demuxer import VideoFile
 
-    context, source = engine._context, engine.job(ride, Options(), "join").inputs[0].source
-    with VideoFile(lambda: context.open_video(source), context.settings).open() as demuxer:
+    storage, source = engine.storage, engine.job(ride, Options(), "join").inputs.sources[0]
+    with VideoFile(lambda: storage.open_video(source), storage.settings).open() as demuxer:
         recopy_with_old_times(ride)
         with pytest.raises(KeyclipError, match="changed while it was being read"):
             list(demuxer.packets(demuxer.container.streams.video[0]))
@@ -78,7 +78,7 @@ def test_a_change_in_the_middle_of_a_step_stops_its_reading(engine, ride, capfd)
 
 
 def test_new_times_or_permissions_do_no_harm(engine, ride):
-    with engine._context.open_video(engine.job(ride, Options(), "join").inputs[0].source) as file:
+    with engine.storage.open_video(engine.job(ride, Options(), "join").inputs.sources[0]) as file:
         start = file.read(100)
         ride.touch()
         ride.chmod(0o600)

@@ -110,8 +110,8 @@ def test_scratch_files_of_a_killed_run_are_removed_by_the_next(tmp_path):
     (dead := tmp_path / "runs/dead").mkdir(parents=True)
     (dead / "lock").touch()
     with local_engine(settings) as live, local_engine(settings):
-        assert (dead.exists(), live.scratch.exists()) == (False, True)
-    assert not live.scratch.exists()
+        assert (dead.exists(), live.storage.blobs.root.exists()) == (False, True)
+    assert not live.storage.blobs.root.exists()
 
 
 def test_letters_that_the_terminal_lacks_stop_nothing(tmp_path, keyclip):

@@ -13,6 +13,7 @@ import redis
 from keyclip.client import Client
 from keyclip.engines.celery.dispatch import Dispatcher, lease_key
 from keyclip.engines.celery.job_store import JobStore
+from keyclip.engines.celery.presence import Presence
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.pipeline import state_machine
@@ -23,7 +24,7 @@ from loadtest import faults
 from loadtest.measure import uncached
 from loadtest.server import Cluster, serving, wait_until
 from tests.problems import problem
-from tests.test_flow import new_job
+from tests.simulated_jobs import World
 from tests.videos import flat, panning, stamped, write_video
 
 NO_CAPTIONS = Options(captions=False, reel=False)
@@ -36,8 +37,10 @@ def long_video(tmp_path_factory):
     )
 
 
-def running_steps(store, job_id):
-    return [step for step in state_machine.open_steps(JobStore(store).get(job_id)) if store.exists(lease_key(step))]
+def running_tasks(store, job_id, step=None):
+    job = JobStore(store).state(job_id)
+    tasks = state_machine.open_tasks(job) if step in (None, job.step.name) else []
+    return [task for task in tasks if store.exists(lease_key(task))]
 
 
 def test_random_kills_lose_and_change_nothing(tmp_path, tour):
@@ -51,8 +54,8 @@ def test_a_short_job_overtakes_a_long_one_which_cancel_then_stops(server, long_v
     store = redis.Redis.from_url(server.redis_url)
 
     def chunks_done():
-        record = JobStore(store).get(long.id)
-        return record.issued - len(record.tries) if record.phase == "chunk" else -1
+        record = JobStore(store).state(long.id)
+        return record.next_task - record.first_task - len(record.tries) if record.step.name == "measure" else -1
 
     with Client(server.url) as client, uncached(tour, tmp_path) as short:
         long = client.submit(long_video)
@@ -61,8 +64,8 @@ def test_a_short_job_overtakes_a_long_one_which_cancel_then_stops(server, long_v
         client.summarize(short, NO_CAPTIONS)
         assert 0 <= chunks_done() - before <= 2 * len(server.processes("worker features")[1:])
 
-        wait_until(lambda: running_steps(store, long.id))
-        steps = running_steps(store, long.id)
+        wait_until(lambda: running_tasks(store, long.id))
+        steps = running_tasks(store, long.id)
         assert client.cancel(long.id).status == "canceled"
         wait_until(lambda: not store.exists(*map(lease_key, steps)), 30)
         client.delete(long.id)
@@ -97,7 +100,7 @@ def test_a_video_that_kills_its_worker_fails_after_three_tries_and_others_go_on(
         client.submit(write_video(tmp_path / f"{level}.mp4", lambda t, level=level: flat(level), 1), NO_CAPTIONS)
         for level in (0, 9)
     )
-    stored = tmp_path / "data/blobs" / JobStore(cluster.redis).get(deadly.id).inputs[0].source.key
+    stored = tmp_path / "data/blobs" / JobStore(cluster.redis).get(deadly.id).inputs.sources[0].key
     stored.unlink()
     os.mkfifo(stored)  # Opening it hangs, until the deadline kills the process.
     cluster.worker("features", log := tmp_path / "features.log", KEYCLIP_DECODER_DEADLINE_S="1")
@@ -114,11 +117,11 @@ def test_sigterm_lets_a_step_finish_and_a_changed_source_fails_its_job(small_clu
     write_video(tmp_path / "growing.mp4", stamped, 2)
     job, log = client.submit(long_video), tmp_path / "features.log"
     worker = cluster.worker("features", log)
-    wait_until(lambda: any(step.phase == "chunk" for step in running_steps(cluster.redis, job.id)))
+    wait_until(lambda: running_tasks(cluster.redis, job.id, "measure"))
     worker.terminate()
     assert worker.wait(60) == 0
-    record = JobStore(cluster.redis).get(job.id)
-    assert record.issued > len(record.tries)
+    record = JobStore(cluster.redis).state(job.id)
+    assert record.next_task - record.first_task > len(record.tries)
     assert set(record.tries.values()) == {0}
     assert f'"job_id": "{job.id}"' in log.read_text()
     assert client.get(changing.id).error.code == "source_changed"
@@ -127,9 +130,9 @@ def test_sigterm_lets_a_step_finish_and_a_changed_source_fails_its_job(small_clu
 def test_a_worker_goes_on_after_redis_dies_under_its_acknowledgement(small_cluster, long_video, tour):
     cluster, client = small_cluster
     job, worker = client.submit(long_video), cluster.worker("features")
-    wait_until(lambda: any(step.phase == "chunk" for step in running_steps(cluster.redis, job.id)))
+    wait_until(lambda: running_tasks(cluster.redis, job.id, "measure"))
     worker.suspend()  # Its pool finishes the step, which it can then only acknowledge to a dead Redis.
-    wait_until(lambda: not running_steps(cluster.redis, job.id))
+    wait_until(lambda: not running_tasks(cluster.redis, job.id))
     client.cancel(job.id)
     cluster.redis_process.kill()
     cluster.redis_process.wait()
@@ -146,7 +149,7 @@ def test_a_worker_without_its_model_leaves_steps_to_a_healthy_one(small_cluster,
     cluster.worker("features", log := tmp_path / "broken.log", KEYCLIP_CACHE_DIR=str(tmp_path / "emptied"))
     cluster.worker("features")
     wait_until(
-        lambda: "The models cannot be loaded" in log.read_text() and cluster.redis.exists("keyclip:ready:features")
+        lambda: "The models cannot be loaded" in log.read_text() and Presence(cluster.redis).ready_processes("features")
     )
     job = client.submit(write_video(tmp_path / "small.mp4", stamped, 12), NO_CAPTIONS)
     assert client.get(job.id, wait_s=60).status == "succeeded"
@@ -196,11 +199,12 @@ def test_a_paused_job_is_not_queued_again_before_its_time(tmp_path):
     with Cluster(tmp_path) as cluster:
         dispatcher = Dispatcher(Settings(redis_url=cluster.environment["KEYCLIP_REDIS_URL"]), patient=False)
         for began_s, ended_s in ((-1000, 0), (-1000, -500)):
-            (step,) = dispatcher.next_steps(job := new_job())
+            (task_id,) = state_machine.open_tasks((job := World().job()).state)
             for at_s in (began_s, ended_s):
-                state_machine.postpone(job, step, "The disk is full.", now() + timedelta(seconds=at_s), wasted_s=100)
-            dispatcher.records.add(job, most_unfinished=2)
-        assert list(dispatcher.unattended_steps()) == [step]
+                at = now() + timedelta(seconds=at_s)
+                state_machine.postpone(job.state, task_id, "The disk is full.", at, wasted_s=100)
+            dispatcher.jobs.add(job, most_unfinished=2)
+        assert list(dispatcher.unattended_tasks()) == [task_id]
 
 
 def test_a_reel_is_made_after_the_cache_folder_is_deleted(tmp_path):
@@ -208,7 +212,7 @@ def test_a_reel_is_made_after_the_cache_folder_is_deleted(tmp_path):
         cluster.worker("features")
         cluster.worker("classifier")
         cluster.worker("renderer", KEYCLIP_CACHE_DIR=str(cache := tmp_path / "cache"))
-        wait_until(lambda: cluster.redis.exists("keyclip:ready:renderer"))
+        wait_until(lambda: Presence(cluster.redis).ready_processes("renderer"))
         shutil.rmtree(cache, ignore_errors=True)
         with Client(cluster.gateway()[0]) as client:
             job = client.summarize(write_video(tmp_path / "small.mp4", stamped, 2), Options(captions=False))

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from keyclip.media.frame_reader import FrameReader
 from keyclip.media.video_info import Sound
+from keyclip.models.registry import load_model
 from keyclip.schemas import feature_columns
 from keyclip.schemas.features import Features
 from keyclip.settings import Settings
@@ -22,7 +23,7 @@ from keyclip_features.chunk_join import join_chunks
 from keyclip_features.colour import colour_histograms
 from keyclip_features.openvino_model import Network
 from keyclip_features.read_ahead import read_ahead
-from keyclip_features.visual import load_models, measure_picture
+from keyclip_features.visual import Models, measure_picture
 from tests import videos
 from tests.reading import Reading
 from tests.videos import RATE_HZ, flat, panning, texture, write_video
@@ -75,7 +76,13 @@ def test_chunked_and_unchunked_runs_agree(tour, extract, ahead_s):
     chunked, reading = extract(tour), Reading(tour)
     seconds = range(reading.video.seconds)
     reader = FrameReader(reading.file, reading.video)
-    arrays = measure_picture(reader, reading.video, seconds, load_models(Settings()), ahead_s)
+    arrays = measure_picture(
+        reader,
+        reading.video,
+        seconds,
+        Models(*(load_model(name, Settings()) for name in ("detector", "embedder"))),
+        ahead_s,
+    )
     arrays |= measure_sound(io.BytesIO(reading.sound), reading.video.sound, seconds)
     unchunked = join_chunks([arrays], reading.video, chunked.embedder, chunked.object_names)
     assert len(chunked.video.chunk_starts_s) > 4

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from keyclip.engines.local import engine
+from keyclip.engines.local.engine import local_engine
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.settings import Settings
@@ -83,14 +83,14 @@ def test_a_folder_waits_for_room_on_a_full_server(card, keyclip, server, tmp_pat
 
 
 def test_a_long_run_keeps_its_cache_small_but_not_at_a_running_jobs_cost(tmp_path, monkeypatch):
-    monkeypatch.setattr(local, "_EVICT_EVERY_S", 0)
+    monkeypatch.setattr("keyclip.engines.local.engine._EVICT_EVERY_S", 0)
     (tmp_path / "models").symlink_to(Settings().cache_dir / "models")
     videos = [write_video(tmp_path / f"{length_s}.mp4", stamped, length_s) for length_s in (1, 9, 2, 8, 3, 7)]
-    with engine.local_engine(Settings(cache_dir=tmp_path, feature_cache_gb=1e-9, feature_processes=2)) as engine:
+    with local_engine(Settings(cache_dir=tmp_path, feature_cache_gb=1e-9, feature_processes=2)) as engine:
         jobs = (engine.job(video, Options(captions=False, reel=False)) for video in videos)
         for job in engine.run(jobs, lambda job: None):
-            assert job.status == "succeeded"
-            assert 1 <= len(list(tmp_path.glob("videos/features/*/*.npz"))) <= 2
+            assert job.state.status == "succeeded"
+            assert 1 <= len(list(tmp_path.glob("videos/features/*/features-*"))) <= 2
 
 
 def test_the_command_recuts_from_its_cache_without_any_model(tour, summarize, keyclip, tmp_path):

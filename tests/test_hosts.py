@@ -36,7 +36,7 @@ def test_serve_runs_a_job_when_its_processes_are_spawned(tmp_path):
         metrics = httpx.get(f"{server.url}/metrics").text
     assert job.result.clips[0].caption
     assert 'keyclip_queue_wait_seconds_count{service="classifier"} 2.0' in metrics
-    assert f'"job_id": "{job.id}"' in next(line for line in log.read_text().splitlines() if "Step ended" in line)
+    assert f'"job_id": "{job.id}"' in next(line for line in log.read_text().splitlines() if "Task ended" in line)
     assert [line for line in log.read_text().splitlines() if not line.startswith("{")] == []
 
 

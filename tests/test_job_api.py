@@ -195,7 +195,7 @@ def test_sending_a_video_again_replaces_a_copy_that_has_gone(http, home, cluster
     (stored,) = (path for path in home.glob("data/blobs/videos/*/video") if path.read_bytes() == b"restored")
     stored.unlink()
     assert (
-        JobStore(cluster.redis).get(submit(http, b"restored").json()["id"]).inputs[0].source.content
+        JobStore(cluster.redis).get(submit(http, b"restored").json()["id"]).inputs.sources[0].content
         != stored.parent.name
     )
     assert b"restored" in stored_videos(home)

@@ -80,7 +80,7 @@ def test_killed_processes_lose_no_counts_and_leave_no_files(tmp_path, keyclip):
     with Cluster(tmp_path / "data") as cluster, Client(url := cluster.gateway()[0]) as client:
         lost = client.submit(text)
         JobStore(cluster.redis).update(
-            lost.id, lambda job: state_machine.begin(job, state_machine.open_steps(job)[0], now())
+            lost.id, lambda job: state_machine.begin(job, state_machine.open_tasks(job)[0], None, now())
         )
         worker = cluster.worker("features", KEYCLIP_FEATURE_PROCESSES="2", **settings)
         for _ in range(3):

@@ -289,7 +289,7 @@ def test_the_listed_order_the_language_and_the_track_reach_the_job(browser, idle
 def test_a_job_that_waits_says_why(browser, cluster, idle_url, client_of):
     def hold_up(job):
         job.status = "running"
-        state_machine.postpone(job, state_machine.open_steps(job)[0], DISK_FULL.detail, now(), wasted_s=0)
+        state_machine.postpone(job, state_machine.open_tasks(job)[0], DISK_FULL.detail, now(), wasted_s=0)
 
     client_of("key-of-g")
     with visit(browser, idle_url) as page:

@@ -168,6 +168,6 @@ def test_a_renderer_keeps_no_decoder_of_an_earlier_reel(engine, produce, tour):
     threads = []
     for start_s in range(5):
         produce(tour, clips=edits((start_s, start_s + 1)))
-        (renderer,) = (one for one in engine._pool._processes if one.service == "renderer")
-        threads.append(psutil.Process(renderer._process.pid).num_threads())
+        (renderer,) = (process for process in engine.pool.processes if process.service == "renderer")
+        threads.append(psutil.Process(renderer.program.pid).num_threads())
     assert len(set(threads)) == 1

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from keyclip.client import Client
+from keyclip.engines.celery.presence import Presence
 from keyclip.errors import KeyclipError
 from keyclip.media.demuxer import VideoFile
 from keyclip.media.probe import probe
@@ -111,7 +112,7 @@ def test_jobs_wait_out_a_stall_and_fail_at_a_refusal(store, tmp_path):
 
         store.faults = {"GET": STALL}
         worker = cluster.worker("features")
-        wait_until(lambda: cluster.redis.exists("keyclip:ready:features"))
+        wait_until(lambda: Presence(cluster.redis).ready_processes("features"))
         processes = worker.children()
         wait_until(lambda: worker.children() != processes or client.get(job.id).progress.waiting)
         assert worker.children() == processes

@@ -1,35 +1,28 @@
 """What a release stored opens, whole, in every later one."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from keyclip.caption_corrections import Corrections
-from keyclip.schemas.job import JobRecord
+from keyclip.engines.celery.job_migration import from_format_1
 from keyclip.schemas.summary import Summary
 from keyclip.schemas.transcript import Transcript
 from keyclip_classifier.scoring.trained_model import Model
-
-STORED = Path(__file__).with_name("stored")
-
-
-def holds(loaded, stored):
-    """Later versions may add fields, and may drop none."""
-    if isinstance(stored, dict):
-        return all(key in loaded and holds(loaded[key], value) for key, value in stored.items())
-    if isinstance(stored, list):
-        return len(loaded) == len(stored) and all(map(holds, loaded, stored))
-    return loaded == stored
+from tests.stored_samples import STORED, holds
 
 
 def test_a_job_opens_whole_and_its_corrections_get_a_stretch():
-    stored = json.loads((STORED / "job-1.json").read_text())
-    job = JobRecord.model_validate_json(json.dumps(stored))
-    assert (stored.pop("format"), stored["inputs"][0].pop("corrections")) == (1, {"1200": "Me."})
-    assert holds(job.model_dump(mode="json"), stored)
-    assert Corrections(job.corrections).caption(job.summary.clips[0]) == "Me."
+    stored = json.loads((STORED / "job-1.json").read_text()) | {"status": "succeeded"}
+    job = from_format_1(json.dumps(stored).encode())
+    state = job.state.model_dump(mode="json")
+    facts = ("id", "status", "parent_id", "error", "created_at", "started_at", "owner", "idempotency_key", "timings_s")
+    assert holds(state, {name: stored[name] for name in facts})
+    inputs = {"options": stored["options"], "sources": [video["source"] for video in stored["inputs"]]}
+    assert holds(job.inputs.model_dump(mode="json"), inputs)
+    assert holds(job.summary.model_dump(mode="json"), stored["summary"])
+    assert Corrections(job.inputs.corrections).caption(job.summary.clips[0]) == "Me."
 
 
 @pytest.mark.parametrize(("name", "kind"), [("summary-1.json", Summary), ("transcript-1.json", Transcript)])

@@ -14,7 +14,7 @@ from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.settings import Settings
 from keyclip_captioner.loader import load_captioner
-from keyclip_captioner.model_files import prepare
+from keyclip_captioner.model_files import find_captioner
 from keyclip_captioner.trained.recipe import Recipe
 from keyclip_captioner.trained.vocabulary import END, FIRST_WORD, PADDING, START
 from keyclip_captioner.trained.workspace import Epoch, Progress, Workspace
@@ -180,7 +180,7 @@ def test_a_stopped_training_resumes_to_the_same_weights_and_refuses_changes(tmp_
         with pytest.raises(KeyboardInterrupt):
             train_tiny(captions, stopped, epochs=1)
     with pytest.raises(KeyclipError, match="training has not finished"):
-        prepare(Settings(captioner=str(stopped)))
+        find_captioner(Settings(captioner=str(stopped)))
     with Workspace(stopped).claimed(TINY), pytest.raises(KeyclipError, match="Another training"):
         train_tiny(captions, stopped)
 
@@ -215,7 +215,7 @@ def test_bad_pictures_are_named_and_left_out_only_when_asked(tmp_path, capsys):
     shown = capsys.readouterr()
     assert "Training on 2 captions of 1 pictures" in shown.out
     assert shown.err.count("Pictures left out: 1.") == 2
-    prepare(Settings(captioner=str(output)))
+    find_captioner(Settings(captioner=str(output)))
 
 
 @pytest.mark.parametrize("name", ["captioner.json", "training/loss.png", "notes.txt"])

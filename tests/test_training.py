@@ -1,5 +1,6 @@
 """Training, evaluating and studying, on a dataset whose labels need both sound and picture."""
 
+import io
 import json
 import re
 import shutil
@@ -58,7 +59,7 @@ def test_stored_arrays_predict_what_the_library_does(name):
     labels = rows[:, 0] * rows[:, 1] + rows[:, 2] > 0.5
     fitted = kind.make(**{key: values[0] for key, values in kind.grid.items()}).fit(rows[:300], labels[:300])
     expected = fitted.predict(rows) if kind.graded else fitted.predict_proba(rows)[:, 1]
-    stored = load_arrays(pack_arrays(kind.to_arrays(fitted)))
+    stored = load_arrays(io.BytesIO(pack_arrays(kind.to_arrays(fitted))))
     np.testing.assert_allclose(predict(kind.predictor, stored, rows), expected, atol=1e-4)
 
 

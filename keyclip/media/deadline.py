@@ -1,24 +1,31 @@
-"""Opens a job's video in a worker process, which its driver replaces if the decoder hangs."""
+"""Opens a job's video in a worker process, which its engine replaces if the decoder hangs."""
 
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
+from keyclip.errors import KeyclipError
 from keyclip.media.demuxer import VideoFile
-from keyclip.pipeline.runner import Context
 from keyclip.schemas.source import Source
+from keyclip.storage.job_storage import JobStorage
+
+OpenVideo = Callable[[], AbstractContextManager[VideoFile]]
+"""What a step gets for a `video_file`."""
 
 
 @contextmanager
-def watched(context: Context, source: Source) -> Iterator[VideoFile]:
-    """A video whose reading kills this process if it stalls.
+def open_with_deadline(storage: JobStorage, source: Source, index: int) -> Iterator[VideoFile]:
+    """A video whose reading kills this process if it stalls. An error meanwhile names the video by its `index`.
 
     A decoder that hangs in C cannot be interrupted from Python, so the alarm's default action does it.
     """
-    deadline_s = context.settings.decoder_deadline_s
+    deadline_s = storage.settings.decoder_deadline_s
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(deadline_s)
     try:
-        yield VideoFile(lambda: context.open_video(source), context.settings, lambda: signal.alarm(deadline_s))
+        yield VideoFile(lambda: storage.open_video(source), storage.settings, lambda: signal.alarm(deadline_s))
+    except KeyclipError as error:
+        error.video = index
+        raise
     finally:
         signal.alarm(0)

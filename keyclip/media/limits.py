@@ -1,6 +1,7 @@
 """The operator's limits on a video's size and length."""
 
-from keyclip.errors import KeyclipError
+from keyclip.errors import SOUND_ONLY, KeyclipError
+from keyclip.media.video_info import VideoInfo
 from keyclip.settings import Settings
 
 
@@ -13,3 +14,11 @@ def check_size(width: int, height: int, settings: Settings) -> None:
 def too_long(settings: Settings) -> KeyclipError:
     detail = f"The video is longer than {settings.max_duration_hours:g} hours. Split it, or raise "
     return KeyclipError("too_long", detail + "KEYCLIP_MAX_DURATION_HOURS.")
+
+
+def check_video(video: VideoInfo, settings: Settings, *, sound_will_do: bool) -> None:
+    check_size(video.width, video.height, settings)
+    if video.duration_s > settings.max_duration_s:
+        raise too_long(settings)
+    if not (video.has_picture or sound_will_do):
+        raise SOUND_ONLY.error()

@@ -26,7 +26,7 @@ _EXPORTERS: dict[Kind, str] = {
 def converted_folder(kind: Kind, settings: Settings) -> Path:
     """The model that the settings name, downloaded and converted if this is its first use."""
     name: str = getattr(settings, kind)
-    folder = settings.cache_dir / "models" / f"{kind}-{model_id(name)}"
+    folder = settings.cache_dir / "models" / f"{kind}-{model_id(name, settings)}"
     if folder.exists():
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)

@@ -1,11 +1,11 @@
 """Finds a pretrained model's folder, downloading it the first time."""
 
-import hashlib
 import os
 import threading
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
+from keyclip.models.identity import model_id
 from keyclip.settings import Settings
 from keyclip.storage.blobs import whole_file
 
@@ -15,19 +15,12 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 _WANTED_FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
 
 
-def model_id(name: str) -> str:
-    """A short id that changes with the model, for naming what is derived from it."""
-    files = [path for path in (Path(name), *sorted(Path(name).glob("*"))) if path.is_file()]
-    stamps = [f"{file.name} {file.stat().st_mtime_ns}" for file in files]
-    return hashlib.sha256(repr([name, stamps]).encode()).hexdigest()[:16]
-
-
 def model_folder(name: str, settings: Settings) -> Path:
     """`name` is a folder, or `owner/model` with an optional `@revision`. A finished download needs no network."""
     if Path(name).is_dir():
         return Path(name)
-    receipt = settings.cache_dir / "models" / f"{model_id(name)}.path"
-    if receipt.exists() and (folder := Path(receipt.read_text())).is_dir():
+    pointer = settings.cache_dir / "models" / f"{model_id(name, settings)}.path"
+    if pointer.exists() and (folder := Path(pointer.read_text())).is_dir():
         return folder
 
     from huggingface_hub import snapshot_download
@@ -44,6 +37,6 @@ def model_folder(name: str, settings: Settings) -> Path:
         cause = str(error).strip().partition("\n")[0]
         detail = f"Cannot get the model {repository}: {cause} Check its name and the network, or name a folder."
         raise KeyclipError("model_unavailable", detail) from error
-    with whole_file(receipt) as file:
+    with whole_file(pointer) as file:
         file.write(os.fsencode(downloaded))
     return Path(downloaded)

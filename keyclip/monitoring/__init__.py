@@ -1,1 +1,1 @@
-"""Prometheus metrics. Counts are kept in files that outlive a process. Gauges are read afresh at each scrape."""
+"""Logs, and Prometheus metrics. Counts are kept in files that outlive a process, and gauges read at each scrape."""

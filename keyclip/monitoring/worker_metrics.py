@@ -1,27 +1,26 @@
 """What a worker process counts. Every label takes its values from the code, and none from a request."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 from celery import signals
 from prometheus_client import Counter, Histogram
 
-from keyclip.pipeline.task import Outcome
-from keyclip.schemas.job import JobRecord, Service
+from keyclip.pipeline.table import TIMED_STAGES
+from keyclip.schemas.job import JobState, Service
 from keyclip.schemas.picture import Caption
 
-StepEnding = Literal["done", "failed", "canceled", "postponed"]
+TaskEnding = Literal["done", "failed", "canceled", "postponed"]
 SENT_AT = "sent_at_s"
 """The header of a step's message that says when it was queued."""
-STAGES = ("save", "extract_features", "transcribe", "match", "classify", "cluster", "drop", "caption", "render")
 _BEAM_WIDTHS = range(1, 11)
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120, 300, 600, 1800, 3600, 14_400)
 _CAPTION_SECONDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 16)
 _WORDS = (4, 8, 12, 16, 20, 25, 30, 40)
 
 
-def stamp_sent_steps() -> None:
+def stamp_sent_tasks() -> None:
     def stamp(headers: dict[str, Any], **_: object) -> None:
         headers[SENT_AT] = time.time()
 
@@ -36,7 +35,7 @@ def _histogram(name: str, meaning: str, buckets: tuple[float, ...], *labels: str
     return Histogram(f"keyclip_{name}", meaning, labels, registry=None, buckets=buckets)
 
 
-class WorkMetrics:
+class WorkerMetrics:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._waits = _histogram("queue_wait_seconds", "A step's time in its queue.", _SECONDS, "service")
@@ -53,48 +52,40 @@ class WorkMetrics:
         # Prometheus sees no rise in a series that begins above zero.
         self._waits.labels(service)
         self._retries.labels(service)
-        for outcome in get_args(StepEnding):
+        for outcome in get_args(TaskEnding):
             self._steps.labels(service, outcome)
         for status in ("succeeded", "failed"):
             self._jobs.labels(status)
-        for stage in STAGES:
+        for stage in TIMED_STAGES:
             self._stages.labels(stage)
         for width in _BEAM_WIDTHS if service == "captioner" else ():
             self._caption_times.labels(width)
             self._caption_words.labels(width)
 
-    def step_begun(self, sent_at_s: float | None, *, is_retry: bool) -> None:
+    def task_begun(self, sent_at_s: float | None, *, is_retry: bool) -> None:
         if sent_at_s is not None:
             self._waits.labels(self._service).observe(max(time.time() - sent_at_s, 0))  # Hosts' clocks may differ.
         if is_retry:
             self._retries.labels(self._service).inc()
 
-    def step_ended(self, how: StepEnding) -> None:
+    def task_ended(self, how: TaskEnding) -> None:
         self._steps.labels(self._service, how).inc()
 
-    def captions_written(self, job: JobRecord, outcome: Outcome, took_s: float) -> None:
-        width, captions = job.options.beam_width, _new(outcome, outcome.captions)
-        compared = _new(outcome, outcome.greedy_captions) if width > 1 else []
-        self._count_words(width, captions)
-        self._count_words(1, compared)
-        for _ in () if compared else captions:  # A step that decodes two ways has no time for either.
-            self._caption_times.labels(width).observe(took_s / len(captions))
-
-    def _count_words(self, width: int, captions: Iterable[str]) -> None:
+    def captions_written(self, captions: Sequence[Caption], took_s: float) -> None:
         for caption in captions:
-            self._caption_words.labels(width).observe(len(caption.split()))
+            self._caption_words.labels(caption.beam_width).observe(len(caption.text.split()))
+            if caption.greedy_text and caption.beam_width > 1:  # A task that decodes two ways has no time for either.
+                self._caption_words.labels(1).observe(len(caption.greedy_text.split()))
+            else:
+                self._caption_times.labels(caption.beam_width).observe(took_s / len(captions))
 
-    def job_ended(self, job: JobRecord) -> None:
+    def job_ended(self, job: JobState) -> None:
         self._jobs.labels(job.status).inc()
         if job.error:
             self._failures.labels(job.error.code).inc()
         elif job.finished_at:
             self._totals.observe(job.timings_s.get("save", 0) + (job.finished_at - job.created_at).total_seconds())
-            self._video_s.inc(job.duration_s)
-            for stage in STAGES:
+            self._video_s.inc(job.duration_s or 0)
+            for stage in TIMED_STAGES:
                 if took_s := job.timings_s.get(stage):
                     self._stages.labels(stage).observe(took_s)
-
-
-def _new(outcome: Outcome, captions: list[Caption]) -> list[str]:
-    return [text for picture, text in captions if picture in outcome.shown_to_model]

@@ -1,96 +1,140 @@
-"""What a service offers to a driver, and the one way in which a driver runs a step."""
+"""Runs one service's tasks: loads what a step declares, calls its function, and stores what it returns."""
 
 import ctypes
-import errno
 import gc
-import logging
+import inspect
 import os
-from dataclasses import dataclass
-from importlib import import_module
-from typing import BinaryIO, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from functools import partial
+from io import IOBase
+from pkgutil import resolve_name
+from typing import Any, get_origin
 
-from keyclip.errors import DISK_FULL, Failure, KeyclipError
-from keyclip.pipeline.table import part
-from keyclip.pipeline.task import Outcome, TaskId
-from keyclip.schemas.job import JobRecord, Service
-from keyclip.schemas.source import Source
+from keyclip.models.registry import MODELS, fetch_model, load_model
+from keyclip.options import only_declared
+from keyclip.pipeline.arguments import json_adapter, load_argument, to_bytes
+from keyclip.pipeline.failures import as_failure
+from keyclip.pipeline.recipe import recipe_of
+from keyclip.pipeline.step import Step
+from keyclip.pipeline.table import STEPS, STEPS_BY_NAME
+from keyclip.pipeline.task import Outcome, Task
+from keyclip.schemas.job import Service
+from keyclip.schemas.summary import Summary
 from keyclip.settings import Settings, limit_library_threads
-from keyclip.storage.blobs import BlobStore, Handoff
-from keyclip.storage.in_place import open_source
-
-log = logging.getLogger(__name__)
-T = TypeVar("T")
+from keyclip.storage.job_storage import JobStorage
+from keyclip.storage.result_files import ResultFiles
 
 
-@dataclass(frozen=True)
-class Context:
-    settings: Settings
-    blobs: BlobStore
-    feature_cache: BlobStore
-    handoff: Handoff
-
-    def open_video(self, source: Source) -> BinaryIO:
-        if source.location:
-            return open_source(source.location, source.fingerprint, self.settings)
-        try:
-            return self.blobs.open(source.key)
-        except FileNotFoundError:
-            raise KeyclipError("video_missing", "The video has gone from the store. Submit it again.") from None
-
-    def read_cached(self, key: str | None) -> bytes:
-        try:
-            return self.feature_cache.read(given(key))
-        except FileNotFoundError:
-            detail = "What was measured of the video has gone from the store. Submit the video again."
-            raise KeyclipError("features_missing", detail) from None
-
-    def discard_scratch(self, job: JobRecord) -> None:
-        self.blobs.delete_under(job.scratch_key)
-        self.handoff.delete_under(job.scratch_key)
+def models_of(service: Service) -> list[str]:
+    return list(dict.fromkeys(name for step in STEPS if step.service == service for name in step.models))
 
 
-class Worker:
-    """A service's `steps` module, loaded. It has a function per phase, and `load`, which readies its models."""
+def fetch_models(service: Service, settings: Settings) -> None:
+    """Download and check what a service needs to start. Quick once that is cached, as it imports no ML framework."""
+    for name in models_of(service):
+        fetch_model(name, settings)
 
-    def __init__(self, service: Service, context: Context) -> None:
-        self.service, self.context = service, context
+
+class StepRunner:
+    def __init__(self, service: Service, storage: JobStorage) -> None:
+        self.service, self._storage = service, storage
         limit_library_threads()
         # Waiting threads of OpenBLAS, and of PyTorch's OpenMP, would spin on cores that other steps need.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("GOMP_SPINCOUNT", "2000")
-        gc.disable()  # Loading makes a million objects that all stay, and the collector would keep walking them.
-        self._steps = import_module(f"{_package(service)}.steps")
+        # Taken once, because a process keeps its models when their folders change.
+        self.recipe = recipe_of(storage.settings, models_of(service))
         self.load_error: Exception | None = None
+        gc.disable()  # Loading makes a million objects that all stay, and the collector would keep walking them.
         self.load()
         gc.freeze()
         gc.enable()
 
     def load(self) -> None:
+        """Ready every step but those whose models wait for their first use."""
         try:
-            self._steps.load(self.context.settings)
+            for step in STEPS:
+                if step.service == self.service and not any(MODELS[name].is_lazy for name in step.models):
+                    resolve_name(step.function)
+                    self._models(step)
             self.load_error = None
         except Exception as error:  # Kept for the jobs to report. Raised here, it would only restart the process.
             self.load_error = error
 
-    def run(self, job: JobRecord, step: TaskId) -> Outcome:
-        """Run a step. An error becomes the job's failure."""
+    def run(self, task: Task, on_artifact: Callable[[object], object] = lambda _artifact: None) -> Outcome:
+        """An error becomes the job's failure."""
+        if not task.fits(self.recipe):
+            return Outcome(other_recipe=self.recipe)
         try:
             if self.load_error:
                 self.load()
             if self.load_error:
                 raise self.load_error
-            outcome: Outcome = getattr(self._steps, step.phase)(self.context, job, part(job, step.index))
-        except KeyclipError as error:
-            return Outcome(failure=error.failure)
+            return self._run(STEPS_BY_NAME[task.step], task, on_artifact)
         except Exception as error:
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                return Outcome(failure=DISK_FULL)
-            log.exception("Job %s failed in its %s step", job.id, step.phase)
-            detail = f"Keyclip failed in the {step.phase} step. Its log has the cause, under job {job.id}."
-            return Outcome(failure=Failure(code="internal", detail=detail))
+            return Outcome(failure=task.blame(as_failure(error, task.job_id, task.step)))
         finally:
             _give_back_memory()
+
+    def _run(self, step: Step, task: Task, on_artifact: Callable[[object], object]) -> Outcome:
+        # Another job on the same video may have got there since this one was planned.
+        output_keys = (key for keys in task.output_keys for key in keys.values())
+        if step.scope != "job" and not step.writes_results and all(map(self._storage.has_artifact, output_keys)):
+            return Outcome()
+        function, outcome = resolve_name(step.function), Outcome()
+        with ExitStack() as files:
+            returned = function(*self._inputs(function, step, task, files), **self._keywords(step, task, files))
+            for keys, artifacts in zip(task.output_keys, _by_part(step, returned), strict=True):
+                for name, artifact in zip(step.writes, artifacts, strict=True):
+                    self._storage.store_of(keys[name]).write(keys[name], to_bytes(artifact))
+                    on_artifact(artifact)
+                    if isinstance(artifact, Summary):
+                        outcome.summary = artifact
         return outcome
+
+    def _inputs(self, function: Callable[..., object], step: Step, task: Task, files: ExitStack) -> list[object]:
+        inputs = []
+        for name, parameter in zip(step.reads, inspect.signature(function).parameters.values(), strict=False):
+            if name in task.input_keys:
+                value = load_argument(parameter.annotation, task.input_keys[name], self._storage)
+            elif name in task.values:
+                value = json_adapter(parameter.annotation).validate_python(task.values[name])
+            else:
+                by_video = self._video_openers(task) if name == "video_file" else task.sources
+                value = by_video if get_origin(parameter.annotation) is Mapping else next(iter(by_video.values()))
+            inputs.append(files.enter_context(value) if isinstance(value, IOBase) else value)
+        return inputs
+
+    def _video_openers(self, task: Task) -> Mapping[int, object]:
+        from keyclip.media.deadline import open_with_deadline  # Not every service has a decoder.
+
+        return {
+            video: partial(open_with_deadline, self._storage, source, video) for video, source in task.sources.items()
+        }
+
+    def _keywords(self, step: Step, task: Task, files: ExitStack) -> dict[str, object]:
+        keywords = self._models(step)
+        if step.options:
+            keywords["options"] = only_declared(task.options, step.options)
+        if step.batch_size:
+            keywords["parts"] = task.parts
+        elif step.scope == "item":
+            keywords["item"] = task.parts[0].item
+        if step.writes_results:
+            keywords["results"] = ResultFiles(self._storage, task.job_id)
+        for name in step.streams:
+            key = task.output_keys[0][name]
+            keywords[name] = files.enter_context(self._storage.store_of(key).create(key))
+        return keywords
+
+    def _models(self, step: Step) -> dict[str, object]:
+        return {name: load_model(name, self._storage.settings) for name in step.models}
+
+
+def _by_part(step: Step, returned: Any) -> Iterable[tuple[object, ...]]:
+    for value in returned if step.batch_size else [returned]:
+        yield value if len(step.writes) > 1 else (value,)[: len(step.writes)]
 
 
 def _give_back_memory() -> None:
@@ -99,24 +143,3 @@ def _give_back_memory() -> None:
     # glibc keeps what threads have freed, and each new codec's threads add to it. Other C libraries lack this call.
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
-
-
-def _package(service: Service) -> str:
-    return "keyclip_captioner.speech" if service == "speech" else f"keyclip_{service}"
-
-
-def prepare(service: Service, settings: Settings) -> None:
-    """Download and check what a service needs. Quick once that is cached, as it imports no ML framework."""
-    import_module(f"{_package(service)}.prepare").prepare(settings)
-
-
-def process_count(service: Service, settings: Settings) -> int:
-    # A second process keeps a long video's keyframes or reel from holding up a short one's.
-    return {"features": settings.feature_processes, "classifier": 2, "renderer": 2}.get(service, 1)
-
-
-def given(value: T | None) -> T:
-    """A part of the job record that an earlier phase has filled in."""
-    if value is None:
-        raise RuntimeError("A step ran before the phase that it depends on.")
-    return value

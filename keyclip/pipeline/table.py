@@ -1,91 +1,215 @@
-"""The phases of a job, in order: which service runs each, and the parts into which it falls."""
+"""The pipeline: every step of a job, in order. Both engines, and re-cuts, run this and nothing else."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
 
-from keyclip.schemas.job import JobRecord, Phase, Service
+from keyclip.options import Options
+from keyclip.pipeline import fan_outs
+from keyclip.pipeline.step import Step
 
 CAPTION_BATCH = 8
+TIMED_STAGES = ("save", "extract_features", "transcribe", "match", "classify", "cluster", "drop", "caption", "render")
+"""The order of `timings_s`. A stage that is not listed comes last."""
 
 
-class Part(NamedTuple):
-    """What one step works on."""
-
-    video: int | None = None
-    number: int = 0
-    """Of the video's chunk, or of the batch."""
+def _queries_pictures(options: Options) -> bool:
+    return bool(options.query and options.captions)
 
 
-def _whole(wanted: object) -> list[Part]:
-    return [Part()] if wanted else []
+# A query's frames and the clips' keyframes go through the same two functions, and so share their artifacts.
+_DECODE = Step(
+    name="decode_keyframes",
+    service="classifier",
+    function="keyclip_classifier.steps:decode_pictures",
+    scope="item",
+    fan_out=fan_outs.KEYFRAMES,
+    batch_size=200,
+    reads=("video_file", "video"),
+    writes=("picture",),
+    stage="drop",
+    progress_share=3,
+)
+_CAPTION = Step(
+    name="caption",
+    service="captioner",
+    function="keyclip_captioner.steps:caption",
+    scope="item",
+    fan_out=fan_outs.KEYFRAMES_TO_CAPTION,
+    batch_size=CAPTION_BATCH,
+    when=lambda options: options.captions,
+    reads=("picture",),
+    options=("beam_width", "compare_greedy"),
+    models=("captioner",),
+    writes=("caption",),
+    stage="caption",
+    progress_share=15,
+    is_slow=True,
+)
 
-
-def _to_probe(job: JobRecord) -> list[Part]:
-    all_known = all(one.features_cached for one in job.inputs)
-    return [] if all_known and not job.issued else [Part(index) for index in range(len(job.inputs))]
-
-
-def _to_join(job: JobRecord) -> list[Part]:
-    return [Part(index) for index, one in enumerate(job.inputs) if not one.features_cached]
-
-
-def _to_measure(job: JobRecord) -> list[Part]:
-    videos = ((index, one.video) for index, one in enumerate(job.inputs) if not one.features_cached)
-    return [Part(index, number) for index, video in videos if video for number in range(len(video.chunk_starts_s))]
-
-
-def _to_transcribe(job: JobRecord) -> list[Part]:
-    unheard = ((index, one.video) for index, one in enumerate(job.inputs) if not one.transcript_key)
-    return [
-        Part(index, number)
-        for index, video in unheard
-        if job.options.transcribe and video and video.sound
-        for number in range(len(video.speech_starts_s))
-    ]
-
-
-def _to_caption(job: JobRecord) -> list[Part]:
-    return [Part(number=number) for number, _ in enumerate(job.uncaptioned[::CAPTION_BATCH])]
-
-
-class PhaseFacts(NamedTuple):
-    service: Service
-    stage: str
-    """The name that users see, from the paper where it has one."""
-    parts: Callable[[JobRecord], list[Part]]
-    """They must stay the same while any of the phase's steps is open."""
-
-
-PHASES: dict[Phase, PhaseFacts] = {
-    "probe": PhaseFacts("features", "extract_features", _to_probe),
-    "chunk": PhaseFacts("features", "extract_features", _to_measure),
-    "join": PhaseFacts("features", "extract_features", _to_join),
-    "transcribe": PhaseFacts("speech", "transcribe", _to_transcribe),
-    "sentences": PhaseFacts("speech", "transcribe", lambda job: _whole(_to_transcribe(job))),
-    "survey": PhaseFacts("classifier", "match", lambda job: _whole(job.options.query and job.options.captions)),
-    "describe": PhaseFacts("captioner", "match", _to_caption),
-    "match": PhaseFacts("speech", "match", lambda job: _whole(job.options.query)),
-    "select": PhaseFacts("classifier", "classify", _whole),
-    "drop": PhaseFacts("classifier", "drop", lambda job: _whole(job.summary and job.summary.keyframe_paths)),
-    "caption": PhaseFacts("captioner", "caption", _to_caption),
-    "render": PhaseFacts(
-        "renderer", "render", lambda job: _whole(job.options.reel and job.summary and job.summary.clips)
+STEPS = (
+    Step(
+        name="probe",
+        service="features",
+        function="keyclip_features.steps:probe",
+        scope="video",
+        reads=("video_file",),
+        options=("audio_track",),
+        writes=("video",),
+        streams=("sound",),
+        scratch=("sound",),
+        stage="extract_features",
+        progress_share=2,
+        priority="new",
     ),
-    "publish": PhaseFacts("renderer", "publish", _whole),
-}
+    Step(
+        name="measure",
+        service="features",
+        function="keyclip_features.steps:measure",
+        scope="item",
+        fan_out=fan_outs.CHUNKS,
+        reads=("video_file", "video", "sound"),
+        models=("detector", "embedder"),
+        writes=("chunk",),
+        scratch=("chunk",),
+        stage="extract_features",
+        progress_share=40,
+        is_slow=True,
+    ),
+    Step(
+        name="join",
+        service="features",
+        function="keyclip_features.steps:join",
+        scope="video",
+        reads=("video", "chunk"),
+        models=("detector", "embedder"),
+        writes=("features", "speech_starts"),
+        stage="extract_features",
+    ),
+    Step(
+        name="transcribe",
+        service="speech",
+        function="keyclip_speech.transcribe_step:transcribe",
+        scope="item",
+        fan_out=fan_outs.SPEECH_SEGMENTS,
+        when=lambda options: options.transcribe,
+        reads=("video_file", "video", "speech_starts"),
+        options=("language",),
+        models=("transcriber",),
+        writes=("words",),
+        stage="transcribe",
+        progress_share=60,
+        priority="new",
+        is_slow=True,
+    ),
+    Step(
+        name="split_sentences",
+        service="speech",
+        function="keyclip_speech.steps:split_sentences",
+        scope="video",
+        fan_out=fan_outs.VIDEOS_WITH_SOUND,
+        when=lambda options: options.transcribe,
+        reads=("video", "words"),
+        models=("text_embedder",),
+        writes=("speech",),
+        stage="transcribe",
+    ),
+    Step(
+        name="sample_frames",
+        service="classifier",
+        function="keyclip_classifier.steps:sample_frames",
+        when=_queries_pictures,
+        reads=("source", "features"),
+        models=("scorer",),
+        writes=("sampled_frames",),
+        stage="match",
+        priority="new",
+    ),
+    replace(
+        _DECODE, name="decode_sampled_frames", fan_out=fan_outs.SAMPLED_FRAMES, when=_queries_pictures, stage="match"
+    ),
+    replace(
+        _CAPTION,
+        name="caption_sampled_frames",
+        fan_out=fan_outs.SAMPLED_FRAMES,
+        when=_queries_pictures,
+        stage="match",
+        progress_share=40,
+    ),
+    Step(
+        name="match",
+        service="speech",
+        function="keyclip_speech.steps:match",
+        when=lambda options: options.query,
+        reads=("features", "caption", "speech"),
+        options=("query",),
+        models=("text_embedder",),
+        writes=("matches",),
+        stage="match",
+    ),
+    Step(
+        name="select",
+        service="classifier",
+        function="keyclip_classifier.steps:select",
+        reads=("source", "features", "speech", "sampled_frames", "matches", "corrections"),
+        options=("preset", "duration", "max_clips", "min_clip", "max_clip", "query", "clips", "transcribe", "order"),
+        models=("scorer",),
+        writes=("summary",),
+        stage="classify",
+        is_timed=False,  # It times the paper's two stages itself.
+        priority="new",
+    ),
+    _DECODE,
+    Step(
+        name="publish_keyframes",
+        service="classifier",
+        function="keyclip_classifier.steps:publish_keyframes",
+        reads=("summary", "picture"),
+        writes_results=True,
+        stage="drop",
+    ),
+    _CAPTION,
+    Step(
+        name="add_captions",
+        service="classifier",
+        function="keyclip_classifier.steps:add_captions",
+        when=lambda options: options.captions,
+        reads=("summary", "caption"),
+        options=("compare_greedy",),
+        writes=("summary",),
+        stage="caption",
+        is_timed=False,
+    ),
+    Step(
+        name="render",
+        service="renderer",
+        function="keyclip_renderer.steps:render",
+        when=lambda options: options.reel,
+        reads=("video_file", "video", "speech", "summary"),
+        writes_results=True,
+        stage="render",
+        progress_share=30,
+        priority="new",
+        is_slow=True,
+    ),
+    Step(
+        name="publish",
+        service="renderer",
+        function="keyclip_renderer.steps:publish",
+        reads=("job_name", "source", "video_file", "video", "speech", "summary", "timings"),
+        options=("reel", "export", "media_root"),
+        writes=("summary",),
+        writes_results=True,
+        stage="publish",
+        is_timed=False,
+    ),
+)
+STEPS_BY_NAME = {step.name: step for step in STEPS}
 
 
-def part(job: JobRecord, index: int) -> Part:
-    """What the step of this index works on, in the job's present phase."""
-    return PHASES[job.phase].parts(job)[index]
+def steps_of(options: Options, last_step: str = "publish") -> list[Step]:
+    """Those that a job with these options runs."""
+    return [step for step in STEPS[: position(last_step) + 1] if step.when(options)]
 
 
-def shares(job: JobRecord) -> dict[Phase, float]:
-    """Each phase's rough part of the job's time, for showing progress."""
-    options = job.options
-    weights: dict[Phase, float] = {"probe": 2, "chunk": 40, "join": 1, "select": 1, "drop": 3, "publish": 1}
-    weights |= {"transcribe": 60 * options.transcribe, "describe": 40 * bool(options.query and options.captions)}
-    weights |= {"caption": 15 * options.captions, "render": 30 * options.reel}
-    if job.parent_id:
-        weights["chunk"] = 0
-    return {phase: weights.get(phase, 0) / sum(weights.values()) for phase in PHASES}
+def position(step_name: str | None) -> int:
+    """-1 before the first step."""
+    return next((index for index, step in enumerate(STEPS) if step.name == step_name), -1)

@@ -1,6 +1,5 @@
 """All that is measured of a video, as the feature cache stores it."""
 
-import io
 from dataclasses import dataclass, fields
 from typing import BinaryIO, Self
 
@@ -56,21 +55,8 @@ class Features:
         return pack_arrays(arrays)
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> Self:
-        arrays = load_arrays(stored)
+    def from_file(cls, file: BinaryIO) -> Self:
+        arrays = load_arrays(file)
         video = VideoInfo.model_validate_json(arrays.pop("video").item())
         embedder = arrays.pop("embedder").item()
         return cls(video=video, embedder=embedder, **arrays)
-
-
-def stored_video(file: BinaryIO) -> VideoInfo:
-    """Reads none of the arrays."""
-    with np.load(file, allow_pickle=False) as stored:
-        return VideoInfo.model_validate_json(stored["video"].item())
-
-
-def stored_objects(stored: bytes) -> list[tuple[int, str]]:
-    """The index and name of each kind of object that was seen."""
-    with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
-        names = arrays["object_names"].tolist()
-        return [(index, names[index]) for index in np.flatnonzero(arrays["objects"].any(axis=0)).tolist()]

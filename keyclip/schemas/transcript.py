@@ -1,8 +1,9 @@
 """What is said in a video: the format of transcript.json, and its cached form with each sentence's embedding."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Self
+from typing import BinaryIO, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -68,7 +69,8 @@ class Transcript(BaseModel):
 
     def within(self, start_s: float, end_s: float) -> list[Sentence]:
         """What is heard in this stretch. A sentence that it cuts keeps only the words inside."""
-        touched = (sentence for sentence in self.sentences if sentence.start_s < end_s and start_s < sentence.end_s)
+        first = bisect_right(self.sentences, start_s, key=lambda sentence: sentence.end_s)
+        touched = self.sentences[first : bisect_left(self.sentences, end_s, key=lambda sentence: sentence.start_s)]
         return [part for sentence in touched if (part := sentence.part(start_s, end_s)).text]
 
 
@@ -83,6 +85,6 @@ class Speech(NamedTuple):
         return pack_arrays(self._asdict() | {"transcript": np.array(self.transcript.model_dump_json())})
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> Self:
-        arrays = load_arrays(stored)
+    def from_file(cls, file: BinaryIO) -> Self:
+        arrays = load_arrays(file)
         return cls(Transcript.model_validate_json(arrays.pop("transcript").item()), **arrays)

@@ -19,16 +19,6 @@ class Writable(Protocol):
     def write(self, data: bytes, /) -> object: ...
 
 
-class Handoff(Protocol):
-    """Carries results from one step to the next: Redis in the service, a folder in the command."""
-
-    def read(self, key: str) -> bytes: ...
-
-    def write(self, key: str, data: bytes) -> None: ...
-
-    def delete_under(self, prefix: str) -> None: ...
-
-
 class BlobStore(ABC):
     @abstractmethod
     def open(self, key: str) -> BinaryIO:

@@ -1,1 +1,1 @@
-"""Drives the flow in the service: records in Redis, and steps over Celery."""
+"""Runs the pipeline in the service: job records in Redis, and tasks over Celery."""

@@ -1,22 +1,58 @@
-"""Brings job records of earlier formats up to date as they are read."""
+"""Brings a job record of format 1, which held everything in one value, up to date."""
 
+import json
 from typing import Any
 
+from keyclip.schemas.job import CurrentStep, JobBase, JobInputs, JobRecord, JobState
+from keyclip.schemas.summary import Summary
 
-def upgraded_job(stored: Any) -> Any:
-    return _from_format_1(stored) if isinstance(stored, dict) and stored.get("format") == 1 else stored
+_KEPT_FIELDS = (*JobBase.model_fields, "owner", "idempotency_key", "webhook_url")
+_STAGE_OF_PHASE = {
+    **dict.fromkeys(("probe", "chunk", "join"), "extract_features"),
+    **dict.fromkeys(("survey", "describe"), "match"),
+    "sentences": "transcribe",
+    "select": "classify",
+}
 
 
-def _from_format_1(job: dict[str, Any]) -> dict[str, Any]:
-    """It tied a correction to a keyframe's time, and kept the model's captions unmarked among the user's clips."""
+def is_format_1(stored: bytes) -> bool:
+    return bool(json.loads(stored).get("format") == 1)
+
+
+def from_format_1(stored: bytes) -> JobRecord:
+    """An unfinished job starts again, as what its steps made is under keys that are no longer derived."""
+    job = json.loads(stored)
     shown = job["summary"]["clips"] if job["summary"] else []
+    _mark_own_captions(job, shown)
+    inputs = JobInputs.model_validate(
+        {
+            "sources": [video["source"] for video in job["inputs"]],
+            "options": job["options"],
+            "corrections": [*_keyframe_corrections(job), *(clip for clip in shown if clip["own_caption"])],
+        }
+    )
+    job["name"] = inputs.name
+    state = JobState.model_validate({name: job[name] for name in _KEPT_FIELDS})
+    if not state.finished:
+        state.timings_s = {"save": job["timings_s"].get("save", 0)}
+        return JobRecord(state, inputs)
+    state.step = CurrentStep(stage=_STAGE_OF_PHASE.get(job["phase"], job["phase"]))
+    state.tries, state.timings_s = {}, job["timings_s"]
+    return JobRecord(state, inputs, Summary.model_validate(job["summary"]) if job["summary"] else None)
+
+
+def _mark_own_captions(job: dict[str, Any], shown: list[dict[str, Any]]) -> None:
+    """The user's clips held the model's captions too, unmarked."""
     for edit, clip in zip(job["options"]["clips"] or [], shown, strict=False):
         edit["own_caption"] = clip["own_caption"] or edit["caption"] is None
-        if clip["keyframe"] and not clip["own_caption"]:  # Sent without its correction, which withdrew that.
+        if clip["keyframe"] and not clip["own_caption"]:  # It was sent without its correction, which withdrew that.
             job["inputs"][clip["video"]]["corrections"].pop(str(round(clip["keyframe"]["time_s"] * 1000)), None)
-    corrections = [
-        {"video": video, "start_s": int(time_ms) / 1000, "end_s": (int(time_ms) + 1) / 1000, "caption": caption}
-        for video, known in enumerate(job["inputs"])
-        for time_ms, caption in known["corrections"].items()
+
+
+def _keyframe_corrections(job: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each was tied to a keyframe's time, and becomes a stretch of one millisecond."""
+    return [
+        {"video": index, "start_s": int(time_ms) / 1000, "end_s": (int(time_ms) + 1) / 1000, "caption": caption}
+        for index, video in enumerate(job["inputs"])
+        for time_ms, caption in video["corrections"].items()
     ]
-    return job | {"format": 2, "corrections": corrections + [clip for clip in shown if clip["own_caption"]]}

@@ -1,23 +1,29 @@
-"""Job records in Redis, with their indexes. Each change of a record and its indexes is one transaction."""
+"""Job records in Redis, with their indexes. Each change of a record and its indexes is one transaction.
+
+A job's state, inputs, summary and tasks have a key each, so that a task reads and writes only a little.
+"""
 
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
 from redis import Redis, WatchError
 
 from keyclip.engines.celery.due_schedule import Schedule
+from keyclip.engines.celery.job_migration import from_format_1, is_format_1
 from keyclip.errors import Failure
-from keyclip.schemas.job import JobRecord
+from keyclip.pipeline import state_machine
+from keyclip.pipeline.task import Outcome, Task, TaskId
+from keyclip.schemas.job import JobInputs, JobRecord, JobState, now, results_prefix, scratch_prefix
 from keyclip.schemas.source import Source
+from keyclip.schemas.summary import Summary
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _UNFINISHED = "keyclip:unfinished"
-# A step that was cancelled may write for a few seconds more.
+# A task that was cancelled may write for a few seconds more.
 _LAST_WRITE_S = 10
 
 NO_SUCH_JOB = Failure(code="not_found", detail="There is no such job. GET /v1/jobs lists yours.")
@@ -28,7 +34,7 @@ def finished_channel(job_id: str) -> str:
     return f"keyclip:ended:{job_id}"
 
 
-class Records:
+class JobStore:
     def __init__(self, redis: Redis) -> None:
         self._redis: Any = redis  # The library types each reply as possibly awaitable.
         self.finished = Schedule(redis, "keyclip:finished")
@@ -38,21 +44,41 @@ class Records:
         self.webhooks = Schedule(redis, "keyclip:webhooks")
         """Job ids, by the time of their webhook's next attempt."""
 
-    def get(self, job_id: str) -> JobRecord | None:
-        return _parse(self._redis.get(_job_key(job_id)))
+    def get(self, job_id: str, *, with_summary: bool = True) -> JobRecord | None:
+        keys = [_state_key(job_id), _inputs_key(job_id), *[_summary_key(job_id)] * with_summary]
+        state, inputs, *summary = self._redis.mget(keys)
+        if state and is_format_1(state):
+            self._upgrade(job_id)
+            return self.get(job_id, with_summary=with_summary)
+        if not state:
+            return None
+        stored_summary = Summary.model_validate_json(summary[0]) if any(summary) else None
+        return JobRecord(JobState.model_validate_json(state), JobInputs.model_validate_json(inputs), stored_summary)
 
     def get_many(self, job_ids: Sequence[str]) -> list[JobRecord]:
-        stored = self._redis.mget(map(_job_key, job_ids)) if job_ids else []
-        jobs = []
-        for job_id, text in zip(job_ids, stored, strict=True):
-            try:
-                jobs.append(_parse(text))
-            except ValidationError:  # One from a newer version must not hide the rest.
-                log.warning("A job record cannot be read", extra={"job_id": job_id})
-        return [job for job in jobs if job]
+        """Without their summaries."""
+        return _readable(job_ids, lambda job_id: self.get(job_id, with_summary=False))
 
-    def unfinished(self) -> list[JobRecord]:
-        return self.get_many([job_id.decode() for job_id in self._redis.smembers(_UNFINISHED)])
+    def state(self, job_id: str) -> JobState | None:
+        return self._parse_state(job_id, self._redis.get(_state_key(job_id)))
+
+    def inputs(self, job_id: str) -> JobInputs | None:
+        stored = self._redis.get(_inputs_key(job_id))
+        return JobInputs.model_validate_json(stored) if stored else None
+
+    def of_request(self, owner: str, idempotency_key: str) -> JobRecord | None:
+        job_id = self._redis.get(_request_key(owner, idempotency_key))
+        return self.get(job_id.decode()) if job_id else None
+
+    def task(self, task_id: TaskId) -> Task | None:
+        """None for planning, and for a task of an earlier step."""
+        stored = self._redis.hget(_tasks_key(task_id.job_id), task_id.number)
+        return Task.model_validate_json(stored) if stored else None
+
+    def unfinished(self) -> list[JobState]:
+        job_ids = [job_id.decode() for job_id in self._redis.smembers(_UNFINISHED)]
+        stored = dict(zip(job_ids, self._redis.mget(map(_state_key, job_ids)) if job_ids else [], strict=True))
+        return _readable(job_ids, lambda job_id: self._parse_state(job_id, stored[job_id]))
 
     def is_unfinished(self, job_id: str) -> bool:
         return bool(self._redis.sismember(_UNFINISHED, job_id))
@@ -85,69 +111,79 @@ class Records:
     def is_in_use(self, source: Source) -> bool:
         return bool(self._redis.exists(_users_key(source)))
 
-    def add(self, job: JobRecord, most_unfinished: int) -> JobRecord:
+    def add(self, record: JobRecord, most_unfinished: int) -> JobRecord:
         """Store a job, or return the one that its idempotency key already made.
 
-        If its owner has sent the same video before, the job shares that copy and its features.
+        If its owner has sent the same video before, the job shares that copy and its artifacts.
         """
+        job = record.state
         request_key = _request_key(job.owner, job.idempotency_key or job.id)
-        content_keys = [_content_key(job.owner, one.source) for one in job.inputs]
-        parent_key = _job_key(job.parent_id or job.id)
+        content_keys = [_content_key(job.owner, source) for source in record.inputs.sources]
+        parent_key = _state_key(job.parent_id or job.id)
 
         def attempt(transaction: Any) -> JobRecord:
             # The job's own id is there if Redis took the transaction, and its reply was lost.
-            earlier_id = (transaction.get(request_key) or job.id.encode()).decode()
-            if earlier := _parse(transaction.get(_job_key(earlier_id))):
+            if earlier := self.get((transaction.get(request_key) or job.id.encode()).decode()):
                 return earlier
             if transaction.scard(_UNFINISHED) >= most_unfinished:
                 raise QUEUE_FULL.error()
             if job.parent_id and not transaction.exists(parent_key):  # Its videos may have gone with it.
                 raise NO_SUCH_JOB.error()
-            added = job.model_copy(deep=True)
+            added = JobRecord(job, record.inputs.model_copy(deep=True), record.summary)
             shared = {key: found.decode() for key in content_keys if (found := transaction.get(key))}
             transaction.multi()
-            for key, one in zip(content_keys, added.inputs, strict=True):
+            for key, source in zip(content_keys, added.inputs.sources, strict=True):
                 if not job.parent_id:
-                    one.source.content = shared.setdefault(key, one.source.content)
-                    transaction.set(key, one.source.content)
-                transaction.sadd(_users_key(one.source), job.id)
-                self.trash.within(transaction).remove(one.source.video_prefix)
+                    source.content = shared.setdefault(key, source.content)
+                    transaction.set(key, source.content)
+                transaction.sadd(_users_key(source), job.id)
+                self.trash.within(transaction).remove(source.video_prefix)
             transaction.zadd(_list_key(job.owner), {_place(job): 0})
             transaction.sadd(_UNFINISHED, job.id)
-            transaction.set(_job_key(job.id), added.model_dump_json())
+            _write(transaction, added)
             if job.idempotency_key:
                 transaction.set(request_key, job.id)
             return added
 
         return self._atomically(attempt, request_key, *content_keys, parent_key, _UNFINISHED)
 
-    def update(self, job_id: str, change: Callable[[JobRecord], T]) -> tuple[JobRecord, T] | None:
+    def update(self, job_id: str, change: Callable[[JobState], T]) -> tuple[JobState, T] | None:
         """`change` runs again if another process got there first. A finished job stays as it is."""
+        return self._update(job_id, lambda job, _transaction: change(job))
 
-        def attempt(transaction: Any) -> tuple[JobRecord, T] | None:
-            if (job := _parse(transaction.get(_job_key(job_id)))) is None:
+    def finish(
+        self, task_id: TaskId, outcome: Outcome, issue: Callable[[JobState], list[TaskId]]
+    ) -> tuple[JobState, list[TaskId]] | None:
+        """Take in an outcome with the tasks or the summary that it brings, and issue more. None if it came too late."""
+        job_id = task_id.job_id
+        tasks = [task.model_dump_json() for task in outcome.plan.tasks] if outcome.plan else []
+        summary = outcome.summary.model_dump_json() if outcome.summary else None
+
+        def change(job: JobState, transaction: Any) -> list[TaskId] | None:
+            if not state_machine.finish(job, task_id, outcome, now()):
                 return None
-            was_finished, result = job.finished, change(job)
-            if not was_finished:
-                transaction.multi()
-                transaction.set(_job_key(job_id), job.model_dump_json())
-                if job.finished:
-                    self._index_as_finished(transaction, job)
-            return job, result
+            if tasks:
+                transaction.unlink(_tasks_key(job_id))
+                transaction.hset(_tasks_key(job_id), mapping=dict(enumerate(tasks, job.first_task)))
+            if summary:
+                transaction.set(_summary_key(job_id), summary)
+            return issue(job)
 
-        return self._atomically(attempt, _job_key(job_id))
+        job, issued = self._update(job_id, change) or (None, None)
+        return None if job is None or issued is None else (job, issued)
 
-    def delete(self, job: JobRecord) -> list[str]:
+    def delete(self, record: JobRecord) -> list[str]:
         """Remove a job. Returns the prefixes that only it referred to, which are in the trash too."""
-        sources = [one.source for one in job.inputs]
+        job, sources = record.state, record.inputs.sources
 
         def attempt(transaction: Any) -> list[str]:
             unshared = [source for source in sources if transaction.smembers(_users_key(source)) == {job.id.encode()}]
-            prefixes = [job.files_prefix, job.scratch_key]
+            prefixes = [results_prefix(job.id), scratch_prefix(job.id)]
             transaction.multi()
-            transaction.delete(_job_key(job.id), _request_key(job.owner, job.idempotency_key or job.id))
+            transaction.delete(*(key(job.id) for key in (_state_key, _inputs_key, _summary_key, _tasks_key)))
+            transaction.delete(_request_key(job.owner, job.idempotency_key or job.id))
             for source in unshared:
-                prefixes += [source.video_prefix, source.features_prefix]
+                prefixes += [source.video_prefix, source.artifacts_prefix]
                 transaction.delete(_content_key(job.owner, source))
             for source in sources:
                 transaction.srem(_users_key(source), job.id)
@@ -161,6 +197,36 @@ class Records:
 
         return self._atomically(attempt, *map(_users_key, sources))
 
+    def _update(self, job_id: str, change: Callable[[JobState, Any], T]) -> tuple[JobState, T] | None:
+        def attempt(transaction: Any) -> tuple[JobState, T] | None:
+            if (job := self._parse_state(job_id, transaction.get(_state_key(job_id)))) is None:
+                return None
+            transaction.multi()
+            was_finished, result = job.finished, change(job, transaction)
+            if not was_finished:
+                transaction.set(_state_key(job_id), job.model_dump_json())
+                if job.finished:
+                    self._index_as_finished(transaction, job)
+            return job, result
+
+        return self._atomically(attempt, _state_key(job_id))
+
+    def _parse_state(self, job_id: str, stored: bytes | None) -> JobState | None:
+        if stored and is_format_1(stored):
+            self._upgrade(job_id)
+            stored = self._redis.get(_state_key(job_id))
+        return JobState.model_validate_json(stored) if stored else None
+
+    def _upgrade(self, job_id: str) -> None:
+        def attempt(transaction: Any) -> None:
+            if (stored := transaction.get(_state_key(job_id))) and is_format_1(stored):
+                record = from_format_1(stored)
+                transaction.multi()
+                _write(transaction, record)
+                transaction.unlink(f"keyclip:{scratch_prefix(job_id)}")  # Its chunks were kept in Redis.
+
+        self._atomically(attempt, _state_key(job_id))
+
     def _atomically(self, attempt: Callable[[Any], T], *watched: str) -> T:
         with self._redis.pipeline() as transaction:
             while True:
@@ -170,28 +236,55 @@ class Records:
                     transaction.execute()
                     return result
 
-    def _index_as_finished(self, transaction: Any, job: JobRecord) -> None:
+    def _index_as_finished(self, transaction: Any, job: JobState) -> None:
         transaction.srem(_UNFINISHED, job.id)
+        transaction.unlink(_tasks_key(job.id))
         self.finished.within(transaction).add([job.id])
-        self.trash.within(transaction).add([job.scratch_key], _LAST_WRITE_S)
+        self.trash.within(transaction).add([scratch_prefix(job.id)], _LAST_WRITE_S)
         if job.webhook_url:
             self.webhooks.within(transaction).add([job.id])
         transaction.publish(finished_channel(job.id), job.status)
 
 
-def _parse(stored: bytes | None) -> JobRecord | None:
-    return JobRecord.model_validate_json(stored) if stored else None
+def _write(transaction: Any, record: JobRecord) -> None:
+    job_id = record.state.id
+    transaction.set(_state_key(job_id), record.state.model_dump_json())
+    transaction.set(_inputs_key(job_id), record.inputs.model_dump_json())
+    if record.summary:
+        transaction.set(_summary_key(job_id), record.summary.model_dump_json())
 
 
-def _job_key(job_id: str) -> str:
+def _readable(job_ids: Sequence[str], read: Callable[[str], T | None]) -> list[T]:
+    jobs = []
+    for job_id in job_ids:
+        try:
+            jobs.append(read(job_id))
+        except ValueError:  # One from a newer version must not hide the rest.
+            log.warning("A job record cannot be read", extra={"job_id": job_id})
+    return [job for job in jobs if job]
+
+
+def _state_key(job_id: str) -> str:
     return f"keyclip:job:{job_id}"
+
+
+def _inputs_key(job_id: str) -> str:
+    return f"keyclip:inputs:{job_id}"
+
+
+def _summary_key(job_id: str) -> str:
+    return f"keyclip:summary:{job_id}"
+
+
+def _tasks_key(job_id: str) -> str:
+    return f"keyclip:tasks:{job_id}"
 
 
 def _list_key(owner: str) -> str:
     return f"keyclip:jobs-of:{owner}"
 
 
-def _place(job: JobRecord) -> str:
+def _place(job: JobState) -> str:
     """Sorts by time as text, and is the listing's cursor."""
     return f"{job.created_at:%Y%m%d%H%M%S%f}-{job.id}"
 

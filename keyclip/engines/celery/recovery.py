@@ -1,4 +1,4 @@
-"""Queues again the steps that were lost on the way, or with their worker."""
+"""Queues again the tasks that were lost on the way, or with their worker."""
 
 import logging
 
@@ -12,22 +12,23 @@ _DUTY_KEY = "keyclip:sweeper"
 _DUTY_S = 3 * BEAT_S
 
 
-class Sweeper:
+class Recovery:
     """One process looks at a time, and keeps that duty while it lives, because it takes two looks to be sure."""
 
     def __init__(self, dispatcher: Dispatcher, process_id: str) -> None:
         self._dispatcher, self._id = dispatcher, process_id
         self._unattended: set[TaskId] = set()
 
-    def requeue_lost_steps(self) -> None:
+    def requeue_lost_tasks(self) -> None:
         redis = self._dispatcher.redis
         redis.set(_DUTY_KEY, self._id, nx=True, ex=_DUTY_S)
         if redis.get(_DUTY_KEY) != self._id.encode():
             return
         redis.expire(_DUTY_KEY, _DUTY_S)
-        unattended = self._dispatcher.unattended_steps()
+        unattended = self._dispatcher.unattended_tasks()
         lost = unattended.keys() & self._unattended
-        for step in lost:
-            log.info("Step queued again", extra={"job_id": step.job_id, "phase": step.phase, "index": step.index})
-            self._dispatcher.send(unattended[step], [step])
+        for task_id in lost:
+            job = unattended[task_id]
+            log.info("Task queued again", extra={"job_id": job.id, "step": job.step.name, "task": task_id.number})
+            self._dispatcher.send(job, [task_id])
         self._unattended = unattended.keys() - lost

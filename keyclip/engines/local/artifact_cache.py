@@ -1,49 +1,22 @@
-"""The command's cache of features, keyframes, captions and transcripts, which evicts what was used longest ago."""
+"""Keeps features, keyframes, captions and transcripts between runs, and evicts what was used longest ago."""
 
-import hashlib
-import time
 from collections.abc import Container
 from contextlib import suppress
-from pathlib import Path
 from typing import BinaryIO
 
 from keyclip.settings import Settings
 from keyclip.storage.blobs import FolderStore
-from keyclip.storage.pinned_file import file_version, open_pinned
-
-# A smaller file is hashed in less time than it takes to store the answer.
-_REMEMBERED_FROM_BYTES = 20_000_000
-# File systems keep times in steps, FAT's the longest. Within one step, a file can change and keep its times.
-_TIME_STEP_NS = 2 * 10**9
 
 
-class FeatureCache(FolderStore):
+class ArtifactCache(FolderStore):
     def __init__(self, settings: Settings) -> None:
-        super().__init__(settings.cache_dir / "videos")
+        super().__init__(settings.artifact_cache_dir)
         self._limit_bytes = settings.feature_cache_gb * 1e9
-        self._digests: dict[str, str] = {}
 
     def open(self, key: str) -> BinaryIO:
         file = super().open(key)
         (self.root / key).touch()
         return file
-
-    def sha256(self, video: Path) -> str:
-        """Read once for as long as the file stays untouched. Raises if it changes meanwhile."""
-        with open_pinned(video) as file:
-            version = file_version(file.fileno())
-            key = f"features/digests/{hashlib.sha256(ascii([video.resolve(), version]).encode()).hexdigest()}"
-            if key in self._digests:
-                return self._digests[key]
-            with suppress(FileNotFoundError):
-                return self._digests.setdefault(key, self.read(key).decode())
-            is_settled = abs(time.time_ns() - version.changed_ns) > _TIME_STEP_NS
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if is_settled:
-            self._digests[key] = digest
-            if version.size_bytes >= _REMEMBERED_FROM_BYTES:
-                self.write(key, digest.encode())
-        return digest
 
     def evict(self, in_use: Container[str] = ()) -> None:
         """`in_use` holds the prefixes of what must stay."""

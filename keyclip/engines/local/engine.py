@@ -1,123 +1,185 @@
-"""Drives the flow on this machine, with a process pool and no Redis."""
+"""Runs the pipeline on this machine, with a process pool and no Redis."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import cache, partial
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from keyclip.cached import read_captions, recall
-from keyclip.engines.local.artifact_cache import FeatureCache
-from keyclip.engines.local.local_storage import local_context
-from keyclip.engines.local.process_pool import Pool, size
+from keyclip.engines.local.artifact_cache import ArtifactCache
+from keyclip.engines.local.local_storage import LocalStorage
+from keyclip.engines.local.process_pool import ProcessPool
 from keyclip.engines.local.scratch_folder import scratch_folder
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.pipeline import state_machine
-from keyclip.pipeline.table import PHASES
-from keyclip.pipeline.task import TaskId
-from keyclip.schemas.features import Features
-from keyclip.schemas.job import Input, Job, JobRecord, Phase, Service, now
+from keyclip.pipeline.job_view import view
+from keyclip.pipeline.keys import ArtifactKeys
+from keyclip.pipeline.planner import plan_next_step
+from keyclip.pipeline.recipe import Recipe, recipe_of
+from keyclip.pipeline.step import Part
+from keyclip.pipeline.table import STEPS_BY_NAME, position, steps_of
+from keyclip.pipeline.task import Outcome, Task, TaskId
+from keyclip.schemas.job import Job, JobInputs, JobRecord, JobState, now, results_prefix, scratch_prefix
 from keyclip.schemas.source import Source, display_name, relative_folder
 from keyclip.settings import Settings
+from keyclip.storage.checksums import remembered_sha256
 from keyclip.storage.pinned_file import open_pinned
+from keyclip.storage.result_files import ResultFiles
+
+if TYPE_CHECKING:
+    from keyclip.schemas.features import Features
+
+FEATURES_STEP = "join"
+"""The last step of a job that is only to extract features."""
 
 _EVICT_EVERY_S = 60
 _BLOCK_BYTES = 1 << 20
 
 
+@dataclass
+class LocalJob(JobRecord):
+    tasks: list[Task] = field(default_factory=list)
+    """Those of its present step."""
+
+
 class LocalEngine:
-    def __init__(self, settings: Settings, scratch: Path, pool: Pool) -> None:
-        self.scratch, self._pool, self._settings = scratch, pool, settings
-        self._context = local_context(settings, scratch)
-        self.cache = self._context.feature_cache
+    def __init__(self, settings: Settings, scratch: Path, pool: ProcessPool) -> None:
+        self.storage, self.pool, self._settings = LocalStorage.at(scratch, settings), pool, settings
         self._evicted_s = time.monotonic()
         # A second job fills the cores that the first leaves idle, and a short video can use only one process.
         self._jobs_at_once = max(settings.feature_processes, 2)
         # A combined job comes back without each video that is refused, and must not read the rest again.
         self._check_header = cache(partial(_check_header, settings))
 
+    @cached_property
+    def recipe(self) -> Recipe:
+        return recipe_of(self._settings)
+
     def job(
-        self, video: Path | Sequence[Path], options: Options, last_phase: Phase = "publish", names: Sequence[str] = ()
-    ) -> JobRecord:
+        self, video: Path | Sequence[Path], options: Options, last_step: str = "publish", names: Sequence[str] = ()
+    ) -> LocalJob:
         """A job that starts from whatever is cached. `names` are the videos' paths under the media root."""
-        started_s, inputs = time.monotonic(), []
-        for index, path in enumerate([video] if isinstance(video, Path) else video):
-            try:
-                inputs.append(self._input(path, names[index] if names else path.name, options))
-            except KeyclipError as error:
-                raise KeyclipError(error.code, error.detail, index) from None
-        timings_s = {"save": time.monotonic() - started_s}
-        job = JobRecord(inputs=inputs, options=options, last_phase=last_phase, timings_s=timings_s)
-        self._pool.open(*_surely_needed(job))  # Now, so that their models load while the first steps run.
+        started_s, paths = time.monotonic(), [video] if isinstance(video, Path) else list(video)
+        sources = []
+        for index, path in enumerate(paths):
+            with _blaming(index):
+                sources.append(self._source(path, names[index] if names else path.name))
+        inputs = JobInputs(sources=sources, options=options)
+        state = JobState(name=inputs.name, last_step=last_step, timings_s={"save": time.monotonic() - started_s})
+        self._plan(job := LocalJob(state, inputs))
+        if position(state.step.name) == 0:
+            for index in (index for task in job.tasks for index in task.sources):
+                with _blaming(index):
+                    self._check_header(paths[index], sources[index].content, sound_will_do=options.transcribe)
+        self._start_services(job)
         return job
 
-    def run(self, jobs: Iterable[JobRecord], on_progress: Callable[[Job], object]) -> Iterator[JobRecord]:
+    def run(self, jobs: Iterable[LocalJob], on_progress: Callable[[Job], object]) -> Iterator[LocalJob]:
         """Yield each job as it ends."""
-        unstarted, active = iter(jobs), dict[str, JobRecord]()
-        waiting: list[TaskId] = []
-        while True:
-            active |= {job.id: job for job in islice(unstarted, self._jobs_at_once - len(active))}
-            if not active:
-                return
-            for job in active.values():
-                waiting += state_machine.next_steps(job, partial(size, settings=self._settings), now())
-            waiting = [step for step in waiting if step.job_id in active and not self._try(active[step.job_id], step)]
-            for job in active.values():
-                on_progress(state_machine.view(job))
-            if ended := [job for job in active.values() if job.finished]:
-                for job in ended:
-                    self._context.discard_scratch(active.pop(job.id))
-                    yield job
-                self._evict(active.values())
-                continue
-            for step, outcome in self._pool.finished():
-                if outcome is None:
-                    waiting.insert(0, step)
-                elif step.job_id in active:
-                    state_machine.finish(active[step.job_id], step, outcome, now())
+        unstarted, active = iter(jobs), dict[str, LocalJob]()
+        try:
+            while True:
+                active |= {job.state.id: job for job in islice(unstarted, self._jobs_at_once - len(active))}
+                if not active:
+                    return
+                for job in active.values():
+                    self._start_tasks(job)
+                    on_progress(view(job))
+                if ended := [job for job in active.values() if job.state.finished]:
+                    for job in ended:
+                        self.storage.blobs.delete_under(scratch_prefix(job.state.id))
+                        yield active.pop(job.state.id)
+                    self._evict(active.values())
+                    continue
+                for task_id, outcome in self.pool.finished():
+                    if outcome and task_id.job_id in active:
+                        self._finish(active[task_id.job_id], task_id, outcome)
+        finally:
+            self.pool.abandon_tasks()
+            for job_id in active:
+                self.storage.blobs.delete_under(scratch_prefix(job_id))
 
-    def run_one(self, job: JobRecord, on_progress: Callable[[Job], object]) -> JobRecord:
+    def run_one(self, job: LocalJob, on_progress: Callable[[Job], object] = lambda _job: None) -> LocalJob:
         (ended,) = self.run([job], on_progress)
-        if ended.error:
-            raise ended.error.error()
+        if ended.state.error:
+            raise ended.state.error.error()
         return ended
 
-    def stream(self, job: JobRecord, path: str) -> Iterator[bytes]:
-        with self._context.blobs.open(job.file_key(path)) as file:
+    def stream(self, job: LocalJob, path: str) -> Iterator[bytes]:
+        with ResultFiles(self.storage, job.state.id).open(path) as file:
             yield from iter(partial(file.read, _BLOCK_BYTES), b"")
 
-    def discard(self, job: JobRecord) -> None:
-        self._context.blobs.delete_under(job.files_prefix)
+    def discard(self, job: LocalJob) -> None:
+        self.storage.blobs.delete_under(results_prefix(job.state.id))
 
-    def features(self, job: JobRecord) -> Features:
-        return Features.from_bytes(self._context.read_cached(job.inputs[0].features_key))
+    def features(self, job: LocalJob) -> "Features":
+        from keyclip.schemas.features import Features  # NumPy is slow to import.
 
-    def _input(self, video: Path, name: str, options: Options) -> Input:
-        sha256 = self.cache.sha256(video)
+        keys = ArtifactKeys(job.state.id, job.inputs, job.state.last_step, job.state.recipe)
+        key = keys.key(STEPS_BY_NAME[FEATURES_STEP], "features", Part(video=0))
+        with self.storage.open_artifact(key) as file:
+            return Features.from_file(file)
+
+    def _source(self, video: Path, name: str) -> Source:
+        sha256 = remembered_sha256(video, self._settings)
         source = Source(name=display_name(name), folder=relative_folder(name), fingerprint=sha256, content=sha256)
-        self._context.link_video(source, video)
-        one = recall(self._context, Input(source=source), options)
-        one.captions = read_captions(self._context, source, options.beam_width)
-        if not one.features_cached:
-            self._check_header(video, sha256, sound_will_do=options.transcribe)
-        return one
+        self.storage.link_video(source, video)
+        return source
 
-    def _evict(self, active: Iterable[JobRecord]) -> None:
+    def _start_services(self, job: LocalJob) -> None:
+        """Those that will surely have work, so that their models load while the first steps run."""
+        if not job.state.finished:
+            is_new_video = position(job.state.step.name) == 0
+            steps = steps_of(job.inputs.options, job.state.last_step)
+            self.pool.open(*(step.service for step in steps if is_new_video or step.scope == "job"))
+
+    def _plan(self, job: LocalJob) -> None:
+        (task_id,) = state_machine.open_tasks(job.state)
+        self._finish(job, task_id, plan_next_step(job.state, job.inputs, self.storage, self.recipe))
+
+    def _finish(self, job: LocalJob, task_id: TaskId, outcome: Outcome) -> None:
+        if not state_machine.finish(job.state, task_id, outcome, now()):
+            return
+        job.summary = outcome.summary or job.summary
+        self.recipe.update(outcome.other_recipe or {})
+        if outcome.plan:
+            job.tasks = outcome.plan.tasks
+            for prefix in outcome.plan.spent_prefixes:
+                self.storage.blobs.delete_under(prefix)
+        elif state_machine.needs_plan(job.state):
+            self._plan(job)
+
+    def _start_tasks(self, job: LocalJob) -> None:
+        """Start as many as there are idle processes for, one whose process died among them."""
+        state, service = job.state, job.state.step.service
+        state_machine.issue(state, self.pool.size)
+        running = {process.task_id for process in self.pool.processes}
+        for task_id in state_machine.open_tasks(state):
+            self.pool.open(service)
+            if task_id not in running and self.pool.has_room(service):
+                task = job.tasks[task_id.number - state.first_task]
+                if state_machine.begin(state, task_id, task, now()):
+                    self.pool.start(service, task_id, task)
+
+    def _evict(self, active: Iterable[LocalJob]) -> None:
         """Not only at the end, as a run through an archive can take days."""
         if time.monotonic() - self._evicted_s >= _EVICT_EVERY_S:
-            self.cache.evict(in_use={one.source.features_prefix for job in active for one in job.inputs})
+            self.storage.cache.evict(
+                in_use={source.artifacts_prefix for job in active for source in job.inputs.sources}
+            )
             self._evicted_s = time.monotonic()
 
-    def _try(self, job: JobRecord, step: TaskId) -> bool:
-        """False if the step has to wait for a process."""
-        self._pool.open(service := PHASES[step.phase].service)
-        if not self._pool.has_room(service):
-            return False
-        if state_machine.begin(job, step, now()):
-            self._pool.start(service, job, step)
-        return True
+
+@contextmanager
+def _blaming(video: int) -> Iterator[None]:
+    try:
+        yield
+    except KeyclipError as error:
+        raise KeyclipError(error.code, error.detail, video) from None
 
 
 def _check_header(settings: Settings, video: Path, _version: str, *, sound_will_do: bool) -> None:
@@ -128,20 +190,9 @@ def _check_header(settings: Settings, video: Path, _version: str, *, sound_will_
     check_header(VideoFile(lambda: open_pinned(video), settings), sound_will_do=sound_will_do)
 
 
-def _surely_needed(job: JobRecord) -> list[Service]:
-    summarises = job.last_phase == "publish"
-    needed: dict[Service, bool] = {
-        "features": not all(one.features_cached for one in job.inputs),
-        "classifier": summarises,
-        "captioner": summarises and job.options.captions and not any(one.captions for one in job.inputs),
-        "renderer": summarises,
-    }
-    return [service for service, is_needed in needed.items() if is_needed]
-
-
 @contextmanager
 def local_engine(settings: Settings) -> Iterator[LocalEngine]:
     with ExitStack() as cleanup:
-        cleanup.callback(FeatureCache(settings).evict)
+        cleanup.callback(ArtifactCache(settings).evict)
         scratch = cleanup.enter_context(scratch_folder(settings))
-        yield LocalEngine(settings, scratch, cleanup.enter_context(closing(Pool(settings, scratch))))
+        yield LocalEngine(settings, scratch, cleanup.enter_context(closing(ProcessPool(settings, scratch))))

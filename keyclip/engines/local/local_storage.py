@@ -1,21 +1,26 @@
-"""What the command's steps read and write: a scratch folder, the cache, and the user's videos where they lie."""
+"""What local jobs read and write: a scratch folder, the cache, and the user's videos where they lie."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
-from keyclip.engines.local.artifact_cache import FeatureCache
-from keyclip.pipeline.runner import Context
+from keyclip.engines.local.artifact_cache import ArtifactCache
 from keyclip.schemas.source import Source
 from keyclip.settings import Settings
 from keyclip.storage.blobs import FolderStore
+from keyclip.storage.checksums import remembered_sha256
+from keyclip.storage.job_storage import JobStorage
 from keyclip.storage.pinned_file import FILE_CHANGED, open_pinned
 
 
 @dataclass(frozen=True)
-class LocalContext(Context):
+class LocalStorage(JobStorage):
     blobs: FolderStore
-    feature_cache: FeatureCache
+    cache: ArtifactCache
+
+    @classmethod
+    def at(cls, scratch: Path, settings: Settings) -> Self:
+        return cls(settings, FolderStore(scratch), ArtifactCache(settings))
 
     def link_video(self, source: Source, video: Path) -> None:
         """Anew for each job, as an earlier file with this content may have changed since."""
@@ -28,11 +33,6 @@ class LocalContext(Context):
         """Gives only bytes of the hash under which a step caches what it makes of them."""
         video = (self.blobs.root / source.key).resolve()
         try:
-            return open_pinned(video, lambda path: self.feature_cache.sha256(path) == source.content)
+            return open_pinned(video, lambda path: remembered_sha256(path, self.settings) == source.content)
         except FileNotFoundError:
             raise FILE_CHANGED.error() from None
-
-
-def local_context(settings: Settings, scratch: Path) -> LocalContext:
-    blobs = FolderStore(scratch)
-    return LocalContext(settings, blobs, feature_cache=FeatureCache(settings), handoff=blobs)

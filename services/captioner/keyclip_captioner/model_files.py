@@ -8,10 +8,6 @@ from keyclip_captioner.trained.extra import require_extra
 from keyclip_captioner.trained.folder import DESCRIPTION_FILE, Description, read_description
 
 
-def prepare(settings: Settings) -> None:
-    find_captioner(settings)
-
-
 def find_captioner(settings: Settings) -> tuple[Path, Description | None]:
     """The captioner's folder, with its description if `train-captioner` made it."""
     folder = model_folder(settings.captioner, settings)

@@ -3,7 +3,7 @@
 from keyclip.settings import Settings
 
 
-def prepare(settings: Settings) -> None:
+def check_scorer(settings: Settings) -> None:
     if settings.model != "default" or settings.embedder != Settings.model_fields["embedder"].default:
         from keyclip_classifier.scoring.scorer import load_scorer  # SciPy is slow to import.
 

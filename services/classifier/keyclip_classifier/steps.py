@@ -1,78 +1,95 @@
-"""The classifier worker's steps: survey, select and drop."""
+"""The classifier worker's steps: from scores to clips, their keyframes and their captions."""
 
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 import cv2
 
-from keyclip.cached import read_speeches
-from keyclip.errors import given
-from keyclip.media.deadline import watched
+from keyclip.caption_corrections import Correction
+from keyclip.media.deadline import OpenVideo
 from keyclip.media.frame_reader import FrameReader
-from keyclip.pipeline.runner import Context
-from keyclip.pipeline.table import Part
-from keyclip.pipeline.task import Outcome
+from keyclip.media.video_info import VideoInfo
+from keyclip.options import Options
+from keyclip.pipeline.step import Part
 from keyclip.schemas.features import Features
-from keyclip.schemas.job import JobRecord
-from keyclip.schemas.picture import Picture
+from keyclip.schemas.match import Match
+from keyclip.schemas.picture import Caption, Picture
+from keyclip.schemas.source import Source
+from keyclip.schemas.summary import Summary
 from keyclip.schemas.transcript import Speech
-from keyclip.settings import Settings, usable_cores
+from keyclip.settings import usable_cores
+from keyclip.storage.result_files import ResultFiles
+from keyclip_classifier import sampled_frames
 from keyclip_classifier.input_video import InputVideo
-from keyclip_classifier.sampled_frames import sample_frames
-from keyclip_classifier.scoring.scorer import load_scorer, score_videos
+from keyclip_classifier.scoring.scorer import score_videos
+from keyclip_classifier.scoring.trained_model import Model
 from keyclip_classifier.summary_builder import build_summary
 
+BLANK_CAPTION = "The picture is blank."
 _JPEG_QUALITY = 90
 
 
-def load(settings: Settings) -> None:
-    load_scorer(settings)
+def sample_frames(
+    sources: Mapping[int, Source], features: Mapping[int, Features], *, scorer: Model | None
+) -> list[Picture]:
+    return sampled_frames.sample_frames(_scored_videos(sources, features, {}, scorer))
 
 
-def survey(context: Context, job: JobRecord, _part: Part) -> Outcome:
-    frames = sample_frames(_scored_inputs(context, job, {}))
-    _cache_pictures(context, job, [frame for frame in frames if frame.time_ms not in job.inputs[frame.video].captions])
-    return Outcome(surveyed=frames)
-
-
-def select(context: Context, job: JobRecord, _part: Part) -> Outcome:
+def select(
+    sources: Mapping[int, Source],
+    features: Mapping[int, Features],
+    speeches: Mapping[int, Speech],
+    sampled: list[Picture] | None,
+    matches: list[Match] | None,
+    corrections: list[Correction],
+    *,
+    options: Options,
+    scorer: Model | None,
+) -> Summary:
     started_s = time.monotonic()
-    videos = _scored_inputs(context, job, read_speeches(context, job))
+    videos = _scored_videos(sources, features, speeches, scorer)
     scored_s = time.monotonic()
-    summary = build_summary(videos, job.options, job.surveyed, job.matches, job.corrections)
-    return Outcome(
-        summary=summary, timings_s={"classify": scored_s - started_s, "cluster": time.monotonic() - scored_s}
-    )
+    summary = build_summary(videos, options, sampled or (), matches or (), corrections)
+    summary.timings_s = {"classify": scored_s - started_s, "cluster": time.monotonic() - scored_s}
+    return summary
 
 
-def drop(context: Context, job: JobRecord, _part: Part) -> Outcome:
-    clips = given(job.summary).clips
-    pictures = {clip.keyframe.path: Picture(clip.video, clip.keyframe.time_ms) for clip in clips if clip.keyframe}
-    _cache_pictures(context, job, pictures.values())
-    for path, (video, time_ms) in pictures.items():
-        context.blobs.write(job.file_key(path), context.read_cached(job.inputs[video].source.picture_key(time_ms)))
-    return Outcome()
+def decode_pictures(
+    open_videos: Mapping[int, OpenVideo], videos: Mapping[int, VideoInfo], *, parts: Sequence[Part]
+) -> Iterator[bytes]:
+    """As JPEG, at full size. Each video's come together, and in order."""
+    for index, pictures in groupby(map(Picture._make, parts), lambda picture: picture.video):
+        times_s = [picture.time_ms / 1000 for picture in pictures]
+        with open_videos[index]() as file:
+            for rgb in FrameReader(file, videos[index], usable_cores()).pictures(times_s):
+                yield cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
 
 
-def _scored_inputs(context: Context, job: JobRecord, speeches: Mapping[int, Speech]) -> list[InputVideo]:
-    features = [Features.from_bytes(context.read_cached(video.features_key)) for video in job.inputs]
-    scored = score_videos(features, load_scorer(context.settings))
+def publish_keyframes(summary: Summary, jpegs: Mapping[Picture, bytes], *, results: ResultFiles) -> None:
+    for clip in summary.clips:
+        if clip.keyframe:
+            results.write(clip.keyframe.path, jpegs[Picture(clip.video, clip.keyframe.time_ms)])
+
+
+def add_captions(summary: Summary, captions: Mapping[Picture, Caption], *, options: Options) -> Summary:
+    """The user's own stay."""
+    blank = Caption(text=BLANK_CAPTION, beam_width=1, greedy_text=BLANK_CAPTION if options.compare_greedy else None)
+    for clip in summary.clips:
+        keyframe = clip.keyframe
+        if keyframe and (caption := blank if keyframe.blank else captions.get(Picture(clip.video, keyframe.time_ms))):
+            clip.caption = clip.caption or caption.text
+            clip.greedy_caption = caption.greedy_text
+    return summary
+
+
+def _scored_videos(
+    sources: Mapping[int, Source],
+    features: Mapping[int, Features],
+    speeches: Mapping[int, Speech],
+    scorer: Model | None,
+) -> list[InputVideo]:
+    scored = score_videos(list(features.values()), scorer)
     return [
-        InputVideo(video.source.name, video.source.content, scored[index], speeches.get(index))
-        for index, video in enumerate(job.inputs)
+        InputVideo(source.name, source.content, scored[index], speeches.get(index)) for index, source in sources.items()
     ]
-
-
-def _cache_pictures(context: Context, job: JobRecord, pictures: Iterable[Picture]) -> None:
-    missing_ms = defaultdict(list)
-    for video, time_ms in sorted(set(pictures)):
-        if not context.feature_cache.has(job.inputs[video].source.picture_key(time_ms)):
-            missing_ms[video].append(time_ms)
-    for video, times_ms in missing_ms.items():
-        job_input = job.inputs[video]
-        with watched(context, job_input.source) as file:
-            decoded = FrameReader(file, given(job_input.video), usable_cores()).pictures([at / 1000 for at in times_ms])
-            for time_ms, rgb in zip(times_ms, decoded, strict=True):
-                _, jpeg = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
-                context.feature_cache.write(job_input.source.picture_key(time_ms), jpeg.tobytes())

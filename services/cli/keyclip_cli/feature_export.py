@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from keyclip.arrays import save_arrays
-from keyclip.engines.local.engine import local_engine
+from keyclip.engines.local.engine import FEATURES_STEP, local_engine
 from keyclip.options import Options
 from keyclip.schemas import feature_columns
 from keyclip.schemas.features import FEATURE_VERSION
@@ -20,7 +20,7 @@ def export_features(video: Path, output: Path, settings: Settings) -> None:
     check_is_file(video)
     check_new_file(output)
     with local_engine(settings) as engine, progress_bar() as show:
-        job = engine.run_one(engine.job(video, Options(), last_phase="join"), lambda job: show_job(show, job))
+        job = engine.run_one(engine.job(video, Options(), FEATURES_STEP), lambda job: show_job(show, job))
         features = engine.features(job)
     arrays = {"features": features.matrix, "names": np.array(feature_columns.ALL), "embedding": features.embedding}
     with whole_file(output) as file:

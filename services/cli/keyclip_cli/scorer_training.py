@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from keyclip.engines.local.engine import local_engine
+from keyclip.engines.local.engine import FEATURES_STEP, LocalJob, local_engine
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
-from keyclip.schemas.job import JobRecord
 from keyclip.settings import Settings
 from keyclip.storage.blobs import whole_file
 from keyclip.storage.output_folder import OutputFolder, check_new_file
@@ -74,22 +73,22 @@ def extract_examples(videos: list[LabelledVideo], settings: Settings) -> list[Ex
     examples: dict[Path, Example] = {}
     with local_engine(settings) as engine, progress_bar() as show:
 
-        def jobs() -> Iterator[JobRecord]:
+        def jobs() -> Iterator[LocalJob]:
             for labelled in videos:
                 try:
-                    job = engine.job(labelled.video, Options(), last_phase="join")
+                    job = engine.job(labelled.video, Options(), FEATURES_STEP)
                 except KeyclipError as error:
                     raise KeyclipError(error.code, f"{labelled.video}: {error.detail}") from None
                 # Copies in two folds would have a model scored on what it was trained on.
-                if (first := by_content.setdefault(job.inputs[0].source.fingerprint, labelled)) is not labelled:
+                if (first := by_content.setdefault(job.inputs.sources[0].fingerprint, labelled)) is not labelled:
                     detail = f"{first.video} and {labelled.video} are the same video. Merge their labels, by rater."
                     raise KeyclipError("invalid_dataset", detail)
                 yield job
 
         for job in engine.run(jobs(), lambda _job: show("Extracting features", len(examples) / len(videos))):
-            labelled = by_content[job.inputs[0].source.fingerprint]
-            if job.error:
-                raise KeyclipError(job.error.code, f"{labelled.video}: {job.error.detail}")
+            labelled = by_content[job.inputs.sources[0].fingerprint]
+            if job.state.error:
+                raise KeyclipError(job.state.error.code, f"{labelled.video}: {job.state.error.detail}")
             examples[labelled.video] = example = labelled.example(engine.features(job))
             for warning in example.features.video.warnings:
                 warn(f"{labelled.video}: {warning}")

@@ -11,6 +11,7 @@ _INPUT_SIZE = (224, 126)
 
 class Embedder:
     def __init__(self, settings: Settings) -> None:
+        self.name = settings.embedder
         self._network = Network("embedder", settings, _INPUT_SIZE)
 
     def __call__(self, rgb: Pixels) -> Floats:

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import cv2
@@ -14,7 +13,6 @@ from keyclip.arrays import Arrays, Floats, Pixels
 from keyclip.media.display import Size
 from keyclip.media.frame_reader import SAMPLES_PER_S, FrameReader, Sample, slot
 from keyclip.media.video_info import VideoInfo
-from keyclip.settings import Settings
 from keyclip_features.colour import VALUE_BINS, colour_histograms
 from keyclip_features.embedding import Embedder
 from keyclip_features.faces import face_features
@@ -36,12 +34,6 @@ _UNCHANGED_LEVELS = 3
 class Models:
     detector: Detector
     embedder: Embedder
-
-
-@cache
-def load_models(settings: Settings) -> Models:
-    cv2.setNumThreads(1)  # There is a process per core already.
-    return Models(Detector(settings), Embedder(settings))
 
 
 def working_size(video: VideoInfo) -> Size:

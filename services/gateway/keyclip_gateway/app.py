@@ -14,7 +14,7 @@ from fastapi_offline import FastAPIOffline
 from keyclip.engines.celery.periodic import repeat
 from keyclip.monitoring.logs import log_as_json
 from keyclip.monitoring.multiprocess_metrics import count_in, enrol, registry_of
-from keyclip.monitoring.worker_metrics import stamp_sent_steps
+from keyclip.monitoring.worker_metrics import stamp_sent_tasks
 from keyclip.settings import Settings
 from keyclip_gateway.auth import Guard
 from keyclip_gateway.cleanup import tidy
@@ -22,7 +22,7 @@ from keyclip_gateway.error_responses import PROBLEM_RESPONSES, answer_errors_wit
 from keyclip_gateway.gateway_metrics import QueueCollector, RequestMetrics
 from keyclip_gateway.job_access import Jobs
 from keyclip_gateway.listener import listen
-from keyclip_gateway.routes import health, jobs, page, paper_process
+from keyclip_gateway.routes import health, jobs, page, paper_process, recipe, session, withdrawal
 from keyclip_gateway.webhooks import Webhooks
 
 _WEBHOOKS_EVERY_S = 0.5
@@ -30,18 +30,18 @@ _DRAIN_S = 25
 
 
 def create_app(settings: Settings, metrics_dir: Path) -> FastAPI:
-    jobs = Jobs(settings)
+    access = Jobs(settings)
 
     def tidy_store() -> None:
-        tidy(jobs)
+        tidy(access)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        stops = [repeat(tidy_store), repeat(Webhooks(jobs.dispatcher).deliver_due, _WEBHOOKS_EVERY_S)]
+        stops = [repeat(tidy_store), repeat(Webhooks(access.dispatcher).deliver_due, _WEBHOOKS_EVERY_S)]
         yield
         for stop in stops:
             stop.set()
-        await jobs.events.aclose()
+        await access.events.aclose()
 
     # FastAPI's own /docs runs a CDN's script, which could read the key that the web page has stored.
     app = FastAPIOffline(
@@ -52,15 +52,15 @@ def create_app(settings: Settings, metrics_dir: Path) -> FastAPI:
         redoc_url=None,
         static_url="/assets/docs",
     )
-    app.state.jobs = jobs
+    app.state.jobs = access
     app.state.metrics = registry_of(metrics_dir)
-    app.state.metrics.register(QueueCollector(jobs.dispatcher))
+    app.state.metrics.register(QueueCollector(access.dispatcher))
     # The guard checks keys. This only tells /docs to ask for one.
     documented_key = [Depends(HTTPBearer(auto_error=False))] if settings.keys else []
-    for router in (jobs.router, paper_process.router):
+    for router in (jobs.router, withdrawal.router, recipe.router, paper_process.router):
         app.include_router(router, dependencies=documented_key)
-    app.include_router(health.router)
-    app.include_router(page.router)
+    for router in (health.router, session.router, page.router):
+        app.include_router(router)
     app.add_middleware(Guard, settings=settings)
     app.add_middleware(RequestMetrics)
     answer_errors_with_problems(app)
@@ -71,7 +71,7 @@ def run_gateway(settings: Settings, host: str, port: int, metrics_dir: Path) -> 
     with listen(settings, host, port) as listener:
         enrol("gateway", metrics_dir)
         count_in(metrics_dir, "gateway")
-        stamp_sent_steps()
+        stamp_sent_tasks()
         app = create_app(settings, metrics_dir)
         log_as_json("gateway", settings)
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=_DRAIN_S))

@@ -74,9 +74,9 @@ class Guard:
         keys = {owner_of(key): key for key in media_cookie.signers(request.cookies, self._keys)}
         if len(keys) > 1:
             with suppress(RedisError):  # The route meets this too, and reports it.
-                job = await run_in_threadpool(request.app.state.jobs.dispatcher.records.get, job_id)
-                if job and job.owner in keys:
-                    return keys[job.owner]
+                job = await run_in_threadpool(request.app.state.jobs.dispatcher.jobs.get, job_id)
+                if job and job.state.owner in keys:
+                    return keys[job.state.owner]
         return next(iter(keys.values()), "")
 
 

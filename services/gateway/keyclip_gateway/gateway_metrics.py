@@ -70,6 +70,6 @@ class QueueCollector(Collector):
         ready = GaugeMetricFamily("keyclip_ready_processes", "Worker processes with models loaded.", labels=["service"])
         for service in SERVICES:
             depth.add_metric([service], self._dispatcher.queue_depth(service))
-            ready.add_metric([service], self._dispatcher.ready_processes(service))
-        unfinished = self._dispatcher.records.unfinished_count()
+            ready.add_metric([service], self._dispatcher.presence.ready_processes(service))
+        unfinished = self._dispatcher.jobs.unfinished_count()
         return [depth, ready, GaugeMetricFamily("keyclip_unfinished_jobs", "Queued and running.", unfinished)]

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 import redis.asyncio
@@ -28,36 +29,36 @@ class Jobs:
 
     async def get(self, job_id: str, owner: str) -> JobRecord:
         """Another key's job is not found, rather than forbidden, so that ids cannot be probed."""
-        job = await run_in_threadpool(self.dispatcher.records.get, job_id)
-        if job is None or job.owner != owner:
+        job = await run_in_threadpool(self.dispatcher.jobs.get, job_id)
+        if job is None or job.state.owner != owner:
             raise NO_SUCH_JOB.error()
         return job
 
     async def wait(self, job: JobRecord, timeout_s: float) -> JobRecord:
         """The job once it has finished, or as it is after the timeout, or when the server stops."""
-        if job.finished or not timeout_s:
+        if job.state.finished or not timeout_s:
             return job
         deadline_s = time.monotonic() + timeout_s
         with suppress(redis.ConnectionError):
             async with self.events.pubsub() as events:
                 # Look only once the subscription is confirmed, so that an end in between is not missed.
-                await events.subscribe(finished_channel(job.id))
+                await events.subscribe(finished_channel(job.state.id))
                 await events.get_message(timeout=TIMEOUT_S)
-                if await run_in_threadpool(self.dispatcher.records.is_unfinished, job.id):
+                if await run_in_threadpool(self.dispatcher.jobs.is_unfinished, job.state.id):
                     while (left_s := deadline_s - time.monotonic()) > 0 and not self.is_stopping():
                         if await events.get_message(timeout=min(left_s, 1)):
                             break
-        return await self.get(job.id, job.owner)
+        return await self.get(job.state.id, job.state.owner)
 
     def cancel(self, job: JobRecord) -> JobRecord:
-        if not (changed := self.dispatcher.records.update(job.id, lambda job: state_machine.cancel(job, now()))):
+        if not (changed := self.dispatcher.jobs.update(job.state.id, lambda state: state_machine.cancel(state, now()))):
             raise NO_SUCH_JOB.error()
-        return changed[0]
+        return self.dispatcher.jobs.get(job.state.id) or replace(job, state=changed[0])
 
     def delete(self, job: JobRecord) -> None:
-        for prefix in self.dispatcher.records.delete(job):
+        for prefix in self.dispatcher.jobs.delete(job):
             with suppress(KeyclipError, OSError):  # It is in the trash, so it will be tried again.
-                self.dispatcher.context.blobs.delete_under(prefix)
+                self.dispatcher.storage.blobs.delete_under(prefix)
 
 
 async def _jobs(request: Request) -> Jobs:

@@ -5,39 +5,30 @@ from collections.abc import Mapping
 from keyclip.caption_corrections import corrections_after, without_echoes
 from keyclip.engines.celery.dispatch import Dispatcher
 from keyclip.errors import KeyclipError
-from keyclip.options import Options, revise_options
-from keyclip.schemas.job import Input, JobRecord
+from keyclip.options import revise_options
+from keyclip.schemas.job import JobInputs, JobRecord, JobState
 from keyclip_gateway.submission import checked_webhook_url, store_job
 
 
 def recut(parent: JobRecord, changes: Mapping[str, object], dispatcher: Dispatcher, key: str | None) -> JobRecord:
-    if not parent.finished:
+    """It inherits nothing that was computed. It finds that as any job on the same videos would, by its keys."""
+    if not parent.state.finished:
         raise KeyclipError("not_finished", "The job has not finished. Poll it, and re-cut it once it has.")
     fields = dict(changes)
-    webhook_url = checked_webhook_url(fields.pop("webhook_url", None), dispatcher.context.settings)
-    options = revise_options(parent.options, fields)
+    webhook_url = checked_webhook_url(fields.pop("webhook_url", None), dispatcher.settings)
+    options = revise_options(parent.inputs.options, fields)
     shown = parent.summary.clips if parent.summary else []
     if options.clips:
         options = options.model_copy(update={"clips": without_echoes(options.clips, shown)})
-    job = JobRecord(
-        inputs=[_inherited(known, parent.options, options) for known in parent.inputs],
-        options=options,
-        corrections=corrections_after(without_echoes(parent.options.clips or (), shown), parent.corrections),
-        parent_id=parent.id,
-        owner=parent.owner,
+    edits = without_echoes(parent.inputs.options.clips or (), shown)
+    corrections = corrections_after(edits, parent.inputs.corrections)
+    state = JobState(
+        name=parent.state.name,
+        parent_id=parent.state.id,
+        owner=parent.state.owner,
         idempotency_key=key,
         webhook_url=webhook_url,
         timings_s={"save": 0},
     )
-    return store_job(job, dispatcher)
-
-
-def _inherited(known: Input, before: Options, after: Options) -> Input:
-    if after.audio_track != before.audio_track:
-        return Input(source=known.source)
-    known = known.model_copy(update={"features_cached": bool(known.features_key)}, deep=True)
-    if after.language != before.language:
-        known.transcript_key = None
-    if after.beam_width != before.beam_width:
-        known.captions.clear()
-    return known
+    inputs = JobInputs(sources=parent.inputs.sources, options=options, corrections=corrections)
+    return store_job(JobRecord(state, inputs), dispatcher)

@@ -15,7 +15,8 @@ from starlette.requests import ClientDisconnect
 from keyclip.engines.celery.dispatch import Dispatcher
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
-from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES, Input, JobRecord
+from keyclip.pipeline import state_machine
+from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES, JobInputs, JobRecord, JobState
 from keyclip.schemas.source import Source, display_name, relative_folder
 from keyclip.settings import Settings
 from keyclip.storage import in_place
@@ -34,17 +35,17 @@ _UNCLAIMED_VIDEO_S = 7 * 86_400
 async def submit(
     request: Request, dispatcher: Dispatcher, read_options: ReadOptions, idempotency_key: str | None = None
 ) -> JobRecord:
-    settings, owner, started_s = dispatcher.context.settings, request.state.owner, time.monotonic()
+    settings, owner, started_s = dispatcher.settings, request.state.owner, time.monotonic()
     # Refuse before a long upload, not after it.
-    await run_in_threadpool(dispatcher.records.check_room, owner, idempotency_key, settings.max_queued_jobs)
+    await run_in_threadpool(dispatcher.jobs.check_room, owner, idempotency_key, settings.max_queued_jobs)
     uploads = _Uploads(dispatcher)
     try:
         with uploads:
             form = await receive_form(request, uploads.create, settings.max_upload_gb)
             job = await run_in_threadpool(_job, form, uploads.sources, read_options, settings)
-            job.owner, job.idempotency_key = owner, idempotency_key
+            job.state.owner, job.state.idempotency_key = owner, idempotency_key
             await run_in_threadpool(uploads.complete)
-        job.timings_s["save"] = time.monotonic() - started_s
+        job.state.timings_s["save"] = time.monotonic() - started_s
         return await run_in_threadpool(store_job, job, dispatcher)
     except (KeyclipError, ClientDisconnect):
         await run_in_threadpool(uploads.delete_unclaimed)
@@ -62,18 +63,18 @@ class _Uploads(ExitStack):
     def create(self) -> Writable:
         self.complete()
         self.sources.append(Source(name="", fingerprint="", content=uuid.uuid4().hex))
-        return self.enter_context(self._dispatcher.context.blobs.create(self.sources[-1].key))
+        return self.enter_context(self._dispatcher.storage.blobs.create(self.sources[-1].key))
 
     def complete(self) -> None:
         # Should this process die between the video and the record, the video is already in the trash.
-        self._dispatcher.records.trash.add((one.video_prefix for one in self.sources[-1:]), _UNCLAIMED_VIDEO_S)
+        self._dispatcher.jobs.trash.add((source.video_prefix for source in self.sources[-1:]), _UNCLAIMED_VIDEO_S)
         self.close()
 
     def delete_unclaimed(self) -> None:
         with suppress(KeyclipError, OSError, RedisError):
             for source in self.sources:
-                if not self._dispatcher.records.is_in_use(source):
-                    self._dispatcher.context.blobs.delete_under(source.video_prefix)
+                if not self._dispatcher.jobs.is_in_use(source):
+                    self._dispatcher.storage.blobs.delete_under(source.video_prefix)
 
 
 def _job(form: Form, uploads: list[Source], read_options: ReadOptions, settings: Settings) -> JobRecord:
@@ -93,7 +94,8 @@ def _job(form: Form, uploads: list[Source], read_options: ReadOptions, settings:
     for location in locations:
         fingerprint, content = in_place.fingerprint(location, settings), uuid.uuid4().hex
         videos.append(Source(name=display_name(location), fingerprint=fingerprint, content=content, location=location))
-    return JobRecord(inputs=[Input(source=source) for source in videos], options=options, webhook_url=webhook_url)
+    inputs = JobInputs(sources=videos, options=options)
+    return JobRecord(JobState(name=inputs.name, webhook_url=webhook_url), inputs)
 
 
 def checked_webhook_url(given: object, settings: Settings) -> str | None:
@@ -104,26 +106,27 @@ def checked_webhook_url(given: object, settings: Settings) -> str | None:
 
 
 def store_job(job: JobRecord, dispatcher: Dispatcher) -> JobRecord:
-    steps, records = dispatcher.next_steps(job), dispatcher.records
-    uploads = [one.source for one in job.inputs if one.source.location is None and not job.parent_id]
+    state, store = job.state, dispatcher.jobs
+    uploads = [source for source in job.inputs.sources if source.location is None and not state.parent_id]
     for upload in uploads:
         # An earlier copy can be missing after a partial restore. The new one then takes its place.
-        if (earlier := records.stored_copy(job.owner, upload)) and not dispatcher.context.blobs.has(earlier.key):
-            records.stop_sharing(job.owner, upload)
-    stored = records.add(job, dispatcher.context.settings.max_queued_jobs)
+        if (earlier := store.stored_copy(state.owner, upload)) and not dispatcher.storage.blobs.has(earlier.key):
+            store.stop_sharing(state.owner, upload)
+    stored = store.add(job, dispatcher.settings.max_queued_jobs)
     refuse_if_withdrawn(stored, dispatcher)
-    if stored.id == job.id:
-        log.info("Job accepted", extra={"job_id": job.id})
-        dispatcher.send(stored, steps)
-    in_use = {one.source.content for one in stored.inputs}
-    records.trash.add(upload.video_prefix for upload in uploads if upload.content not in in_use)
+    if stored.state.id == state.id:
+        log.info("Job accepted", extra={"job_id": state.id})
+        if state_machine.needs_plan(stored.state):
+            dispatcher.start(stored.state)
+    in_use = {source.content for source in stored.inputs.sources}
+    store.trash.add(upload.video_prefix for upload in uploads if upload.content not in in_use)
     if _request(stored) != _request(job):
         raise KeyclipError("key_reused", "This Idempotency-Key was used for another request. Send a new one.")
     return stored
 
 
 def _request(job: JobRecord) -> tuple[object, ...]:
-    return [one.source.fingerprint for one in job.inputs], job.options, job.webhook_url
+    return [source.fingerprint for source in job.inputs.sources], job.inputs.options, job.state.webhook_url
 
 
 def form_description(fields: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from standardwebhooks import Webhook
 
 from keyclip.engines.celery.dispatch import Dispatcher
 from keyclip.errors import KeyclipError, given
-from keyclip.pipeline import state_machine
+from keyclip.pipeline.job_view import view
 from keyclip.schemas.job import JobRecord
 from keyclip.settings import Settings
 from keyclip_gateway.webhook_addresses import resolve
@@ -29,7 +29,7 @@ class Webhooks:
 
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher, self._redis = dispatcher, dispatcher.redis
-        self._schedule = dispatcher.records.webhooks
+        self._schedule = dispatcher.jobs.webhooks
         self._room = threading.Semaphore(_AT_ONCE)
 
     def deliver_due(self) -> None:
@@ -48,8 +48,8 @@ class Webhooks:
             self._room.release()
 
     def _deliver(self, job_id: str) -> None:
-        job = self._dispatcher.records.get(job_id)
-        settled = job is None or _post(job, self._dispatcher.context.settings)
+        job = self._dispatcher.jobs.get(job_id)
+        settled = job is None or _post(job, self._dispatcher.settings)
         attempts = self._redis.incr(_ATTEMPTS + job_id)
         if settled or attempts > len(_RETRY_AFTER_S):
             self._schedule.remove(job_id)
@@ -61,9 +61,9 @@ class Webhooks:
 
 def _post(job: JobRecord, settings: Settings) -> bool:
     """True if there is no point in trying again."""
-    shown = state_machine.view(job, with_result=False).model_dump(mode="json")
-    body = json.dumps({"type": f"job.{job.status}", "timestamp": shown["finished_at"], "data": shown})
-    url, message_id, sent_at = httpx.URL(given(job.webhook_url)), f"msg_{job.id}", datetime.now(UTC)
+    shown = view(job, with_result=False).model_dump(mode="json")
+    body = json.dumps({"type": f"job.{job.state.status}", "timestamp": shown["finished_at"], "data": shown})
+    url, message_id, sent_at = httpx.URL(given(job.state.webhook_url)), f"msg_{job.state.id}", datetime.now(UTC)
     headers = {
         "Host": url.netloc.decode(),
         "Content-Type": "application/json",
@@ -74,9 +74,9 @@ def _post(job: JobRecord, settings: Settings) -> bool:
     try:
         status = asyncio.run(_status(url, resolve(url, settings), headers, body))
     except (KeyclipError, OSError, httpx.HTTPError) as error:
-        log.info("Webhook not delivered", extra={"job_id": job.id, "error": type(error).__name__})
+        log.info("Webhook not delivered", extra={"job_id": job.state.id, "error": type(error).__name__})
         return False
-    log.info("Webhook answered", extra={"job_id": job.id, "status": status})
+    log.info("Webhook answered", extra={"job_id": job.state.id, "status": status})
     return 200 <= status < 300 or status == 410
 
 

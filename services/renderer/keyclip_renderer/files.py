@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from keyclip.options import TIMELINE_EXPORTS
-from keyclip.schemas.job import JobRecord
+from keyclip.options import TIMELINE_EXPORTS, Options
 from keyclip.schemas.summary import Summary
 from keyclip.schemas.transcript import Transcript
 from keyclip_renderer import overviews
@@ -17,7 +16,8 @@ Files = Iterator[tuple[str, bytes]]
 
 
 def result_files(
-    job: JobRecord,
+    job_name: str,
+    options: Options,
     summary: Summary,
     cuts: Sequence[Cut],
     transcripts: Mapping[int, Transcript],
@@ -25,12 +25,12 @@ def result_files(
     timeline_sources: Mapping[int, TimelineSource],
 ) -> Files:
     """All but the keyframes, the reel and summary.json."""
-    exports = job.options.export
+    exports = options.export
     for video in range(len(summary.videos)):
-        for name, content in _of_source(job, summary, video, transcripts):
+        for name, content in _of_source(options, summary, video, transcripts):
             path = PurePosixPath(name)
             yield str(path.with_stem(f"{path.stem}-{video + 1}")) if len(summary.videos) > 1 else name, content
-    if job.options.reel or "subtitles" in exports:
+    if options.reel or "subtitles" in exports:
         yield from _subtitle_files("reel", reel_cues(cuts, transcripts))
     if cuts and "chapters" in exports:
         starts = [(float(cut.reel_span_s[0]), title(cut.clip, number)) for number, cut in enumerate(cuts, 1)]
@@ -38,21 +38,21 @@ def result_files(
     if summary.keyframe_paths and "storyboard" in exports:
         yield "storyboard.jpg", overviews.storyboard(summary, read)
     if "html" in exports:
-        yield "report.html", overviews.report(summary, job.name, read)
+        yield "report.html", overviews.report(summary, job_name, read)
     for kind in TIMELINE_EXPORTS:
         if cuts and kind in exports:
-            timeline = write_timeline(job.name, timeline_sources, summary.clips, kind, job.options.media_root)
+            timeline = write_timeline(job_name, timeline_sources, summary.clips, kind, options.media_root)
             yield f"timeline.{kind}", timeline
 
 
-def _of_source(job: JobRecord, summary: Summary, video: int, transcripts: Mapping[int, Transcript]) -> Files:
+def _of_source(options: Options, summary: Summary, video: int, transcripts: Mapping[int, Transcript]) -> Files:
     clips = {number: clip for number, clip in enumerate(summary.clips, 1) if clip.video == video}
     yield from _subtitle_files("summary", [cue for clip in clips.values() for cue in clip_cues(clip, transcripts)])
     if transcript := transcripts.get(video):
         yield "transcript.json", transcript.model_dump_json(indent=1).encode()
         if transcript.sentences:
             yield "transcript.vtt", subtitles(speech_cues(transcript.sentences), "vtt")
-    if clips and "chapters" in job.options.export:
+    if clips and "chapters" in options.export:
         starts = [(clip.start_s, title(clip, number)) for number, clip in clips.items()]
         yield "chapters.txt", _lines(youtube_chapters(starts, summary.videos[video].duration_s))
 

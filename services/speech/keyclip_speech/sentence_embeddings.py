@@ -1,7 +1,6 @@
 """What a sentence means, as a unit vector."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import ctranslate2
 import numpy as np
@@ -27,8 +26,9 @@ _NO_FILLER, _FILLER = 0.17, 0.35
 _LETTERS_OF_A_STATEMENT = 35
 
 
-class Meanings:
+class SentenceEncoder:
     def __init__(self, settings: Settings) -> None:
+        self.is_multilingual = "multilingual" in settings.text_embedder
         folder = converted_folder("text_embedder", settings)
         self._encoder = ctranslate2.Encoder(str(folder), intra_threads=min(usable_cores(), 8))
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -52,8 +52,3 @@ class Meanings:
         length = np.array([len(text.encode()) / _LETTERS_OF_A_STATEMENT for text in texts]).clip(max=1)
         substance: Floats = (1 - filler) * length
         return substance
-
-
-@cache
-def load_meanings(settings: Settings) -> Meanings:
-    return Meanings(settings)

@@ -6,11 +6,10 @@ from itertools import groupby, pairwise
 
 from keyclip.arrays import Floats
 from keyclip.media.video_info import SAMPLE_RATE_HZ, Span
-from keyclip.settings import Settings
 from keyclip_speech.heard_words import Heard, HeardWord
 from keyclip_speech.language_detection import decode_in_best_language
 from keyclip_speech.voice_detection import PAD_S, overlaps_any, phrases, voiced_spans, windows
-from keyclip_speech.whisper import Decoding, Whisper, load_whisper
+from keyclip_speech.whisper import Decoding, Whisper
 
 # Mean log probabilities of a window's tokens.
 _UNSURE, _GUESSED = -1.0, -1.5
@@ -19,11 +18,11 @@ _NO_SPEECH_FROM = 0.6
 _SHORTEST_TELLING_S = 2
 
 
-def transcribe_sound(sound: Floats, start_s: float, language: str | None, settings: Settings) -> Heard:
+def transcribe_sound(sound: Floats, start_s: float, language: str | None, whisper: Whisper) -> Heard:
     """`sound` is at 16 kHz, and begins at `start_s` in its video. Without a `language`, each window's is detected."""
     if not (voiced_s := voiced_spans(sound)):
         return Heard()
-    heard = _Transcriber(load_whisper(settings), sound, language).transcribe(voiced_s)
+    heard = _Transcriber(whisper, sound, language).transcribe(voiced_s)
     return Heard(
         words=[word._replace(start_s=start_s + word.start_s, end_s=start_s + word.end_s) for word in heard.words],
         unclear_s=[(round(start_s + start, 2), round(start_s + end, 2)) for start, end in heard.unclear_s],

@@ -7,7 +7,6 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -119,11 +118,6 @@ class Whisper:
         if language not in self._whisper.supported_languages:
             raise KeyclipError("invalid_option", f"The model in KEYCLIP_TRANSCRIBER does not know `{language}`.")
         return Tokenizer(self._whisper.hf_tokenizer, self._model.is_multilingual, "transcribe", language)
-
-
-@cache
-def load_whisper(settings: Settings) -> Whisper:
-    return Whisper(settings)
 
 
 def _before_loop(tokens: list[int], tokenizer: Tokenizer) -> list[int]:

@@ -4,16 +4,15 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from keyclip.engines.local.artifact_cache import FeatureCache
 from keyclip.errors import KeyclipError, given
-from keyclip.models.identity import model_id
-from keyclip.schemas.job import JobRecord
+from keyclip.pipeline.recipe import Recipe
 from keyclip.schemas.summary import Summary
 from keyclip.settings import Settings
+from keyclip.storage.checksums import remembered_sha256
 from keyclip.storage.output_folder import Read
 from keyclip_cli.batch.plan import Task
 from keyclip_cli.terminal import ShowProgress, say, show_job
@@ -33,14 +32,13 @@ Ended = Iterator[tuple[Task, Result | KeyclipError | OSError]]
 
 class Summarizer(NamedTuple):
     run: Callable[[Iterable[Task], ShowProgress], Ended]
-    maker: str
-    """Changes when the same task might get another result."""
+    recipe: Callable[[], Recipe]
     sha256: Callable[[Path], str]
 
 
 @contextmanager
 def local_summarizer(settings: Settings) -> Iterator[Summarizer]:
-    from keyclip.engines.local.engine import local_engine
+    from keyclip.engines.local.engine import LocalJob, local_engine
 
     with local_engine(settings) as engine:
 
@@ -48,27 +46,26 @@ def local_summarizer(settings: Settings) -> Iterator[Summarizer]:
             started: dict[str, Task] = {}
             refused = deque[tuple[Task, KeyclipError | OSError]]()
 
-            def jobs() -> Iterator[JobRecord]:
+            def jobs() -> Iterator[LocalJob]:
                 for task in tasks:
                     try:
                         job = engine.job(task.paths, task.options, names=task.names)
                     except (KeyclipError, OSError) as error:
                         refused.append((task, error))
                     else:
-                        started[job.id] = task
+                        started[job.state.id] = task
                         yield job
 
             for job in engine.run(jobs(), partial(show_job, show)):
-                task = started.pop(job.id)
-                yield task, job.error.error() if job.error else Result(given(job.summary), partial(engine.stream, job))
+                task = started.pop(job.state.id)
+                error = job.state.error
+                yield task, error.error() if error else Result(given(job.summary), partial(engine.stream, job))
                 engine.discard(job)
                 while refused:
                     yield refused.popleft()
             yield from refused
 
-        names = ("model", "captioner", "detector", "embedder", "transcriber", "text_embedder")
-        maker = " ".join(model_id(getattr(settings, name)) for name in names)
-        yield Summarizer(run, maker, engine.cache.sha256)
+        yield Summarizer(run, lambda: engine.recipe, partial(remembered_sha256, settings=settings))
 
 
 @contextmanager
@@ -110,4 +107,4 @@ def remote_summarizer(url: str, settings: Settings) -> Iterator[Summarizer]:
             for task, job_id in submitted:
                 yield from collect(task, job_id, show)
 
-        yield Summarizer(run, url, FeatureCache(settings).sha256)
+        yield Summarizer(run, cache(client.recipe), partial(remembered_sha256, settings=settings))

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
+from keyclip.pipeline.recipe import used_part
 from keyclip.schemas.summary import REEL_FILE, SUMMARY_FILE, Summary, keyframe_path
 from keyclip.storage.result_replacement import store_result, stored_summary
 from keyclip_cli.batch.backends import Result, Summarizer
@@ -110,7 +111,11 @@ class _Batch:
     def _made_from(self, task: Task) -> str:
         if not self._plan.index_folder:
             return ""
-        facts = [self._sha256(task.videos[0].path), task.options.model_dump_json(), self._summarizer.maker]
+        facts = [
+            self._sha256(task.videos[0].path),
+            task.options.model_dump_json(),
+            used_part(self._summarizer.recipe(), task.options),
+        ]
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
     def _note(self, task: Task, summary: Summary) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from keyclip.settings import Settings
 from keyclip_cli.serve import conda_download
 
-_PACKAGE = "redis-server >=7.2,<9"
+REDIS_PACKAGE = "redis-server >=7.2,<9"
 _LOG_FILE = "redis.log"
 _FAULT_MARK = " # "
 _MOST_FAULT_LINES = 3
@@ -52,5 +52,5 @@ def redis_program(settings: Settings) -> Path:
     # Once fetched it stays in use, because an older one that turns up on PATH could not read its files.
     if not conda_download.is_fetched(prefix) and (on_path := shutil.which("redis-server")):
         return Path(on_path)
-    conda_download.fetch(_PACKAGE, prefix)
+    conda_download.fetch(REDIS_PACKAGE, prefix)
     return prefix / "bin" / "redis-server"

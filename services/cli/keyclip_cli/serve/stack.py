@@ -12,6 +12,7 @@ import httpx
 import redis
 from filelock import FileLock, Timeout
 
+from keyclip.engines.celery.presence import Presence
 from keyclip.engines.celery.redis_connection import connect
 from keyclip.errors import KeyclipError
 from keyclip.monitoring.multiprocess_metrics import private_folder
@@ -49,6 +50,8 @@ def serve(settings: Settings, host: str, port: int) -> None:
         if redis_socket:
             _start_redis(settings, redis_socket, supervisor)
             _wait_for_redis(settings, supervisor)
+            with connect(settings, patient=False) as client:
+                Presence(client).forget_all()
         elif not _redis_answers(settings):
             raise KeyclipError("unavailable", "The Redis that KEYCLIP_REDIS_URL names does not answer.")
         supervisor.start("gateway", [*_KEYCLIP, "gateway", f"--host={host}", f"--port={port}", metrics_dir])

@@ -18,7 +18,7 @@ async def live() -> dict[str, str]:
 @router.get("/readyz")
 def ready(jobs: AllJobs) -> dict[str, str]:
     """Ready means that Redis answers, and that a worker of each kind has its models loaded."""
-    if missing := [service for service in SERVICES if not jobs.dispatcher.ready_processes(service)]:
+    if missing := [service for service in SERVICES if not jobs.dispatcher.presence.ready_processes(service)]:
         raise KeyclipError("unavailable", f"No worker is ready for: {', '.join(missing)}. Wait for it, or start one.")
     return {"status": "ready"}
 

@@ -7,8 +7,8 @@ from starlette.concurrency import run_in_threadpool
 
 from keyclip.errors import KeyclipError
 from keyclip.options import parse_options
-from keyclip.pipeline import state_machine
-from keyclip.schemas.job import Job, JobPage
+from keyclip.pipeline.job_view import readable_files, view
+from keyclip.schemas.job import Job, JobPage, results_prefix
 from keyclip_gateway.file_responses import result_response, video_response
 from keyclip_gateway.job_access import AllJobs, OwnJob
 from keyclip_gateway.recut import recut
@@ -30,8 +30,8 @@ async def submit_job(
 ) -> Job:
     """Submit a video. One that cannot be decoded is accepted here too, and its job then fails with a code."""
     job = await submit(request, jobs.dispatcher, parse_options, idempotency_key or None)
-    response.headers["Location"] = f"{router.prefix}/{job.id}"
-    return state_machine.view(job)
+    response.headers["Location"] = f"{router.prefix}/{job.state.id}"
+    return view(job)
 
 
 @router.post("/{job_id}/recut", status_code=202, openapi_extra=CHANGES_DESCRIPTION)
@@ -41,8 +41,8 @@ async def recut_job(
     """Make a new job from all that a finished one has computed. Options that are left out stay as they were."""
     changes = await receive_changes(request)
     job = await run_in_threadpool(recut, parent, changes, jobs.dispatcher, idempotency_key or None)
-    response.headers["Location"] = f"{router.prefix}/{job.id}"
-    return state_machine.view(job)
+    response.headers["Location"] = f"{router.prefix}/{job.state.id}"
+    return view(job)
 
 
 @router.get("")
@@ -53,8 +53,8 @@ def list_jobs(
     cursor: Annotated[str | None, Query(pattern="^([0-9]{20}-[0-9a-f]{32})?$", description="A `next_cursor`.")] = None,
 ) -> JobPage:
     """Your jobs, the newest first, without their results."""
-    found, next_cursor = jobs.dispatcher.records.page(request.state.owner, cursor, limit)
-    return JobPage(jobs=[state_machine.view(job, with_result=False) for job in found], next_cursor=next_cursor)
+    found, next_cursor = jobs.dispatcher.jobs.page(request.state.owner, cursor, limit)
+    return JobPage(jobs=[view(job, with_result=False) for job in found], next_cursor=next_cursor)
 
 
 @router.get("/{job_id}")
@@ -63,13 +63,13 @@ async def get_job(
     jobs: AllJobs,
     wait: Annotated[float, Query(ge=0, le=300, description="Seconds to wait for the job to end.")] = 0,
 ) -> Job:
-    return state_machine.view(await jobs.wait(job, wait))
+    return view(await jobs.wait(job, wait))
 
 
 @router.post("/{job_id}/cancel")
 def cancel_job(job: OwnJob, jobs: AllJobs) -> Job:
     """Stop a job's work. One that has ended already is returned as it is."""
-    return state_machine.view(jobs.cancel(job))
+    return view(jobs.cancel(job))
 
 
 @router.delete("/{job_id}", status_code=204)
@@ -81,9 +81,10 @@ def delete_job(job: OwnJob, jobs: AllJobs) -> None:
 @router.get("/{job_id}/files/{path:path}", response_class=Response, responses=_ANY_FILE)
 def get_file(job: OwnJob, path: str, request: Request, jobs: AllJobs) -> Response:
     """One of the result's `files`. Keyframes can be read as soon as they are decoded."""
-    if path in state_machine.readable_files(job):
-        return result_response(jobs.dispatcher.context.blobs, job.file_key(path), request.headers.get("range"))
-    if not job.finished:
+    if path in readable_files(job):
+        key = f"{results_prefix(job.state.id)}/{path}"
+        return result_response(jobs.dispatcher.storage.blobs, key, request.headers.get("range"))
+    if not job.state.finished:
         raise KeyclipError("not_finished", "The job has not finished. Poll it until its status is `succeeded`.")
     raise KeyclipError("not_found", "The job has no such file. Its result lists its `files`.")
 
@@ -91,7 +92,7 @@ def get_file(job: OwnJob, path: str, request: Request, jobs: AllJobs) -> Respons
 @router.get("/{job_id}/videos/{index}", response_class=Response, responses=_ANY_FILE)
 def get_video(job: OwnJob, index: Annotated[int, Path(ge=0)], request: Request, jobs: AllJobs) -> Response:
     """A video as it was submitted. The first is 0."""
-    if index >= len(job.inputs):
-        raise KeyclipError("not_found", f"The job's videos count from 0 to {len(job.inputs) - 1}.")
-    source = job.inputs[index].source
-    return video_response(jobs.dispatcher.context.open_video(source), source.name, request.headers.get("range"))
+    if index >= len(job.inputs.sources):
+        raise KeyclipError("not_found", f"The job's videos count from 0 to {len(job.inputs.sources) - 1}.")
+    source = job.inputs.sources[index]
+    return video_response(jobs.dispatcher.storage.open_video(source), source.name, request.headers.get("range"))

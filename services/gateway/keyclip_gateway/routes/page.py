@@ -6,9 +6,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from keyclip_gateway.routes import session, withdrawal
-
-_BUILT = Path(__file__).with_name("page")
+_BUILT = Path(__file__).parents[1] / "page"
 _ASSETS = StaticFiles(directory=_BUILT / "assets")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self'; media-src 'self'; "
@@ -18,8 +16,6 @@ _POLICY = (
 _NO_SNIFFING = {"X-Content-Type-Options": "nosniff"}
 
 router = APIRouter()
-router.include_router(session.router)
-router.include_router(withdrawal.router)
 
 
 @router.get("/", include_in_schema=False)

@@ -26,19 +26,19 @@ async def process(request: Request, jobs: AllJobs) -> dict[str, dict[str, str] |
     """Caption whatever is classed informative, both greedily and by beam search, and answer when that is done."""
     job = await submit(request, jobs.dispatcher, _options)
     seen_s = time.monotonic()
-    while not job.finished:
+    while not job.state.finished:
         if jobs.is_stopping() or time.monotonic() - seen_s > _OUTAGE_S or await request.is_disconnected():
-            raise KeyclipError("unavailable", f"The server cannot wait. The job goes on: poll /v1/jobs/{job.id}.")
+            raise KeyclipError("unavailable", f"The server cannot wait. The job goes on: poll /v1/jobs/{job.state.id}.")
         try:
             job, seen_s = await jobs.wait(job, _CHECK_CALLER_EVERY_S), time.monotonic()
         except RedisError:
             await asyncio.sleep(1)
-    if job.status == "canceled":
+    if job.state.status == "canceled":
         raise CANCELED.error()
-    if job.error:
-        raise KeyclipError(job.error.code, job.error.detail)
+    if job.state.error:
+        raise KeyclipError(job.state.error.code, job.state.error.detail)
     clips = {
-        str(request.url_for("get_file", job_id=job.id, path=given(clip.keyframe).path)): clip
+        str(request.url_for("get_file", job_id=job.state.id, path=given(clip.keyframe).path)): clip
         for clip in given(job.summary).clips
     }
     greedy = {url: given(clip.greedy_caption) for url, clip in clips.items()}
@@ -46,7 +46,7 @@ async def process(request: Request, jobs: AllJobs) -> dict[str, dict[str, str] |
     return {
         "greedy": greedy,
         "greedy_caption": join_captions(greedy.values()),
-        f"beam_search_{job.options.beam_width}": beam,
+        f"beam_search_{job.inputs.options.beam_width}": beam,
         "beam_search_caption": join_captions(beam.values()),
     }
 

@@ -22,13 +22,13 @@ class Session(BaseModel):
 @router.get("")
 async def get_session(jobs: AllJobs) -> Session:
     """Whether this server wants an API key. This call needs none."""
-    return Session(key_required=bool(jobs.dispatcher.context.settings.keys))
+    return Session(key_required=bool(jobs.dispatcher.settings.keys))
 
 
 @router.post("", status_code=204)
 async def open_session(request: Request, response: Response, jobs: AllJobs, slot: Slot = None) -> None:
     """Set a cookie that stands in for the API key when reading a job's files and videos, for 12 hours."""
-    for key in jobs.dispatcher.context.settings.keys:
+    for key in jobs.dispatcher.settings.keys:
         if owner_of(key) == request.state.owner:
             response.set_cookie(
                 media_cookie.name(slot),

@@ -9,7 +9,6 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Request
 
 from keyclip.engines.celery.dispatch import Dispatcher
-from keyclip.engines.celery.job_store import _request_key
 from keyclip.errors import KeyclipError
 from keyclip.schemas.job import JobRecord
 from keyclip_gateway.job_access import AllJobs
@@ -27,14 +26,15 @@ def withdraw_submission(
     """Delete the job that was submitted with this Idempotency-Key, also if its upload is still being saved."""
     owner, redis = request.state.owner, jobs.dispatcher.redis
     redis.set(_mark_key(owner, idempotency_key), "", ex=_MARK_LIFETIME_S)
-    job_id = redis.get(_request_key(owner, idempotency_key))
-    if job_id and (job := jobs.dispatcher.records.get(job_id.decode())):
+    if job := jobs.dispatcher.jobs.of_request(owner, idempotency_key):
         jobs.delete(job)
 
 
 def refuse_if_withdrawn(stored: JobRecord, dispatcher: Dispatcher) -> None:
-    if stored.idempotency_key and dispatcher.redis.exists(_mark_key(stored.owner, stored.idempotency_key)):
-        dispatcher.records.delete(stored)
+    if stored.state.idempotency_key and dispatcher.redis.exists(
+        _mark_key(stored.state.owner, stored.state.idempotency_key)
+    ):
+        dispatcher.jobs.delete(stored)
         raise KeyclipError("canceled", "The request with this Idempotency-Key was withdrawn. Send a new key.")
 
 

@@ -1,0 +1,174 @@
+"""What one process of a worker does with a queued task. Leases, not Celery's acknowledgements, say who runs it."""
+
+import logging
+import signal
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from redis import RedisError
+
+from keyclip.engines.celery.dispatch import Dispatcher, lease_key
+from keyclip.engines.celery.periodic import repeat
+from keyclip.engines.celery.presence import Presence
+from keyclip.engines.celery.recovery import Recovery
+from keyclip.engines.celery.redis_connection import connect
+from keyclip.errors import CANCELED, KeyclipError
+from keyclip.monitoring.logs import current_job
+from keyclip.monitoring.worker_metrics import TaskEnding, WorkerMetrics
+from keyclip.pipeline import state_machine
+from keyclip.pipeline.runner import StepRunner
+from keyclip.pipeline.task import Outcome, Task, TaskId
+from keyclip.schemas.job import JobState, Service, now
+from keyclip.schemas.picture import Caption
+from keyclip.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_LEASE_S = 10
+_RENEW_EVERY_S = 1
+_STAND_ASIDE_S = 5
+# These say nothing of the video, so the task waits for them to pass.
+_PASSING_FAULTS = {
+    "disk_full": "The server's disk is full. The job goes on once there is space.",
+    "unavailable": "The blob store is not answering. The job goes on once it is back.",
+}
+
+
+class TaskExecutor:
+    def __init__(self, service: Service, settings: Settings) -> None:
+        self._service, self._dispatcher = service, Dispatcher(settings, patient=True)
+        self._redis, self._jobs = self._dispatcher.redis, self._dispatcher.jobs
+        self._metrics = WorkerMetrics(service)
+        self._runner = StepRunner(service, self._dispatcher.storage)
+        if error := self._runner.load_error:
+            log.error("The models cannot be loaded", exc_info=error)
+        self._id = uuid.uuid4().hex
+        self._working_on: TaskId | None = None
+        self._stopping: TaskId | None = None
+        signal.signal(signal.SIGUSR2, self._on_stop_signal)
+        self._stop_announcing = repeat(self._announce)
+        repeat(Recovery(self._dispatcher, self._id).requeue_lost_tasks)
+
+    def execute(self, task_id: TaskId, sent_at_s: float | None) -> None:
+        current_job.set(task_id.job_id)
+        task = self._jobs.task(task_id)
+        if task and self._has_better_worker(task):
+            self._hand_back(task_id)
+            return
+        with self._lease(task_id) as leased:
+            if not leased or not (job := self._begin(task_id, task)):
+                return
+            self._metrics.task_begun(sent_at_s, is_retry=job.tries[task_id.number] > 1)
+            job = self._conclude(task_id, *self._work(job, task_id, task))
+            # Whoever ends a step plans the next, which spares the job a wait in a queue.
+            if job and state_machine.needs_plan(job):
+                self._conclude(state_machine.open_tasks(job)[0], self._dispatcher.plan(job), took_s=0)
+
+    def retire(self) -> None:
+        """So that no new job is planned for this process's models."""
+        self._stop_announcing.set()
+        with suppress(RedisError):
+            presence = Presence(connect(self._dispatcher.settings, patient=False))
+            presence.withdraw(self._service, self._id, self._runner.recipe)
+
+    def _has_better_worker(self, task: Task) -> bool:
+        """A process without the job's models fails it, or changes its models, only if there is none to leave it to."""
+        if not self._runner.load_error and task.fits(self._runner.recipe):
+            return False
+        return any(map(task.fits, self._dispatcher.presence.recipes(self._service)))
+
+    def _hand_back(self, task_id: TaskId) -> None:
+        if job := self._jobs.state(task_id.job_id):
+            self._dispatcher.send(job, [task_id])
+        log.warning("Task left to another worker, as this one lacks its models")
+        time.sleep(_STAND_ASIDE_S)  # Or it would take the same task again.
+        self._runner.load()
+
+    def _begin(self, task_id: TaskId, task: Task | None) -> JobState | None:
+        """None if the task should not run."""
+        begun = self._jobs.update(
+            task_id.job_id, lambda job: (job.finished, state_machine.begin(job, task_id, task, now()))
+        )
+        if not begun:
+            return None
+        job, (was_finished, should_run) = begun
+        if not was_finished:
+            self._report_if_ended(job)
+        return job if should_run else None
+
+    def _work(self, job: JobState, task_id: TaskId, task: Task | None) -> tuple[Outcome, float]:
+        started_s, captions = time.monotonic(), list[Caption]()
+
+        def note_caption(artifact: object) -> None:
+            if isinstance(artifact, Caption):
+                captions.append(artifact)
+
+        try:
+            self._working_on = task_id
+            outcome = self._runner.run(task, note_caption) if task else self._dispatcher.plan(job)
+            self._working_on = None
+        except KeyclipError as error:  # The stop signal, just outside the step.
+            outcome = Outcome(failure=error.failure)
+        took_s = time.monotonic() - started_s
+        facts = {"step": task.step if task else "planning", "task": task_id.number, "seconds": round(took_s, 3)}
+        log.info("Task ended", extra=facts | {"error": outcome.failure and outcome.failure.code})
+        self._metrics.task_ended(_how_it_ended(outcome))
+        self._metrics.captions_written(captions, took_s)
+        return outcome, took_s
+
+    def _conclude(self, task_id: TaskId, outcome: Outcome, took_s: float) -> JobState | None:
+        """The job, if this outcome moved it on."""
+        if outcome.failure and (reason := _PASSING_FAULTS.get(outcome.failure.code)):
+            self._jobs.update(task_id.job_id, lambda job: state_machine.postpone(job, task_id, reason, now(), took_s))
+            return None
+        if job := self._dispatcher.finish(task_id, outcome):
+            self._report_if_ended(job)
+        return job
+
+    def _report_if_ended(self, job: JobState) -> None:
+        """Of all the processes that see a job's end, only the one whose change ended it reports that."""
+        if job.finished:
+            log.info("Job %s", job.status, extra={"error": job.error and job.error.code})
+            self._metrics.job_ended(job)
+
+    @contextmanager
+    def _lease(self, task_id: TaskId) -> Iterator[bool]:
+        """False if another worker is at this task. A dead worker's lease runs out by itself."""
+        key = lease_key(task_id)
+        if not self._redis.set(key, 1, nx=True, ex=_LEASE_S):
+            yield False
+            return
+
+        def renew_lease() -> None:
+            self._redis.set(key, 1, ex=_LEASE_S)
+            if self._working_on is task_id and not self._jobs.is_unfinished(task_id.job_id):
+                self._stopping = task_id
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR2)
+
+        stop = repeat(renew_lease, _RENEW_EVERY_S)
+        try:
+            yield True
+        finally:
+            stop.set()
+            self._redis.delete(key)
+
+    def _on_stop_signal(self, *_: object) -> None:
+        """Celery's revoke stops no running task. This does, and keeps the process and its models."""
+        if self._working_on is not None and self._working_on is self._stopping:
+            self._working_on = None
+            raise CANCELED.error()
+
+    def _announce(self) -> None:
+        if not self._runner.load_error:
+            self._dispatcher.presence.announce(self._service, self._id, self._runner.recipe)
+
+
+def _how_it_ended(outcome: Outcome) -> TaskEnding:
+    if outcome.failure is None:
+        return "done"
+    if outcome.failure.code in _PASSING_FAULTS:
+        return "postponed"
+    return "canceled" if outcome.failure.code == CANCELED.code else "failed"

@@ -1,0 +1,1 @@
+"""Names, downloads and converts the pretrained models."""

@@ -1,0 +1,78 @@
+"""Every model that a step can declare, and the one way in which each is named, fetched and loaded."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pkgutil import resolve_name
+
+from keyclip.models.identity import model_id
+from keyclip.settings import Settings
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    """Functions are given as `module:name`, and take the settings."""
+
+    setting: str
+    """The one that names the model."""
+    load: str
+    fetch: str | None = None
+    """Downloads and checks it before any worker starts. Its module is light to import."""
+    has_precision: bool = False
+    """Whether the `precision` setting changes what it computes."""
+    shipped: tuple[str, str] | None = None
+    """The package and the file that the name `default` stands for."""
+
+    @property
+    def is_lazy(self) -> bool:
+        """It is fetched and loaded at its first use, so that those who never need it are spared both."""
+        return self.fetch is None
+
+
+MODELS = {
+    "detector": ModelEntry(
+        "detector",
+        "keyclip_features.objects:Detector",
+        "keyclip_features.model_downloads:fetch_detector",
+        has_precision=True,
+    ),
+    "embedder": ModelEntry(
+        "embedder",
+        "keyclip_features.embedding:Embedder",
+        "keyclip_features.model_downloads:fetch_embedder",
+        has_precision=True,
+    ),
+    "transcriber": ModelEntry("transcriber", "keyclip_speech.whisper:Whisper"),
+    "text_embedder": ModelEntry("text_embedder", "keyclip_speech.sentence_embeddings:SentenceEncoder"),
+    "scorer": ModelEntry(
+        "model",
+        "keyclip_classifier.scoring.scorer:load_scorer",
+        "keyclip_classifier.scorer_check:check_scorer",
+        shipped=("keyclip_classifier.scoring", "tvsum-forest.npz"),
+    ),
+    "captioner": ModelEntry(
+        "captioner",
+        "keyclip_captioner.loader:load_captioner",
+        "keyclip_captioner.model_files:find_captioner",
+        has_precision=True,
+    ),
+}
+
+
+def model_version(name: str, settings: Settings) -> str:
+    """Changes whenever the model might compute something else, and is the same on every host."""
+    entry = MODELS[name]
+    given = getattr(settings, entry.setting)
+    if entry.shipped and given == "default":
+        given = str(files(entry.shipped[0]) / entry.shipped[1])
+    return model_id(given, settings) + (f"-{settings.precision}" if entry.has_precision else "")
+
+
+def fetch_model(name: str, settings: Settings) -> None:
+    if fetch := MODELS[name].fetch:
+        resolve_name(fetch)(settings)
+
+
+@cache
+def load_model(name: str, settings: Settings) -> object:
+    return resolve_name(MODELS[name].load)(settings)

@@ -1,0 +1,45 @@
+"""The ways in which steps fall into parts."""
+
+from collections.abc import Iterator, Mapping
+
+from keyclip.media.video_info import VideoInfo
+from keyclip.options import Options
+from keyclip.pipeline.step import FanOut, Part
+from keyclip.schemas.picture import Picture
+from keyclip.schemas.summary import Summary
+
+
+def _chunks(videos: Mapping[int, VideoInfo], _options: Options) -> Iterator[Part]:
+    return (Part(index, number) for index, video in videos.items() for number in range(len(video.chunk_starts_s)))
+
+
+def _speech_segments(starts_s: Mapping[int, list[float]], _options: Options) -> Iterator[Part]:
+    return (Part(video, number) for video, own_s in starts_s.items() for number in range(len(own_s)))
+
+
+def _videos_with_sound(starts_s: Mapping[int, list[float]], _options: Options) -> Iterator[Part]:
+    return (Part(video) for video, own_s in starts_s.items() if own_s)
+
+
+def _sampled_frames(pictures: list[Picture], _options: Options) -> Iterator[Part]:
+    return (Part(*picture) for picture in sorted(pictures))
+
+
+def _keyframes(summary: Summary, _options: Options) -> list[Part]:
+    """In the order in which they are decoded fastest."""
+    return sorted(Part(clip.video, clip.keyframe.time_ms) for clip in summary.clips if clip.keyframe)
+
+
+def _keyframes_to_caption(summary: Summary, options: Options) -> Iterator[Part]:
+    """A model would invent a scene for a blank picture."""
+    for clip in summary.clips:
+        if clip.keyframe and not clip.keyframe.blank and (not clip.own_caption or options.compare_greedy):
+            yield Part(clip.video, clip.keyframe.time_ms)
+
+
+CHUNKS = FanOut("video", Mapping[int, VideoInfo], _chunks)
+SPEECH_SEGMENTS = FanOut("speech_starts", Mapping[int, list[float]], _speech_segments)
+VIDEOS_WITH_SOUND = FanOut("speech_starts", Mapping[int, list[float]], _videos_with_sound)
+SAMPLED_FRAMES = FanOut("sampled_frames", list[Picture], _sampled_frames)
+KEYFRAMES = FanOut("summary", Summary, _keyframes)
+KEYFRAMES_TO_CAPTION = FanOut("summary", Summary, _keyframes_to_caption)

@@ -1,0 +1,1 @@
+"""The values that steps pass on, and the formats that are stored."""

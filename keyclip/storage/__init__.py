@@ -1,0 +1,1 @@
+"""Where videos, artifacts and results are kept."""

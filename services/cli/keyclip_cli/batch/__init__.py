@@ -1,0 +1,1 @@
+"""Runs `summarize` on any number of files and folders."""

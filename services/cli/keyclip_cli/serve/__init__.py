@@ -1,0 +1,1 @@
+"""Runs `serve`: Redis, the gateway and every worker, on this machine."""
