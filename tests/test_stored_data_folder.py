@@ -77,7 +77,7 @@ def test_jobs_can_be_recut_and_keep_their_corrections(client, answers):
         clips = [{"start_s": 1, "end_s": 3.5}, {"start_s": 4, "end_s": 6}]
         temple, flower = client.wait(client.recut(ids[name], clips=clips, reel=False).id).result.clips
         assert (temple.caption, flower.own_caption) == ("Our temple.", False)
-    assert "lava" in client.wait(client.recut(ids["transcribed"], query="volcano").id).result.clips[0].speech
+    assert "rises through the rock" in client.wait(client.recut(ids["transcribed"], query="volcano").id).result.clips[0].speech
     assert len(client.wait(client.recut(ids["combined"], duration="4").id).result.videos) == 2
 
 

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from keyclip.caption_corrections import without_echoes
 from keyclip.schemas.job import CurrentStep, JobBase, JobInputs, JobRecord, JobState
 from keyclip.schemas.summary import Summary
 
@@ -31,14 +32,17 @@ def from_format_1(stored: bytes) -> JobRecord:
             "corrections": [*_keyframe_corrections(job), *(clip for clip in shown if clip["own_caption"])],
         }
     )
+    summary = Summary.model_validate(job["summary"]) if job["summary"] else None
     job["name"] = inputs.name
     state = JobState.model_validate({name: job[name] for name in _KEPT_FIELDS})
     if not state.finished:
         state.timings_s = {"save": job["timings_s"].get("save", 0)}
+        if summary and (edits := inputs.options.clips):
+            inputs.options = inputs.options.model_copy(update={"clips": without_echoes(edits, summary.clips)})
         return JobRecord(state, inputs)
     state.step = CurrentStep(stage=_STAGE_OF_PHASE.get(job["phase"], job["phase"]))
     state.tries, state.timings_s = {}, job["timings_s"]
-    return JobRecord(state, inputs, Summary.model_validate(job["summary"]) if job["summary"] else None)
+    return JobRecord(state, inputs, summary)
 
 
 def _mark_own_captions(job: dict[str, Any], shown: list[dict[str, Any]]) -> None:
