@@ -25,6 +25,9 @@ from keyclip.storage.s3 import S3Store
 
 log = logging.getLogger(__name__)
 
+# Planning asks the store a few questions for each video, for which a request should not wait long.
+_MOST_VIDEOS_PLANNED_HERE = 10
+
 
 def lease_key(task_id: TaskId) -> str:
     """Exists while a live worker runs this task."""
@@ -45,13 +48,14 @@ class Dispatcher:
         self.storage = JobStorage(settings, blobs, cache=blobs)
 
     def start(self, job: JobState) -> None:
-        """Plan a new job here, which spares it a wait in a queue. If that fails, a worker does it and says why."""
+        """Plan a small job here, which spares it a wait in a queue. If that fails, a worker does it and says why."""
         (task_id,) = state_machine.open_tasks(job)
         with suppress(RedisError):  # The job is stored, so a worker will find it.
-            if (outcome := self.plan(job)).failure:
-                self.send(job, [task_id])
-            else:
+            inputs = self.jobs.inputs(job.id)
+            if inputs and len(inputs.sources) <= _MOST_VIDEOS_PLANNED_HERE and (outcome := self.plan(job)).plan:
                 self.finish(task_id, outcome)
+            else:
+                self.send(job, [task_id])
 
     def plan(self, job: JobState) -> Outcome:
         if (inputs := self.jobs.inputs(job.id)) is None:
