@@ -198,7 +198,7 @@ services:
       - -ec
       - |
         export KEYCLIP_API_KEY="$$(cat /secrets/gateway/api-key)"
-        exec python -m loadtest.study --server=http://127.0.0.1:8000 "$$@"
+        exec python -m loadtest --server=http://127.0.0.1:8000 "$$@"
       - sh
     command: [short, --requests=20]
     environment: {PYTHONPATH: /app}

@@ -18,6 +18,7 @@ RUN useradd --uid 10001 --create-home keyclip \
 COPY --from=build /opt/venv /opt/venv
 WORKDIR /app
 COPY --chown=keyclip deploy/make_secrets.py deploy/
+COPY --chown=keyclip harness harness
 COPY --chown=keyclip loadtest loadtest
 ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1
 USER 10001

@@ -1,1 +1,1 @@
-"""Benchmarks. Run them with `./run benchmark`."""
+"""The load study of the paper's section 6.2. docs/load-testing.md is its manual."""

@@ -1,0 +1,200 @@
+"""The benchmark command. Each benchmark prints the tables that the docs hold."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import av
+import typer
+
+from benchmarks import (
+    interface_speed,
+    memory_growth,
+    planted_events,
+    polling_during_upload,
+    queue_overload,
+    random_process_kills,
+    reel_speed,
+    summarize_speed,
+    transcription_speed,
+    video_format_speed,
+    worker_scaling,
+)
+from harness import measurement
+from harness.servers import serving
+from keyclip.schemas.summary import SUMMARY_FILE, Summary
+
+app = typer.Typer(no_args_is_help=True, add_completion=False)
+Video = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="An MP4 of five minutes or so.")]
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    os.environ.setdefault("KEYCLIP_LOG_LEVEL", "ERROR")
+    with tempfile.TemporaryDirectory(prefix="keyclip-benchmark-") as folder:
+        yield Path(folder)
+
+
+@app.command()
+def speed(video: Video, rounds: int = 3) -> None:
+    """Keyclip and PySceneDetect against the time that ffmpeg takes to decode."""
+    with _scratch() as scratch:
+        summarize_speed.run(video, scratch, rounds)
+
+
+@app.command()
+def wide(video: Video, keep_in: Path | None = None, only: list[str] | None = None) -> None:
+    """Features of other lengths, sizes and codecs of the video, and whole jobs through each interface."""
+    with _scratch() as scratch:
+        video_format_speed.run(video, scratch, keep_in or scratch, only or [])
+
+
+@app.command()
+def interfaces(
+    small: Path,
+    large: Path,
+    talk: Path,
+    clips: int = 200,
+    only: Annotated[list[str] | None, typer.Option(help="video, talk, folder or combine.")] = None,
+) -> None:
+    """Each kind of job through the command, curl and the client. All three files are MP4s."""
+    with _scratch() as scratch:
+        interface_speed.run((small, large), talk, clips, set(only or interface_speed.PARTS), scratch)
+
+
+@app.command()
+def learning(dataset: Path) -> None:
+    """The commands that fit scorers, once the dataset's features are cached."""
+    from benchmarks import scorer_training_speed
+
+    with _scratch() as scratch:
+        scorer_training_speed.run(dataset, scratch)
+
+
+@app.command()
+def listing(video: Video, jobs: int = 10_000) -> None:
+    """The job list and the web page, with many stored jobs."""
+    from benchmarks import job_list_speed
+
+    with _scratch() as scratch:
+        job_list_speed.run(video, jobs, scratch)
+
+
+@app.command()
+def overload(video: Video, uploads: Annotated[int, typer.Option(min=1, max=10_000)] = 1500) -> None:
+    """What becomes of more uploads than the queue holds."""
+    with _scratch() as scratch:
+        queue_overload.run(video, uploads, scratch)
+
+
+@app.command()
+def memory(video: Video) -> None:
+    """Memory and time at 5 and 50 minutes, and memory over 100 jobs."""
+    with _scratch() as scratch:
+        memory_growth.run(video, scratch)
+
+
+@app.command()
+def events(minutes: int = 60, seed: int = 0) -> None:
+    """How many planted events, one a minute, the events preset finds in noisy fixed-camera video."""
+    plan = planted_events.plan_events(60 * minutes, minutes, seed)
+    with _scratch() as scratch:
+        with av.open(video := scratch / "yard.mp4", "w") as container:
+            stream = container.add_stream(
+                "libx264", planted_events.FPS, {"preset": "ultrafast", "crf": "27", "g": "50"}
+            )
+            stream.width, stream.height = planted_events.SIZE
+            for pixels in planted_events.frames(60 * minutes, plan, seed):
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+            container.mux(stream.encode(None))
+        total_s = measurement.command_s("summarize", video, "--preset=events", "--no-captions", "-o", scratch / "out")
+        clips = Summary.model_validate_json((scratch / "out" / SUMMARY_FILE).read_bytes()).clips
+    measurement.print_header("Planted", "Found", "False clips", "All clips", "Seconds")
+    measurement.print_row(len(plan), *planted_events.count_found(plan, clips), len(clips), total_s)
+
+
+@app.command()
+def design(dataset: Path) -> None:
+    """The default scorer's figures when even its design is chosen inside each training fold."""
+    from benchmarks import scorer_cross_validation
+
+    scorer_cross_validation.run(dataset)
+
+
+@app.command()
+def reel(video: Video, rounds: int = 3) -> None:
+    """Rendering against the ffmpeg command, and the time to a re-cut's clips."""
+    with _scratch() as scratch:
+        reel_speed.run(video, scratch, rounds)
+
+
+@app.command()
+def speech(talk: Path, footage: Video, query: str = "a bird") -> None:
+    """The speed of transcribing a talk, and of a first and a second query on it and on footage."""
+    with _scratch() as scratch:
+        transcription_speed.run(talk, footage, query, scratch)
+
+
+@app.command()
+def captioner(keep_in: Path | None = None) -> None:
+    """The paper's captioner on generated shapes: exact captions, and where its attention falls."""
+    from benchmarks import captioner_accuracy  # It loads TensorFlow.
+
+    with _scratch() as scratch:
+        captioner_accuracy.run(scratch, keep_in)
+
+
+@app.command()
+def timeline() -> None:
+    """How smoothly the web page draws the timeline of a long video."""
+    from benchmarks import web_timeline_frame_rate
+
+    web_timeline_frame_rate.run()
+
+
+@app.command()
+def faults(video: Video, jobs: int = 200, kills: int = 40, seed: int = 0) -> None:
+    """Kill services and Redis at random under a stream of jobs, and compare each result with an undisturbed one."""
+    with _scratch() as scratch:
+        clips = [scratch / f"{index}.mp4" for index in range(20)]
+        for index, clip in enumerate(clips):
+            measurement.ffmpeg(
+                "-ss", index * 14, "-i", video, "-t", 12, "-vf", "scale=-2:360", "-g", 60, "-preset", "veryfast", clip
+            )
+        with serving(scratch / "data") as server:
+            tally = random_process_kills.run(server, clips, scratch, jobs, kills, seed)
+    measurement.print_header("Jobs", "Kills", "Lost", "Failed or stuck", "Different", "Slowest restart of a step, s")
+    measurement.print_row(
+        jobs, tally.kills.total(), tally.lost, tally.unfinished, tally.different, tally.slowest_restart_s
+    )
+    print("Killed:", dict(tally.kills))
+
+
+@app.command()
+def scale(video: Video) -> None:
+    """One long video's features on one single-core worker, and on two."""
+    with _scratch() as scratch:
+        worker_scaling.run(video, scratch)
+
+
+@app.command()
+def gateway(upload_gb: float = 2, clients: int = 100) -> None:
+    """The latency of status polls, and the gateway's memory, while a large upload streams."""
+    with _scratch() as scratch:
+        polling_during_upload.run(scratch, upload_gb, clients)
+
+
+@app.command()
+def selection(features: Path, rounds: int = 3) -> None:
+    """Scoring and choosing on 1 and 10 hours, and on 200 and 1000 videos. Give it a file from `keyclip features`."""
+    from benchmarks import selection_scaling
+
+    with _scratch() as scratch:
+        selection_scaling.run(features, scratch, rounds)
+
+
+if __name__ == "__main__":
+    app()

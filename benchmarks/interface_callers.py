@@ -1,0 +1,102 @@
+"""The ways in which users have a job done: the command, curl and the client. Each ends with all the result's files."""
+
+import json
+import os
+import subprocess
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from harness import measurement
+from keyclip.client import Client
+from keyclip.errors import given
+from keyclip.options import parse_options
+
+Fields = dict[str, str | bool]
+
+
+class Caller(ABC):
+    @abstractmethod
+    def summarize(self, source: Path, fields: Fields, *, combine: bool = False) -> None:
+        """`source` is a video, or a folder of them."""
+
+    @abstractmethod
+    def recut(self, changes: Fields) -> None:
+        """Of what was last summarised."""
+
+
+class CommandCaller(Caller):
+    def __init__(self, scratch: Path, server_url: str | None = None) -> None:
+        self._scratch, self._where = scratch, [f"--server={server_url}"] if server_url else []
+
+    def summarize(self, source: Path, fields: Fields, *, combine: bool = False) -> None:
+        self._arguments, self._fields = [source, *self._where, *["--combine"] * combine], fields
+        self.recut({})
+
+    def recut(self, changes: Fields) -> None:
+        flags = [
+            f"--{name}={value}" if isinstance(value, str) else f"--{'' if value else 'no-'}{name}"
+            for name, value in (self._fields | changes).items()
+        ]
+        measurement.command_s("summarize", *self._arguments, *flags, "-o", self._scratch / os.urandom(4).hex())
+
+
+class _ServerCaller(Caller):
+    last_job_id: str
+
+    def summarize(self, source: Path, fields: Fields, *, combine: bool = False) -> None:
+        videos = sorted(source.iterdir()) if source.is_dir() else [source]
+        for job_id in [self._submit(some, fields) for some in ([videos] if combine else [[one] for one in videos])]:
+            self._fetch(job_id)
+            self.last_job_id = job_id
+
+    def recut(self, changes: Fields) -> None:
+        self._fetch(self._recut(self.last_job_id, changes))
+
+    @abstractmethod
+    def _submit(self, videos: list[Path], fields: Fields) -> str: ...
+
+    @abstractmethod
+    def _recut(self, job_id: str, changes: Fields) -> str: ...
+
+    @abstractmethod
+    def _fetch(self, job_id: str) -> None: ...
+
+
+class ClientCaller(_ServerCaller):
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def _submit(self, videos: list[Path], fields: Fields) -> str:
+        return self._client.submit(videos, parse_options(fields)).id
+
+    def _recut(self, job_id: str, changes: Fields) -> str:
+        return self._client.recut(job_id, **changes).id
+
+    def _fetch(self, job_id: str) -> None:
+        for path in given(self._client.wait(job_id).result).files:
+            self._client.file(job_id, path)
+
+
+class CurlCaller(_ServerCaller):
+    def __init__(self, server_url: str) -> None:
+        self._jobs_url = f"{server_url}/v1/jobs"
+
+    def _submit(self, videos: list[Path], fields: Fields) -> str:
+        return self._post(self._jobs_url, fields, *(f"-Ffile=@{video}" for video in videos))
+
+    def _recut(self, job_id: str, changes: Fields) -> str:
+        return self._post(f"{self._jobs_url}/{job_id}/recut", changes)
+
+    def _post(self, url: str, fields: Fields, *files: str) -> str:
+        return str(json.loads(curl(*(f"-F{name}={value}" for name, value in fields.items()), *files, url))["id"])
+
+    def _fetch(self, job_id: str) -> None:
+        while not (job := json.loads(curl(f"{self._jobs_url}/{job_id}?wait=300")))["finished_at"]:
+            pass
+        if job["error"]:
+            raise RuntimeError(job["error"]["detail"])
+        curl(*(f"{self._jobs_url}/{job_id}/files/{path}" for path in job["result"]["files"]))
+
+
+def curl(*arguments: str) -> bytes:
+    return subprocess.run(["curl", "-sSf", *arguments], check=True, capture_output=True).stdout

@@ -1,0 +1,85 @@
+"""Times each kind of job through each interface, on a small input and on a large one."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.interface_callers import Caller, ClientCaller, CommandCaller, CurlCaller, Fields
+from harness import measurement
+from harness.servers import serving
+from keyclip.client import Client
+
+PARTS = ("video", "talk", "folder", "combine")
+_BARE: Fields = {"captions": False, "reel": False}
+_RECUTS: dict[str, Fields] = {
+    "Its reel": {"reel": True},
+    "All its exports": {"export": "all"},
+    "A re-cut": {"duration": "8%", "captions": False},
+    "Its events": {"preset": "events", "captions": False},
+    "A first query": {"query": "a bird"},
+    "A second query": {"query": "a bird outdoors"},
+}
+_TALK_LENGTHS_S = (20, 600)
+_FEW_CLIPS, _DIFFERENT_CLIPS, _CLIP_S = 3, 20, 3
+
+
+class Inputs(NamedTuple):
+    video: Path
+    talk: Path
+    clips: list[Path]
+
+
+def run(videos: tuple[Path, Path], talk: Path, many: int, only: set[str], scratch: Path) -> None:
+    clips = [scratch / f"clip-{index}.mp4" for index in range(_DIFFERENT_CLIPS)]
+    for index, clip in enumerate(clips):
+        measurement.ffmpeg("-ss", 11 * index, "-i", videos[1], "-t", _CLIP_S, "-preset", "veryfast", clip)
+    talks = [scratch / f"talk-{length_s}.mp4" for length_s in _TALK_LENGTHS_S]
+    for length_s, cut in zip(_TALK_LENGTHS_S, talks, strict=True):
+        measurement.ffmpeg("-stream_loop", -1, "-i", talk, "-t", length_s, "-c", "copy", cut)
+
+    with serving(scratch / "data") as server, Client(server.url) as client:
+        callers = {"Command": CommandCaller(scratch), "curl": CurlCaller(server.url), "Client": ClientCaller(client)}
+        callers["Client"].summarize(talks[0], {"transcribe": True, "query": "a bird"})  # Loads every model.
+        for video, cut, count in zip(videos, talks, (_FEW_CLIPS, many), strict=True):
+            inputs, rows = Inputs(video, cut, (clips * count)[:count]), defaultdict(list)
+            for caller in callers.values():
+                for title, took_s in _timed(caller, inputs, only, scratch):
+                    rows[title].append(took_s)
+            print()
+            measurement.print_header(f"{video.name} and {count} clips", *(f"{name}, s" for name in callers))
+            for title, times_s in rows.items():
+                measurement.print_row(title, *times_s)
+            for title, took_s in _timed(CommandCaller(scratch, server.url), inputs, only & {"folder"}, scratch):
+                print(f"\n{title}, by the command with --server: {took_s:.2f} s")
+            if "video" in only:
+                print(f"D: {measurement.decode_s(video):.2f} s", flush=True)
+
+
+def _timed(caller: Caller, inputs: Inputs, only: set[str], scratch: Path) -> Iterator[tuple[str, float]]:
+    if "video" in only:
+        with measurement.uncached(inputs.video, scratch) as video:
+            yield "Clips and captions", measurement.wall_s(partial(caller.summarize, video, {"reel": False}))
+            for title, changes in _RECUTS.items():
+                yield title, measurement.wall_s(partial(caller.recut, changes))
+    if "talk" in only:
+        with measurement.uncached(inputs.talk, scratch) as talk:
+            yield (
+                "A talk, transcribed",
+                measurement.wall_s(partial(caller.summarize, talk, _BARE | {"transcribe": True})),
+            )
+    for kind, title in ("folder", "A folder"), ("combine", "The same, combined"):
+        if kind in only:
+            with _uncached_folder(inputs.clips, scratch / "folder") as folder:
+                yield title, measurement.wall_s(partial(caller.summarize, folder, _BARE, combine=kind == "combine"))
+
+
+@contextmanager
+def _uncached_folder(videos: list[Path], folder: Path) -> Iterator[Path]:
+    folder.mkdir(exist_ok=True)
+    with ExitStack() as copies:
+        for video in videos:
+            copies.enter_context(measurement.uncached(video, folder))
+        yield folder

@@ -1,0 +1,57 @@
+"""Times the reel against the ffmpeg command on the same seconds and settings, and times re-cuts."""
+
+import time
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+from harness import measurement
+from harness.servers import serving
+from keyclip.client import Client
+from keyclip.errors import given
+from keyclip.schemas.job import Job
+from keyclip_renderer.reel import AAC_BITS_PER_S, X264_OPTIONS
+
+
+def run(video: Path, scratch: Path, rounds: int) -> None:
+    times_s: dict[str, list[float]] = defaultdict(list)
+    with serving(scratch / "data") as server, Client(server.url) as client:
+        job = client.summarize(video)
+        measurement.command_s("summarize", video, "-o", scratch / "out")
+        for number in range(rounds):
+            times_s["ffmpeg"].append(_ffmpeg_s(video, job, scratch))
+            times_s["render"].append(measurement.stage_s(client.wait(client.recut(job.id).id), "render"))
+            times_s["clips"].append(_recut_s(client, job, duration=f"{25 + 10 * number}%"))
+            arguments = f"--max-clips={number + 2}", "--no-captions", "--no-reel", "-o", scratch / "out"
+            times_s["command"].append(measurement.command_s("summarize", video, *arguments))
+    typical_s = {name: median(values) for name, values in times_s.items()}
+    measurement.print_header("Measure", "Seconds", "Target")
+    measurement.print_row(
+        f"`ffmpeg` on the {given(job.result).clips[-1].reel_end_s} s of the reel", typical_s["ffmpeg"], ""
+    )
+    measurement.print_row(
+        f"Rendering: {typical_s['render'] / typical_s['ffmpeg']:.2f} times that", typical_s["render"], "1.25 times"
+    )
+    measurement.print_row("A re-cut on the server, to its clips", typical_s["clips"], "1 s")
+    measurement.print_row("A re-cut by the command, from process start to keyframes", typical_s["command"], "")
+
+
+def _ffmpeg_s(video: Path, job: Job, scratch: Path) -> float:
+    clips = given(job.result).clips
+    inputs = [part for clip in clips for part in ("-ss", clip.start_s, "-t", clip.end_s - clip.start_s, "-i", video)]
+    joining = "".join(f"[{index}:v][{index}:a]" for index in range(len(clips))) + f"concat=n={len(clips)}:v=1:a=1"
+    picture = "-c:v", "libx264", "-preset", X264_OPTIONS["preset"], "-crf", X264_OPTIONS["crf"], "-pix_fmt", "yuv420p"
+    sound = "-c:a", "aac", "-b:a", AAC_BITS_PER_S, "-ar", 48_000, "-ac", 2
+    output = "-movflags", "+faststart", scratch / "ffmpeg.mp4"
+    return measurement.wall_s(
+        lambda: measurement.ffmpeg(*inputs, "-filter_complex", joining, *picture, *sound, *output)
+    )
+
+
+def _recut_s(client: Client, job: Job, duration: str) -> float:
+    started_s, recut = time.monotonic(), client.recut(job.id, duration=duration, captions=False, reel=False)
+    while not (recut.result or recut.finished):
+        recut = client.get(recut.id, wait_s=0.02)
+    took_s = time.monotonic() - started_s
+    client.wait(recut.id)
+    return took_s

@@ -1,6 +1,0 @@
-# First, as it makes sockets and threads cooperative for all that is imported after it.
-import locust  # noqa: F401
-
-from loadtest.study.command import main
-
-main()

@@ -1,0 +1,167 @@
+"""No run of the command costs the user a result that an earlier one made."""
+
+import json
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from keyclip.options import Options
+from keyclip.schemas.summary import Clip, SummarisedVideo, Summary
+from keyclip.settings import Settings
+from keyclip.storage.output_folder import OutputFolder
+from keyclip_cli.batch.backends import local_summarizer
+from keyclip_cli.batch.plan import plan_tasks
+from keyclip_cli.batch.run import summarize_all
+from tests.integration.test_folder_batches import index_of
+from tests.support.synthetic_videos import drifting, write_video
+
+
+@pytest.fixture(scope="module")
+def here():
+    with local_summarizer(Settings()) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def run(here):
+    def summarize(*named, output=None, combine=False, by=here, **options):
+        return summarize_all(plan_tasks(named, output, Options(captions=False, **options), None, combine=combine), by)
+
+    return summarize
+
+
+@pytest.fixture
+def cards(tmp_path, monkeypatch):
+    """Two folders, each with another ride.mp4."""
+    monkeypatch.chdir(tmp_path)
+    for card, scene in ("a", "china"), ("b", "flower"):
+        (tmp_path / card).mkdir()
+        write_video(tmp_path / card / "ride.mp4", lambda t, scene=scene: drifting(scene, t), 3)
+    return tmp_path / "a", tmp_path / "b"
+
+
+def files(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("named", "combine", "expected"),
+    [
+        (["a/ride.mp4"], False, "ride-query-red-car.keyclip"),
+        (["a"], False, "a-query-red-car.keyclip/ride.keyclip"),
+        (["a"], True, "a-query-red-car.keyclip"),
+        (["a", "b"], True, "combined-query-red-car.keyclip"),
+        (["a", "b"], False, "query-red-car.keyclip/a/ride.keyclip"),
+    ],
+)
+def test_a_query_has_its_own_default_folder(cards, tmp_path, named, combine, expected):
+    plan = plan_tasks([tmp_path / name for name in named], None, Options(query="Red car"), None, combine=combine)
+    assert str(plan.tasks[0].folder.path) == expected
+
+
+def test_different_queries_never_share_a_folder(tmp_path):
+    queries = ["C", "C++", "../C", "🐝", "🐞", "𠀀" * 99, "𠀀" * 100]
+    video = tmp_path / f"{'é' * 125}.mp4"
+    plans = [plan_tasks([video], None, Options(query=query), None, combine=False) for query in queries]
+    for plan in plans:
+        (tmp_path / plan.tasks[0].folder.path).mkdir()
+    assert len(list(tmp_path.iterdir())) == len(queries)
+
+
+@pytest.mark.parametrize("named", ["file", "folder", "combined"])
+def test_a_run_with_no_clips_leaves_a_result_that_has_some(cards, run, tmp_path, named):
+    given = {"file": [cards[0] / "ride.mp4"], "folder": cards[:1], "combined": cards}[named]
+    how = {"output": (out := tmp_path / "out"), "combine": named == "combined"}
+    assert run(*given, **how)
+    before = files(out)
+    assert not run(*given, **how, query="an elephant")
+    assert {path.name for path, content in before.items() if files(out).get(path) != content} <= {"index.csv"}
+    if named == "folder":
+        row = index_of(out)["ride.mp4"]
+        assert (row["status"], row["result"], row["clips"]) == ("failed", "ride.keyclip", "1")
+
+
+def test_a_servers_run_with_no_clips_leaves_it_too(cards, run, keyclip, server, tmp_path):
+    run(cards[0] / "ride.mp4", output=tmp_path / "out")
+    before = files(tmp_path / "out")
+    result = keyclip(
+        "summarize", "a/ride.mp4", "--no-captions", "--query=an elephant", "-o", "out", "--server", server.url
+    )
+    assert (result.returncode, files(tmp_path / "out")) == (1, before)
+    assert "Nothing matches" in result.stderr
+    assert "the result in out stays" in result.stderr
+
+
+def test_another_video_of_the_same_name_moves_the_result_aside(cards, run, tmp_path):
+    folder = tmp_path / "ride.keyclip"
+    run(cards[0] / "ride.mp4")
+    run(cards[0] / "ride.mp4", duration="2")
+    first = files(folder)
+    assert not (folder / "earlier-1").exists()
+    assert run(cards[1] / "ride.mp4")
+    assert files(folder / "earlier-1") == first
+    assert (folder / "reel.mp4").read_bytes() != (folder / "earlier-1/reel.mp4").read_bytes()
+
+
+def test_a_result_whose_receipt_names_no_video_is_told_by_its_summary(cards, run, tmp_path):
+    for name, is_kept in ("ride.mp4", False), ("walk.mp4", True):
+        video = SummarisedVideo(name=name, duration_s=3, width=2, height=2, scores=[])
+        summary = Summary(videos=[video], clips=[Clip(start_s=0, end_s=1, score=1, reason="", keyframe=None)])
+        OutputFolder(out := tmp_path / name).write(
+            ["summary.json"], lambda _, s=summary: [s.model_dump_json().encode()]
+        )
+        run(cards[0] / "ride.mp4", output=out)
+        assert (out / "earlier-1/summary.json").exists() == is_kept
+
+
+def test_the_index_keeps_results_that_a_run_did_not_replace(cards, run, here, tmp_path):
+    (cards[0] / "ride.mp4").rename(cards[0] / "=walk.mp4")
+    run(cards[0], output=(out := tmp_path / "out"))
+    walk = index_of(out)["'=walk.mp4"]
+    run(cards[1], output=out)
+    assert (index_of(out)["'=walk.mp4"], len(index_of(out))) == (walk, 2)
+
+    shutil.copy(cards[1] / "ride.mp4", cards[0])
+    (cards[0] / "=walk.mp4").write_bytes(b"")
+    assert not run(cards[0], output=out)
+    assert index_of(out)["'=walk.mp4"] == walk | {
+        "status": "failed",
+        "error": "The file is empty. Copy or upload it again.",
+    }
+
+
+def test_a_stopped_run_lists_what_it_has_finished(cards, run, here, tmp_path):
+    def stopped(tasks, show):
+        yield from here.run(list(tasks)[:1], show)
+        raise KeyboardInterrupt
+
+    shutil.copy(cards[1] / "ride.mp4", cards[0] / "walk.mp4")
+    with pytest.raises(KeyboardInterrupt):
+        run(cards[0], output=tmp_path / "out", by=here._replace(run=stopped))
+    assert list(index_of(tmp_path / "out")) == ["ride.mp4"]
+
+
+def test_writers_to_one_folder_take_turns(tmp_path):
+    def write(number):
+        names = [f"{number}.txt", *(f"keyframes/{index}.jpg" for index in range(20))]
+        OutputFolder(tmp_path).write(names, lambda name: [b"%d" % number])
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(write, range(12)))
+    assert (len(files(tmp_path)), len(set(files(tmp_path).values()))) == (21, 1)
+    assert len(json.loads((tmp_path / ".keyclip-files.json").read_text())) == 22
+
+
+def test_what_a_killed_writer_left_goes_with_the_next_run(tmp_path):
+    script = """import os, pathlib, sys
+from keyclip_cli.output import OutputFolder
+OutputFolder(pathlib.Path(sys.argv[1])).write(["a", "b"], lambda name: [b""] if name == "a" else os._exit(9))"""
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=False)
+    assert len(list(tmp_path.glob(".partial-*"))) == 1
+    (mine := tmp_path / ".partial-download").mkdir()
+    (mine / "notes.txt").touch()
+    OutputFolder(tmp_path).check([])
+    assert list(tmp_path.glob(".partial-*")) == [mine]

@@ -1,0 +1,118 @@
+"""Services that share only Redis and an S3 store, which is SeaweedFS on loopback."""
+
+import io
+import os
+
+import httpx
+import numpy as np
+import pytest
+
+from harness.servers import Cluster, free_port, wait_until
+from keyclip.client import Client
+from keyclip.errors import KeyclipError
+from keyclip.media.demuxer import VideoFile
+from keyclip.media.frame_reader import FrameReader
+from keyclip.media.probe import probe
+from keyclip.options import Options
+from keyclip.schemas.job import SERVICES
+from keyclip.settings import Settings
+from keyclip.storage.s3 import S3Store
+from keyclip_cli.serve import conda_download
+from tests.support.synthetic_videos import write_video
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    home, prefix = tmp_path_factory.mktemp("s3"), Settings().cache_dir / "seaweedfs"
+    conda_download.fetch("seaweedfs >=4.18,<5", prefix)
+    ports = {
+        f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+    }
+    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
+    flags = "-s3 -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -s3.port.iceberg=0 -volume.preStopSeconds=0"
+    sizes = "-master.volumeSizeLimitMB=64 -volume.max=30 -volume.minFreeSpace=0"
+    with pytest.MonkeyPatch.context() as patch, Cluster(home / "redis") as cluster:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        # With no keys given, the client would ask the cloud's metadata service for some.
+        for name, value in {
+            "ENDPOINT": endpoint,
+            "ALLOW_HTTP": "true",
+            "ACCESS_KEY_ID": "test",
+            "SECRET_ACCESS_KEY": "test",
+        }.items():
+            patch.setenv(f"AWS_{name}", value)
+        command = [prefix / "bin/weed", "server", f"-dir={home}", *flags.split(), *sizes.split()]
+        weed = cluster.start([*command, *(f"-{name}={port}" for name, port in ports.items())], home / "weed.log")
+        cluster.callback(weed.kill)
+        wait_until(lambda: httpx.post(f"http://127.0.0.1:{ports['filer.port']}/buckets/store/").is_success)
+        wait_until(lambda: httpx.get(endpoint).status_code == 403)
+        yield cluster
+
+
+def keys(prefix):
+    return [meta["path"] for page in S3Store("s3://store")._bucket.list(prefix) for meta in page]
+
+
+def test_two_gateways_and_workers_with_no_common_folder(cluster, tour, tmp_path, summarize):
+    S3Store("s3://store").write("media/é tour.mp4", tour.read_bytes())
+    shared = {
+        "KEYCLIP_BLOB_URL": "s3://store/keyclip",
+        "KEYCLIP_SOURCE_PREFIXES": "s3://store/media",
+        "KEYCLIP_FEATURE_PROCESSES": "1",
+    }
+    for index, service in enumerate([*SERVICES, "features"]):
+        cluster.worker(service, KEYCLIP_DATA_DIR=str(tmp_path / str(index)), **shared)
+    urls = [cluster.gateway(KEYCLIP_DATA_DIR=str(tmp_path / name), **shared)[0] for name in "ab"]
+    expected = summarize(tour, captions=True, reel=True).clips
+    with Client(urls[0]) as one, Client(urls[1]) as other:
+        jobs = [one.submit(tour), one.submit("s3://store/media/é tour.mp4", Options(), in_place=True)]
+        for job in jobs:
+            assert other.wait(job.id).result.clips == expected
+            assert other.file(job.id, "summary.vtt").startswith(b"WEBVTT")
+            other.delete(job.id)
+        for outside in ("s3://store/media/../keyclip/x", "s3://store/media2/x"):
+            with pytest.raises(KeyclipError, match="not under"):
+                one.submit(outside, in_place=True)
+    assert (keys("keyclip"), len(keys("media")), list(tmp_path.iterdir())) == ([], 1, [])
+
+
+def test_a_blob_appears_whole_or_not_at_all(cluster):
+    store, data = S3Store("s3://store/whole"), os.urandom(25_000_000)
+
+    def write(key, fail):
+        with store.create(key) as file:
+            file.write(data)
+            if fail:
+                raise EOFError
+
+    write("good", fail=False)
+    with pytest.raises(EOFError):
+        write("broken", fail=True)
+    assert (keys("whole"), store.read("good") == data) == (["whole/good"], True)
+
+
+class Counting:
+    def __init__(self, bucket):
+        self.bucket, self.head, self.fetched_bytes = bucket, bucket.head, 0
+
+    def get_range(self, *arguments, **options):
+        self.fetched_bytes += len(data := self.bucket.get_range(*arguments, **options))
+        return data
+
+
+def test_a_chunk_reads_only_the_index_and_its_own_bytes(cluster, tmp_path):
+    rng, store = np.random.default_rng(0), S3Store("s3://store/ranges")
+    noisy = write_video(
+        tmp_path / "noisy.mp4",
+        lambda t: rng.integers(0, 256, (180, 320, 3), np.uint8),
+        200,
+        fps=5,
+        options={"preset": "ultrafast", "g": "10"},
+    )
+    store.write("video", noisy.read_bytes())
+    file = VideoFile(lambda: store.open("video"), Settings())
+    video = probe(file, io.BytesIO())
+    store._bucket = Counting(store._bucket)
+    assert len(list(FrameReader(file, video).samples(101, 111, (32, 18)))) == 51
+    assert store._bucket.fetched_bytes < noisy.stat().st_size * 0.2

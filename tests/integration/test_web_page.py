@@ -1,0 +1,315 @@
+"""The web page, in Chromium, against the real service."""
+
+import json
+import re
+import shutil
+
+import av
+import pytest
+from playwright.sync_api import expect
+
+from keyclip.schemas.labels import read_labels
+from tests.support import synthetic_talks, synthetic_videos
+from tests.support.page_driver import (
+    JOB_MS,
+    PHONE,
+    button,
+    check_accessible,
+    choose,
+    click_timeline,
+    download,
+    open_job,
+    recut,
+    screen,
+    slider,
+    start_browser,
+    type_time,
+    visit,
+    wait_for,
+)
+
+browser = pytest.fixture(start_browser, scope="module", name="browser")
+MARKUP = '=1+1 <img src=x onerror="alert(1)"> & <b>bold</b>'
+
+
+def spans(job):
+    return [(clip["start_s"], clip["end_s"]) for clip in job["result"]["clips"]]
+
+
+def length_s(path):
+    with av.open(str(path)) as container:
+        return container.duration / av.time_base
+
+
+@pytest.fixture(scope="module")
+def made(browser, server, tour):
+    """A job that was made through the page."""
+    with visit(browser, server.url) as page:
+        page.goto("/")
+        choose(page, {"name": "<b>tour & co.mp4", "mimeType": "video/mp4", "buffer": tour.read_bytes()})
+        page.get_by_label("Custom").check()
+        page.get_by_label("Amount").fill("15")
+        check_accessible(page)
+        button(page, "Summarise").click()
+        expect(page.get_by_role("progressbar", name="The whole job")).to_be_visible()
+        page.reload()
+        return open_job(page)
+
+
+@pytest.fixture
+def page(browser, server, made):
+    with visit(browser, server.url) as opened:
+        opened.goto(f"/#/jobs/{made['id']}")
+        open_job(opened)
+        yield opened
+
+
+def test_a_result_shows_its_clips_and_plays(page, made):
+    clips = made["result"]["clips"]
+    assert made["options"]["duration"] == "15"
+    expect(page.get_by_role("heading", level=1)).to_have_text("<b>tour & co.mp4")
+    expect(page.get_by_role("region", name="In words")).to_contain_text(made["result"]["text"])
+    for card, clip in zip(page.locator(".clip").all(), clips, strict=True):
+        expect(card.get_by_role("textbox")).to_have_value(clip["caption"])
+        expect(card).to_contain_text(clip["reason"])
+        wait_for(card.locator("img"), "it.naturalWidth === 640")
+    check_accessible(page)
+
+    button(page, "Play clip 2").click()
+    expect(screen(page)).to_have_accessible_name("The reel")
+    wait_for(screen(page), f"!it.paused && it.currentTime > {clips[1]['reel_start_s'] + 0.3}")
+    assert screen(page).evaluate("it => it.textTracks[0].activeCues[0].getCueAsHTML().textContent").split() == (
+        clips[1]["caption"].split()
+    )
+    expect(page.locator(".clip").nth(1)).to_have_attribute("aria-current", "true")
+
+    click_timeline(page, 0.5)
+    expect(screen(page)).to_have_accessible_name("The original")
+    wait_for(screen(page), "Math.abs(it.currentTime - 18) < 0.1 && it.readyState > 1 && it.videoWidth === 640")
+    slider(page, "Timeline").press("PageUp")
+    wait_for(screen(page), "Math.abs(it.currentTime - 28) < 0.1")
+    button(page, "Zoom in").click()
+    page.get_by_label("Scroll the timeline").press("Home")
+    click_timeline(page, 0.5)
+    wait_for(screen(page), "Math.abs(it.currentTime - 6) < 0.1")
+
+
+def test_every_file_can_be_downloaded(page, made, tmp_path):
+    links = page.get_by_role("region", name="Downloads").get_by_role("link")
+    offered = {link.get_attribute("href").partition("/files/")[2] for link in links.all()}
+    offered |= {link.get_attribute("href").partition("/files/")[2] for link in page.locator(".clip a").all()}
+    assert offered - {""} == set(made["result"]["files"]) >= {"report.html", "timeline.otio", "reel.srt"}
+    reel = download(page, page.get_by_role("link", name="Download reel"), tmp_path)
+    assert reel.name.endswith("tour & co-reel.mp4")
+    assert length_s(reel) == pytest.approx(sum(end - start for start, end in spans(made)), abs=0.3)
+
+
+def test_edits_survive_a_reload_and_reach_the_labels_and_the_new_reel(page, made, tmp_path):
+    clips = [{"start_s": start_s, "end_s": start_s + 2, "caption": "A view."} for start_s in (2, 14, 26)]
+    job_id = page.request.post(f"/v1/jobs/{made['id']}/recut", data={"clips": clips}).json()["id"]
+    page.goto(f"/#/jobs/{job_id}")
+    expect(page.get_by_label("Caption of clip 2")).to_have_value("A view.", timeout=JOB_MS)
+    page.get_by_label("Caption of clip 2").fill(MARKUP)
+    button(page, "Drop clip 3").click()
+    button(page, "Trim clip 1").click()
+    type_time(page, "End", "99")
+    expect(page.get_by_role("alert").filter(has_text="The end must be from")).to_contain_text("to 0:36.0")
+    type_time(page, "Start", "0,5")
+    type_time(page, "End", "0:03")
+    slider(page, "End of the clip").press("ArrowRight")
+    slider(page, "Start of the clip").drag_to(page.locator(".viewer"), target_position={"x": 5, "y": 50})
+    click_timeline(page, 1 - 1e-3)
+    page.get_by_role("button", name="Add a clip at").click()
+    button(page, "Move clip 3 earlier").click()
+    button(page, "Move clip 3 earlier").click()
+    button(page, "Discard").click()
+    expect(page.locator(".clip")).to_have_count(3)
+    button(page, "Undo").click()
+
+    page.reload()
+    page.set_viewport_size(PHONE)
+    page.emulate_media(color_scheme="dark")
+    expect(page.get_by_label("Caption of clip 3")).to_have_value(MARKUP)
+    check_accessible(page)
+    labels = download(page, page.get_by_role("link", name="Training labels"), tmp_path)
+    assert labels.name.endswith("tour & co.csv")
+    assert [(label.start_s, label.end_s) for label in read_labels(labels)] == [(0, 3.1), (14, 16), (31, 36)]
+    assert re.fullmatch(r"start,end[\d.,\n]+", labels.read_text())
+
+    edited = recut(page, "Re-cut")
+    assert spans(edited) == [(0, 3.1), (31, 36), (14, 16)]
+    expect(page.get_by_role("region", name="In words")).to_contain_text(MARKUP)
+    wait_for(screen(page), "Math.abs(it.duration - 10.1) < 0.3")
+
+    # A corrected caption outlasts a later trim that moves the keyframe.
+    button(page, "Drop clip 1").click()
+    button(page, "Drop clip 1").click()
+    button(page, "Trim clip 1").click()
+    type_time(page, "Start", "4")
+    type_time(page, "End", "6")
+    assert recut(page, "Re-cut")["result"]["clips"][0]["caption"] == MARKUP
+    page.goto(f"/#/jobs/{job_id}")
+    expect(page.get_by_label("Caption of clip 2")).to_have_value("A view.")
+    expect(page.get_by_role("region", name="Your edits")).to_be_hidden()
+
+
+def cut_by_hand(page, made, *clips):
+    given = [{"start_s": start_s, "end_s": end_s} for start_s, end_s in clips]
+    job_id = page.request.post(f"/v1/jobs/{made['id']}/recut", data={"clips": given}).json()["id"]
+    page.goto(f"/#/jobs/{job_id}")
+    expect(page.get_by_role("link", name="Previous cut")).to_be_visible()
+    return open_job(page)
+
+
+def own_captions(job):
+    return [clip["caption"] if clip["own_caption"] else None for clip in job["result"]["clips"]]
+
+
+def test_a_corrected_caption_lasts_until_it_is_taken_back(page, made):
+    first, second, *others = made["result"]["clips"]
+    page.get_by_label("Caption of clip 1").fill("Our temple.")
+    page.get_by_label("Caption of clip 2").fill("Grace.")
+    recut(page, "Re-cut")
+    page.get_by_label("Custom").check()
+    page.get_by_label("Amount").fill("15")
+    assert own_captions(recut(page, "Choose clips again")) == ["Our temple.", "Grace.", *[None] * len(others)]
+    button(page, "Drop clip 1").click()
+    assert own_captions(recut(page, "Re-cut")) == ["Grace.", *[None] * len(others)]
+
+    button(page, "Use Keyclip's words for clip 1").click()
+    expect(page.get_by_label("Caption of clip 1")).to_have_value("")
+    check_accessible(page)
+    assert recut(page, "Re-cut")["result"]["clips"][0]["caption"] == second["caption"]
+    page.get_by_label("Custom").check()
+    page.get_by_label("Amount").fill("15")
+    assert own_captions(recut(page, "Choose clips again")) == ["Our temple.", None, *[None] * len(others)]
+    page.get_by_label("Caption of clip 1").fill("")
+    assert recut(page, "Re-cut")["result"]["clips"][0]["caption"] == first["caption"]
+
+
+def test_a_download_after_edits_has_them_in_it(page, made, tmp_path):
+    def offered(name):
+        return page.locator("a, button").filter(has_text=re.compile(name))
+
+    cut_by_hand(page, made, (2, 4), (14, 17), (26, 30))
+    button(page, "Drop clip 3").click()
+    expect(page.get_by_role("button", name="Copy text")).to_be_hidden()
+    check_accessible(page)
+    summary = json.loads(download(page, offered("Clips and scores"), tmp_path).read_text())
+    assert spans({"result": summary}) == [(2, 4), (14, 17)]
+    button(page, "Drop clip 1").click()
+    assert length_s(download(page, offered("Download reel"), tmp_path)) == pytest.approx(3, abs=0.3)
+
+
+def test_start_and_end_can_be_typed_in_either_order(page, made):
+    cut_by_hand(page, made, (22.5, 26), (14, 16))
+    for number, typed in ((1, {"Start": "32", "End": "36"}), (2, {"End": "5", "Start": "1"})):
+        button(page, f"Trim clip {number}").click()
+        for edge, text in typed.items():
+            type_time(page, edge, text)
+    assert spans(recut(page, "Re-cut")) == [(32, 36), (1, 5)]
+
+    # Nothing is cut while a field shows a time that its clip does not have.
+    button(page, "Trim clip 2").click()
+    type_time(page, "Start", "99")
+    type_time(page, "End", "8")
+    button(page, "Re-cut").click()
+    expect(page.get_by_role("textbox", name="Start", exact=True)).to_be_focused()
+    type_time(page, "Start", "6")
+    assert spans(recut(page, "Re-cut")) == [(32, 36), (6, 8)]
+
+
+def test_another_length_makes_another_cut(page):
+    page.get_by_label("Amount").fill("5")
+    assert len(spans(recut(page, "Choose clips again"))) == 1
+
+
+def test_a_dropped_file_that_is_no_video_shows_the_apis_message(browser, server):
+    with visit(browser, server.url, refused=[404]) as page:
+        page.goto("/")
+        dragged = page.evaluate_handle(
+            "() => { const it = new DataTransfer(); it.items.add(new File(['notes'], 'notes.mp4')); return it; }"
+        )
+        page.get_by_text("Drop videos here").dispatch_event("drop", {"dataTransfer": dragged})
+        button(page, "Summarise").click()
+        expect(page.get_by_role("heading", name="This could not be summarised")).to_be_visible()
+        link = page.url
+        job = page.request.get(f"/v1/jobs/{link.rpartition('/')[2]}").json()
+        expect(page.get_by_role("alert")).to_have_text(job["error"]["detail"])
+        button(page, "Delete notes.mp4").click()
+        check_accessible(page)
+        button(page, "Delete").click()
+        expect(page.get_by_text("Drop videos here")).to_be_visible()
+        page.goto(link)
+        expect(page.get_by_role("heading", name="This summary is not here")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("old.avi", {"codec": "mpeg4"}),
+        pytest.param("new.mov", {"codec": "libx265"}, marks=pytest.mark.slow),
+        pytest.param("late.mkv", {"start_s": 10}, marks=pytest.mark.slow),
+    ],
+)
+def test_a_combined_reel_plays_where_one_source_cannot(browser, server, tmp_path, name, encoding):
+    files = [
+        synthetic_videos.write_video(tmp_path / "temple.mp4", lambda t: synthetic_videos.drifting("china", t), 5),
+        synthetic_videos.write_video(
+            tmp_path / name,
+            lambda t: synthetic_videos.drifting("flower", t),
+            5,
+            sound=synthetic_videos.tone(5),
+            **encoding,
+        ),
+    ]
+    with visit(browser, server.url) as page:
+        page.goto("/")
+        choose(page, *files)
+        page.get_by_label("30 s").check()
+        page.get_by_role("combobox", name="Captions").select_option("No captions")
+        button(page, "Summarise").click()
+        assert [clip["video"] for clip in open_job(page)["result"]["clips"]] == [0, 1]
+        page.get_by_label("Video on the timeline").select_option("1")
+        expect(page.get_by_text(f"This browser cannot play {name}")).to_be_visible()
+        click_timeline(page, 0.5)
+        expect(screen(page)).to_have_accessible_name("The reel")
+        wait_for(screen(page), "Math.abs(it.currentTime - 7.5) < 0.3 && it.videoWidth > 0")
+        links = page.get_by_role("link", name="Training labels").all()
+        assert [download(page, link, tmp_path).stem for link in links] == [file.stem for file in files]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
+def test_a_sound_only_talk_is_transcribed_and_searched(browser, server, tmp_path):
+    samples, _ = synthetic_talks.talk(
+        {topic: synthetic_talks.TOPICS[topic] for topic in ("volcanoes", "football")}, fillers_each=1
+    )
+    with av.open(str(talk := tmp_path / "talk.mp4"), "w") as container:
+        container.mux(synthetic_videos.encode_sound(container, samples))
+    with visit(browser, server.url) as page:
+        page.goto("/")
+        choose(page, {"name": "talk.m4a", "mimeType": "audio/mp4", "buffer": talk.read_bytes()})
+        expect(page.get_by_role("switch", name="Transcribe speech")).to_be_checked()
+        button(page, "Remove talk.m4a").click()
+        choose(page, talk)
+        button(page, "Summarise").click()
+        button(page, "Transcribe it").click()
+        clips = open_job(page)["result"]["clips"]
+        expect(page.locator(".clip blockquote")).to_have_text([clip["speech"] for clip in clips])
+        button(page, "Play clip 1").click()
+        wait_for(screen(page), "it.currentTime > 0.5")
+        expect(page.locator(".spoken")).to_contain_text(clips[0]["speech"][:10])
+        check_accessible(page)
+
+        page.get_by_label("Caption of clip 1").fill("My title.")
+        expect(page.get_by_text("Its subtitles stay what is said")).to_be_visible()
+        assert own_captions(recut(page, "Re-cut"))[0] == "My title."
+
+        page.get_by_label("Look for something").fill("a football match")
+        recut(page, "Choose clips again")
+        expect(page.locator(".clip blockquote").first).to_contain_text(re.compile("football|match|goal"))
+        page.get_by_label("Look for something").fill("knitting a woollen scarf")
+        assert recut(page, "Choose clips again")["result"]["clips"] == []
+        expect(page.get_by_text("Nothing matches the query")).to_be_visible()
+        check_accessible(page)

@@ -1,0 +1,31 @@
+"""Short ways for tests to use the video reader."""
+
+import io
+
+import numpy as np
+
+from keyclip.media.audio_reader import SoundReader
+from keyclip.media.demuxer import VideoFile
+from keyclip.media.frame_reader import FrameReader
+from keyclip.media.pcm_writer import SoundFormat
+from keyclip.media.probe import probe
+from keyclip.settings import Settings
+from tests.support.synthetic_videos import RATE_HZ
+
+
+class Reading:
+    def __init__(self, path, *, audio_track=None, sound_will_do=False, **settings):
+        self.file, pcm = VideoFile(lambda: path.open("rb"), Settings(**settings)), io.BytesIO()
+        self.video = probe(self.file, pcm, sound_will_do=sound_will_do, audio_track=audio_track)
+        self.sound = np.frombuffer(pcm.getvalue(), np.int16)
+
+    def stereo(self, start_s, seconds):
+        """As the reel reads it, but at the tests' rate."""
+        with SoundReader(self.file, self.video, SoundFormat(RATE_HZ, 2)) as reader:
+            return np.concatenate(list(reader.blocks(start_s, round(seconds * RATE_HZ))))
+
+    def pictures(self, *times_s):
+        return list(FrameReader(self.file, self.video, threads=2).pictures(times_s))
+
+    def samples(self, start_s=0, end_s=None, size=(320, 180)):
+        return list(FrameReader(self.file, self.video).samples(start_s, end_s or self.video.seconds, size))

@@ -1,0 +1,36 @@
+"""What a release stored opens, whole, in every later one."""
+
+import json
+
+import numpy as np
+import pytest
+
+from keyclip.caption_corrections import Corrections
+from keyclip.engines.celery.job_migration import from_format_1
+from keyclip.schemas.summary import Summary
+from keyclip.schemas.transcript import Transcript
+from keyclip_classifier.scoring.trained_model import Model
+from tests.support.stored_samples import STORED, holds
+
+
+def test_a_job_opens_whole_and_its_corrections_get_a_stretch():
+    stored = json.loads((STORED / "job-1.json").read_text()) | {"status": "succeeded"}
+    job = from_format_1(json.dumps(stored).encode())
+    state = job.state.model_dump(mode="json")
+    facts = ("id", "status", "parent_id", "error", "created_at", "started_at", "owner", "idempotency_key", "timings_s")
+    assert holds(state, {name: stored[name] for name in facts})
+    inputs = {"options": stored["options"], "sources": [video["source"] for video in stored["inputs"]]}
+    assert holds(job.inputs.model_dump(mode="json"), inputs)
+    assert holds(job.summary.model_dump(mode="json"), stored["summary"])
+    assert Corrections(job.inputs.corrections).caption(job.summary.clips[0]) == "Me."
+
+
+@pytest.mark.parametrize(("name", "kind"), [("summary-1.json", Summary), ("transcript-1.json", Transcript)])
+def test_a_record_opens_whole(name, kind):
+    text = (STORED / name).read_text()
+    assert holds(kind.model_validate_json(text).model_dump(mode="json"), json.loads(text))
+
+
+def test_a_model_gives_the_scores_that_it_gave():
+    scores = Model.load(STORED / "model-1.npz").scores({"mag_mean": np.array([1.0, 0]), "appeal": np.array([0, 9.0])})
+    assert scores == pytest.approx([0.5, 1 / (1 + np.exp(-2))])
