@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Collection, Mapping
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from keyclip.errors import KeyclipError, describe_invalid
+from keyclip.export_registry import EXPORTS
 from keyclip.language_codes import language_code
 from keyclip.text_cleaning import one_line, printable
 
@@ -21,9 +22,8 @@ _LENGTHS = ("duration", "max_clips", "min_clip", "max_clip")
 _WAYS_TO_CHOOSE = (*_LENGTHS, "preset", "query")
 _SHORTEST_EDIT_S = 0.001
 
-Export = Literal["subtitles", "chapters", "storyboard", "html", "otio", "edl", "xml"]
-EXPORTS: tuple[Export, ...] = get_args(Export)
-TIMELINE_EXPORTS: tuple[Export, ...] = ("otio", "edl", "xml")
+EXPORT_CHOICES = f"{', '.join(EXPORTS)}, or all"
+ExportName = Annotated[str, Field(json_schema_extra={"enum": list(EXPORTS)})]
 Line = Annotated[str | None, Field(max_length=1000), AfterValidator(lambda text: one_line(text or "") or None)]
 
 
@@ -78,7 +78,7 @@ class Options(BaseModel):
         Field(description="Your own. In a form, as JSON."),
     ] = None
     reel: bool = True
-    export: Annotated[tuple[Export, ...], Field(description="In a form, with commas between them, or `all`.")] = ()
+    export: Annotated[tuple[ExportName, ...], Field(description="In a form, with commas between them, or `all`.")] = ()
     media_root: Annotated[
         str | None,
         Field(max_length=4096, description="The folder in which an editor will find the videos."),
@@ -99,7 +99,7 @@ class Options(BaseModel):
         listed = ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
         names = set(listed.lower().replace(",", " ").split())
         if names - {"all", *EXPORTS}:
-            raise ValueError(f"choose from {', '.join(EXPORTS)}, or all")
+            raise ValueError(f"choose from {EXPORT_CHOICES}")
         return tuple(name for name in EXPORTS if names & {name, "all"})
 
     @field_validator("duration")
@@ -124,6 +124,11 @@ class Options(BaseModel):
         if self.clips and self.model_dump(exclude_defaults=True).keys() & _WAYS_TO_CHOOSE:
             raise ValueError("your own clips are kept as they are: leave out the length, preset and query")
         return self
+
+    @property
+    def needs_media_root(self) -> bool:
+        """Whether an export points at the originals. Otherwise a server need not learn where they lie."""
+        return any(EXPORTS[name].needs_media_root for name in self.export)
 
     @property
     def clip_range_s(self) -> tuple[int, int]:

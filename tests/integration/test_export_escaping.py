@@ -8,8 +8,8 @@ import pysubs2
 import pytest
 from PIL import Image
 
-from keyclip_renderer.chapters import youtube_chapters
-from keyclip_renderer.subtitles import Cue, subtitles
+from keyclip_renderer.exports.chapters import youtube_chapters
+from keyclip_renderer.subtitle_cues import Cue, subtitles
 from tests.support.synthetic_videos import stamped, write_video
 
 NASTY = 'A <script>alert("x")</script> & {\\an8} sign\n002  AX  V  C  1:23 --> 0:02 café'

@@ -8,7 +8,7 @@ import pysubs2
 import pytest
 
 from keyclip.schemas.transcript import Sentence, Transcript
-from keyclip_renderer.subtitles import speech_cues, subtitles
+from keyclip_renderer.subtitle_cues import speech_cues, subtitles
 from tests.support import synthetic_talks
 from tests.support.synthetic_talks import in_turn, needs_espeak, spoken, subtitled, write_sound
 from tests.support.synthetic_videos import RATE_HZ

@@ -6,7 +6,7 @@ import pytest
 from opentimelineio.opentime import RationalTime
 
 from keyclip.schemas.source import Source
-from keyclip_renderer.timelines.locations import locate
+from keyclip_renderer.timelines.media_locations import locate
 from keyclip_renderer.timelines.timecode import Timebase
 
 

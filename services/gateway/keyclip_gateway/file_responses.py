@@ -11,11 +11,14 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 from keyclip.errors import KeyclipError
+from keyclip.export_registry import EXPORTS
 from keyclip.storage.blobs import BlobStore
 from keyclip_gateway.error_responses import problem_response
 
-_TEXT_TYPES = {".vtt": "text/vtt", ".srt": "application/x-subrip", ".html": "text/html", ".xml": "application/xml"}
-_OTHER_TYPES = {".json": "application/json", ".otio": "application/json", ".jpg": "image/jpeg", ".mp4": "video/mp4"}
+# Python's own table, and not the host's, so that every gateway answers alike.
+_COMMON_TYPES = mimetypes.MimeTypes().types_map[True]
+_EXPORT_TYPES = {suffix: name for export in EXPORTS.values() for suffix, name in export.content_types.items()}
+_UNKNOWN_TYPE = "application/octet-stream"
 _HEADERS = {
     "Accept-Ranges": "bytes",
     "Cache-Control": "private",
@@ -33,20 +36,20 @@ def result_response(blobs: BlobStore, key: str, range_header: str | None) -> Res
     except FileNotFoundError:
         raise KeyclipError("not_found", "The file has gone from the store. Submit the video again.") from None
     suffix = PurePosixPath(key).suffix
-    media_type = _OTHER_TYPES.get(suffix) or f"{_TEXT_TYPES.get(suffix, 'text/plain')}; charset=utf-8"
+    media_type = _EXPORT_TYPES.get(suffix) or _COMMON_TYPES.get(suffix, _UNKNOWN_TYPE)
     return _response(file, media_type, range_header)
 
 
 def video_response(file: BinaryIO, name: str, range_header: str | None) -> Response:
     guessed = mimetypes.guess_type(f"video{PurePosixPath(name).suffix}")[0] or ""
     is_media = guessed.startswith(("video/", "audio/"))
-    return _response(file, guessed if is_media else "application/octet-stream", range_header)
+    return _response(file, guessed if is_media else _UNKNOWN_TYPE, range_header)
 
 
 def _response(file: BinaryIO, media_type: str, range_header: str | None) -> Response:
     size = file.seek(0, io.SEEK_END)
     headers = dict(_HEADERS)
-    if media_type.startswith(("video/", "audio/", "image/")):
+    if media_type.startswith(("video/", "audio/", "image/jpeg", "image/png")):
         del headers["Content-Security-Policy"]  # A browser's own player would not load under it.
     start, end = 0, size
     # HTTP lets a server ignore a range that it does not understand, such as a list of them.

@@ -18,12 +18,12 @@ from keyclip.media.audio_reader import SoundReader
 from keyclip.media.demuxer import VideoFile
 from keyclip.media.display import Size
 from keyclip.settings import usable_cores
-from keyclip_renderer import footage
-from keyclip_renderer.canvas import canvas_size
-from keyclip_renderer.chapters import title
-from keyclip_renderer.cuts import Cut
-from keyclip_renderer.footage import SOUND
-from keyclip_renderer.subtitles import Cue, without_markup
+from keyclip_renderer import clip_reader
+from keyclip_renderer.clip_reader import SOUND
+from keyclip_renderer.clip_timing import Cut
+from keyclip_renderer.clip_titles import clip_title
+from keyclip_renderer.frame_fitting import canvas_size
+from keyclip_renderer.subtitle_cues import Cue, without_markup
 
 # a53cc would carry the source's closed captions along.
 X264_OPTIONS = {"preset": "veryfast", "crf": "23", "a53cc": "0"}
@@ -42,9 +42,9 @@ def write_reel(file: BinaryIO, cuts: Sequence[Cut], cues: Sequence[Cue], open_vi
         for video, group in groupby(cuts, lambda cut: cut.clip.video):
             own = list(group)
             with open_video(video) as source, SoundReader(source, own[0].video, SOUND) as reader:
-                pictures = footage.pictures(source, own, tracks.canvas) if tracks.canvas else iter(())
+                pictures = clip_reader.pictures(source, own, tracks.canvas) if tracks.canvas else iter(())
                 for cut in own:
-                    tracks.add(cut, pictures, footage.sound(reader, cut), source.on_packet)
+                    tracks.add(cut, pictures, clip_reader.sound(reader, cut), source.on_packet)
         tracks.flush()
 
 
@@ -70,7 +70,7 @@ class _Tracks:
                     "start": round(cut.reel_span_s[0] * 1000),
                     "end": round(cut.reel_span_s[1] * 1000),
                     "time_base": _MILLISECOND,
-                    "metadata": {"title": title(cut.clip, number)},
+                    "metadata": {"title": clip_title(cut.clip, number)},
                 }
                 for number, cut in enumerate(cuts, 1)
             ]

@@ -1,19 +1,22 @@
 """The renderer's steps: render the reel, and publish the other files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
 
+from keyclip.export_registry import EXPORTS
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.video_info import VideoInfo
-from keyclip.options import TIMELINE_EXPORTS, Options
+from keyclip.options import Options
 from keyclip.schemas.source import Source
 from keyclip.schemas.summary import REEL_FILE, SUMMARY_FILE, Summary, join_captions
 from keyclip.schemas.transcript import Speech, Transcript
 from keyclip.storage.result_files import ResultFiles
-from keyclip_renderer.cuts import plan_cuts
-from keyclip_renderer.files import result_files
+from keyclip_renderer.clip_timing import plan_cuts
+from keyclip_renderer.exports import export_files
+from keyclip_renderer.job_result import JobResult, OutputFile
 from keyclip_renderer.reel import write_reel
-from keyclip_renderer.subtitles import reel_cues
-from keyclip_renderer.timelines import read_timeline_source
+from keyclip_renderer.subtitle_cues import reel_cues
+from keyclip_renderer.subtitle_files import source_subtitle_files
 
 
 def render(
@@ -49,17 +52,42 @@ def publish(
         summary.files.append(REEL_FILE)
         for cut in cuts:
             cut.clip.reel_start_s, cut.clip.reel_end_s = (round(float(at_s), 3) for at_s in cut.reel_span_s)
-    originals = {}
-    if set(options.export) & set(TIMELINE_EXPORTS):
-        for index, video in {cut.clip.video: cut.video for cut in cuts}.items():
-            with open_videos[index]() as file:
-                originals[index] = read_timeline_source(file, sources[index], video)
-    for path, content in result_files(name, options, summary, cuts, _transcripts(speeches), results.read, originals):
-        results.write(path, content)
-        summary.files.append(path)
+    result = JobResult(
+        name=name,
+        options=options,
+        summary=summary,
+        cuts=cuts,
+        transcripts=_transcripts(speeches),
+        sources=sources,
+        open_videos=open_videos,
+        read_file=results.read,
+    )
+    summary.files += _write_files(result, results)
     summary.files.append(SUMMARY_FILE)
     results.write(SUMMARY_FILE, summary.model_dump_json(indent=1).encode())
     return summary
+
+
+def _write_files(result: JobResult, results: ResultFiles) -> list[str]:
+    """Returns their paths: each video's in turn, and then those of the whole result."""
+    video_count = len(result.summary.videos)
+    of_videos: list[list[str]] = [[] for _ in range(video_count)]
+    of_whole: list[str] = []
+    for path, content, video in _output_files(result):
+        if video is not None and video_count > 1:
+            plain = PurePosixPath(path)
+            path = str(plain.with_stem(f"{plain.stem}-{video + 1}"))
+        results.write(path, content)
+        (of_whole if video is None else of_videos[video]).append(path)
+    return [path for paths in (*of_videos, of_whole) for path in paths]
+
+
+def _output_files(result: JobResult) -> Iterator[OutputFile]:
+    """All but the keyframes, the reel and summary.json. A reel always comes with its subtitles."""
+    yield from source_subtitle_files(result)
+    for name in EXPORTS:
+        if name in result.options.export or (name == "subtitles" and result.options.reel):
+            yield from export_files(name, result)
 
 
 def _transcripts(speeches: Mapping[int, Speech]) -> dict[int, Transcript]:

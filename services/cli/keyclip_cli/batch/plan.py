@@ -10,7 +10,7 @@ from pathlib import Path
 
 from keyclip.errors import KeyclipError
 from keyclip.file_suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
-from keyclip.options import TIMELINE_EXPORTS, Options, parse_options
+from keyclip.options import Options, parse_options
 from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES
 from keyclip.storage.output_folder import OutputFolder
 from keyclip_cli.batch.clips_csv import read_clips
@@ -93,7 +93,7 @@ def plan_tasks(
 
 
 def _task(videos: list[Video], options: Options, folder: OutputFolder) -> Task:
-    if set(options.export) & set(TIMELINE_EXPORTS):  # Otherwise a server need not learn where the videos lie.
+    if options.needs_media_root:
         root = options.media_root or str(videos[0].root)
         # An address, or a Windows drive, is another machine's to resolve.
         root = root if ":" in root[:12] or root.startswith("\\") else str(_absolute(Path(root).expanduser()))

@@ -3,6 +3,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Exit, Option
 
+from keyclip.options import EXPORT_CHOICES
+
 ModelOption = Annotated[str | None, Option(metavar="PATH", help="A model from `keyclip train`, or label-free.")]
 
 
@@ -36,7 +38,7 @@ def summarize(
     reel: Annotated[bool, Option(help="Write reel.mp4.")] = True,
     export: Annotated[
         list[str] | None,
-        Option(metavar="FORMAT", help="subtitles, chapters, storyboard, html, otio, edl, xml, or all."),
+        Option(metavar="FORMAT", help=f"{EXPORT_CHOICES}."),
     ] = None,
     media_root: Annotated[
         str | None, Option(metavar="DIR", help="Where an editor will find the videos.", show_default="where they are")

@@ -11,10 +11,10 @@ from keyclip.media.display import Size
 from keyclip.media.video_info import STANDARD_RATES
 from keyclip.schemas.summary import Clip
 from keyclip.text_cleaning import one_line
-from keyclip_renderer.chapters import title
-from keyclip_renderer.cuts import frames_at, playable_rate
-from keyclip_renderer.timelines.header import TimelineSource
-from keyclip_renderer.timelines.locations import Location, locate
+from keyclip_renderer.clip_timing import frames_at, playable_rate
+from keyclip_renderer.clip_titles import clip_title
+from keyclip_renderer.timelines.media_locations import Location, locate
+from keyclip_renderer.timelines.source_streams import TimelineSource
 from keyclip_renderer.timelines.timecode import Timebase
 
 _DEFAULT_RATE = Fraction(30)
@@ -100,7 +100,7 @@ def plan_edit_list(
     events, record_start = [], 0
     for number, clip in enumerate(clips, 1):
         file = files[clip.video]
-        events.append(Event(number, file, frames_at(clip, file.rate), record_start, one_line(title(clip, number))))
+        events.append(Event(number, file, frames_at(clip, file.rate), record_start, one_line(clip_title(clip, number))))
         record_start += len(events[-1].frames_at(rate))
     leading = max(files.values(), key=lambda file: (file.source.video.has_picture, file.editing_timebase.rate))
     return EditList(one_line(name), leading.editing_timebase, events)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from keyclip_renderer.timelines.edit_list import Event
-from keyclip_renderer.timelines.header import TimelineSource
+from keyclip_renderer.timelines.source_streams import TimelineSource
 
 
 class Track(NamedTuple):

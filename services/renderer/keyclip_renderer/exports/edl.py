@@ -1,10 +1,15 @@
-"""Writes a CMX 3600 edit decision list."""
+"""A timeline for video editors, as a CMX 3600 edit decision list."""
 
 from collections import Counter
 from collections.abc import Iterator
 
+from keyclip_renderer.job_result import JobResult, OutputFile
 from keyclip_renderer.timelines.edit_list import EditList, Event, MediaFile
 from keyclip_renderer.timelines.timecode import Timebase
+
+POSITION = 60
+NEEDS_MEDIA_ROOT = True
+CONTENT_TYPES = {".edl": "text/plain; charset=utf-8"}
 
 _MOST_TITLE_LETTERS = 70
 # By the number of audio channels. Channels 3 and 4 go on a line of their own, and the format has no more.
@@ -13,7 +18,12 @@ _WITHOUT_PICTURE = ("NONE", "A", "AA")
 _MOST_CHANNELS = 4
 
 
-def write_edl(edit_list: EditList) -> str:
+def files(result: JobResult) -> Iterator[OutputFile]:
+    if result.cuts:
+        yield OutputFile("timeline.edl", _edl(result.edit_list).encode())
+
+
+def _edl(edit_list: EditList) -> str:
     reels, timebase = _reel_names(edit_list), edit_list.timebase
     lines = [f"TITLE: {edit_list.name[:_MOST_TITLE_LETTERS]}", _frame_code_mode(timebase)]
     for event in edit_list.events:

@@ -1,13 +1,21 @@
-"""Writes Final Cut Pro 7 XML (xmeml), laid out as Premiere Pro exports it."""
+"""A timeline for Premiere Pro and DaVinci Resolve, as Final Cut Pro 7 XML.
+
+The format is also called xmeml. It is laid out as Premiere Pro exports it.
+"""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from keyclip_renderer.job_result import JobResult, OutputFile
 from keyclip_renderer.timelines.edit_list import EditList, MediaFile
-from keyclip_renderer.timelines.header import TimelineSource
+from keyclip_renderer.timelines.source_streams import TimelineSource
 from keyclip_renderer.timelines.timecode import Timebase
 from keyclip_renderer.timelines.xml_tracks import ClipItem, Track, lay_out
+
+POSITION = 70
+NEEDS_MEDIA_ROOT = True
+CONTENT_TYPES = {".xml": "application/xml; charset=utf-8"}
 
 _PROLOGUE = '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE xmeml>\n'
 _SAMPLE_BITS = 16
@@ -18,7 +26,12 @@ _SD_PIXEL_SHAPES = {(720, 480): "NTSC-601", (720, 486): "NTSC-601", (720, 576): 
 _NARROWEST_WIDESCREEN = 14 / 9
 
 
-def write_xml(edit_list: EditList) -> str:
+def files(result: JobResult) -> Iterator[OutputFile]:
+    if result.cuts:
+        yield OutputFile("timeline.xml", _xmeml(result.edit_list).encode())
+
+
+def _xmeml(edit_list: EditList) -> str:
     root = Element("xmeml", version="4")
     sequence = SubElement(root, "sequence", id="sequence-1", explodedTracks="true")
     _add_values(sequence, name=edit_list.name, duration=edit_list.record_frames(edit_list.events[-1]).stop)
@@ -73,7 +86,7 @@ def _premiere_track_attributes(track: Track) -> dict[str, str]:
     return {
         "currentExplodedTrackIndex": str(track.side),
         "totalExplodedTrackCount": "2" if track.kind == "stereo" else "1",
-        "premiereTrackType": track.kind.title(),
+        "premiereTrackType": track.kind.clip_title(),
     }
 
 

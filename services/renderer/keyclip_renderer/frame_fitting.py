@@ -7,7 +7,7 @@ import av
 import numpy as np
 
 from keyclip.media.display import Display, Size, from_planes, planes
-from keyclip_renderer.cuts import Cut
+from keyclip_renderer.clip_timing import Cut
 
 _LONG_SIDE, _SHORT_SIDE = 1920, 1080
 _BLACK = (16, 128, 128)

@@ -1,12 +1,27 @@
-"""Writes OpenTimelineIO's own format, in which each clip keeps its source's rate."""
+"""A timeline for video editors, in OpenTimelineIO's own format.
+
+Each clip keeps its source's rate.
+"""
+
+from collections.abc import Iterator
 
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
+from keyclip_renderer.job_result import JobResult, OutputFile
 from keyclip_renderer.timelines.edit_list import EditList, Event
 
+POSITION = 50
+NEEDS_MEDIA_ROOT = True
+CONTENT_TYPES = {".otio": "application/json"}
 
-def write_otio(edit_list: EditList) -> str:
+
+def files(result: JobResult) -> Iterator[OutputFile]:
+    if result.cuts:
+        yield OutputFile("timeline.otio", _otio_json(result.edit_list).encode())
+
+
+def _otio_json(edit_list: EditList) -> str:
     picture, sound = (otio.schema.Track(kind, kind=kind) for kind in ("Video", "Audio"))
     for event in edit_list.events:
         source = event.file.source

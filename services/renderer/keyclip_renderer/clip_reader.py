@@ -12,8 +12,8 @@ from keyclip.media.display import Size
 from keyclip.media.frame_reader import FrameReader, Moment
 from keyclip.media.pcm_writer import SoundFormat
 from keyclip.settings import usable_cores
-from keyclip_renderer.canvas import black, fitted
-from keyclip_renderer.cuts import Cut, playable_rate
+from keyclip_renderer.clip_timing import Cut, playable_rate
+from keyclip_renderer.frame_fitting import black, fitted
 
 SOUND = SoundFormat(48_000, 2)
 _FADE_S = 0.005

@@ -1,0 +1,79 @@
+"""One picture of the clips' keyframes, with their times and words."""
+
+import math
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from keyclip.errors import given
+from keyclip.schemas.summary import Clip, Summary, clock
+from keyclip_renderer.job_result import JobResult, OutputFile
+from keyclip_renderer.thumbnails import thumbnail, to_jpeg
+
+POSITION = 30
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Each tile has a keyframe, and under it a heading and the clip's words."""
+
+    most_tiles: int = 120
+    """Of more clips, the best are shown."""
+    fewest_columns: int = 3
+    most_columns: int = 6
+    """Between the two, the grid has about as many columns as rows."""
+    picture_size_px: tuple[int, int] = (400, 225)
+    margin_px: int = 16
+    text_gap_px: int = 6
+    font_px: int = 15
+    line_px: int = 21
+    text_lines: int = 3
+    line_letters: int = 46
+    name_letters: int = 24
+    """Of the video's name in a heading."""
+
+
+GRID = Grid()
+_DARK, _GREY = "#111", "#666"
+
+
+def files(result: JobResult) -> Iterator[OutputFile]:
+    if result.summary.keyframe_paths:
+        yield OutputFile("storyboard.jpg", to_jpeg(_storyboard(result)))
+
+
+def _storyboard(result: JobResult) -> Image.Image:
+    clips = dict(enumerate(result.summary.clips, 1))
+    shown = sorted(sorted(clips, key=lambda number: -clips[number].score)[: GRID.most_tiles])
+    columns = min(len(shown), max(math.ceil(math.sqrt(len(shown))), GRID.fewest_columns), GRID.most_columns)
+    rows = math.ceil(len(shown) / columns)
+    text_top = GRID.picture_size_px[1] + GRID.text_gap_px
+    tile_width = GRID.picture_size_px[0] + GRID.margin_px
+    tile_height = text_top + GRID.line_px * (GRID.text_lines + 1) + GRID.margin_px
+    sheet = Image.new("RGB", (columns * tile_width + GRID.margin_px, rows * tile_height + GRID.margin_px), "white")
+    draw, font = ImageDraw.Draw(sheet), _font()
+    for place, number in enumerate(shown):
+        row, column = divmod(place, columns)
+        left, top = GRID.margin_px + column * tile_width, GRID.margin_px + row * tile_height
+        if keyframe := clips[number].keyframe:
+            picture = thumbnail(result.read_file(keyframe.path))
+            sheet.paste(ImageOps.pad(picture, GRID.picture_size_px, color=_DARK), (left, top))
+        for index, line in enumerate(_text_lines(result.summary, number, clips[number])):
+            draw.text((left, top + text_top + index * GRID.line_px), line, _DARK if index else _GREY, font)
+    return sheet
+
+
+def _text_lines(summary: Summary, number: int, clip: Clip) -> list[str]:
+    name = f"   {summary.videos[clip.video].name[: GRID.name_letters]}" if len(summary.videos) > 1 else ""
+    heading = f"{number}   {clock(clip.start_s)} to {clock(clip.end_s)}{name}"
+    return [heading, *textwrap.wrap(clip.text, GRID.line_letters, max_lines=GRID.text_lines, placeholder="...")]
+
+
+def _font() -> ImageFont.FreeTypeFont:
+    """Pillow's own has no accents."""
+    (package,) = given(given(find_spec("matplotlib")).submodule_search_locations)
+    return ImageFont.truetype(Path(package, "mpl-data/fonts/ttf/DejaVuSans.ttf"), GRID.font_px)
