@@ -5,8 +5,8 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from keyclip.settings import Settings
-from tests.support import synthetic_videos
 
+pytest.register_assert_rewrite("tests.support")
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")
 
@@ -14,17 +14,17 @@ hypothesis_settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--real-data", type=Path, help="A folder with expected.tsv, footage/, formats/ and tvsum/.")
     parser.addoption("--slow", action="store_true", help="Also run the tests that take minutes.")
+    parser.addoption("--fast", action="store_true", help="Run the unit tests alone. They need no model or server.")
+
+
+def pytest_ignore_collect(collection_path, config):
+    return True if config.getoption("--fast") and collection_path == Path(__file__).with_name("integration") else None
 
 
 def pytest_collection_modifyitems(config, items):
     for item in items:
         if item.get_closest_marker("slow") and not config.getoption("--slow"):
             item.add_marker(pytest.mark.skip("needs --slow"))
-
-
-@pytest.fixture(scope="session")
-def real_data(request):
-    return request.config.getoption("--real-data") or pytest.skip("needs --real-data FOLDER")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -40,15 +40,3 @@ def _private_caches(tmp_path_factory):
         patch.setenv("KEYCLIP_CACHE_DIR", str(cache))
         patch.setenv("KEYCLIP_DATA_DIR", str(tmp_path_factory.mktemp("data")))
         yield
-
-
-@pytest.fixture(scope="session")
-def tour(tmp_path_factory):
-    """36 s with sound: a temple, a person and a flower, 12 s each."""
-
-    def picture(t):
-        return synthetic_videos.drifting(["china", "portrait", "flower"][int(t // 12)], t, (640, 360))
-
-    return synthetic_videos.write_video(
-        tmp_path_factory.mktemp("tour") / "tour.mp4", picture, 36, sound=synthetic_videos.speech(36)
-    )

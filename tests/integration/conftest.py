@@ -10,6 +10,7 @@ from keyclip.engines.local.engine import local_engine
 from keyclip.options import Options
 from keyclip.settings import Settings
 from keyclip.storage.output_folder import OutputFolder
+from tests.support import synthetic_videos
 
 
 @pytest.fixture(scope="session")
@@ -63,3 +64,20 @@ def keyclip():
 def server(tmp_path_factory):
     with serving(tmp_path_factory.mktemp("server")) as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def real_data(request):
+    return request.config.getoption("--real-data") or pytest.skip("needs --real-data FOLDER")
+
+
+@pytest.fixture(scope="session")
+def tour(tmp_path_factory):
+    """36 s with sound: a temple, a person and a flower, 12 s each."""
+
+    def picture(t):
+        return synthetic_videos.drifting(["china", "portrait", "flower"][int(t // 12)], t, (640, 360))
+
+    return synthetic_videos.write_video(
+        tmp_path_factory.mktemp("tour") / "tour.mp4", picture, 36, sound=synthetic_videos.speech(36)
+    )

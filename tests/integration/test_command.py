@@ -9,12 +9,8 @@ import numpy as np
 import pytest
 
 from keyclip.engines.local.engine import local_engine
-from keyclip.errors import KeyclipError
-from keyclip.options import Options
 from keyclip.schemas import feature_columns
 from keyclip.settings import Settings
-from keyclip.storage.output_folder import OutputFolder
-from keyclip_cli.batch.plan import plan_tasks
 from tests.support.reader_shortcuts import Reading
 from tests.support.synthetic_videos import stamped, write_video
 
@@ -36,42 +32,6 @@ def test_awkward_names_work_and_a_bad_video_stops_no_other(tmp_path, keyclip):
     shown = [json.loads(path.read_text())["videos"][0]["name"] for path in tmp_path.glob("out/*/summary.json")]
     assert len(shown) == len(names)
     assert set(names[:5]) <= set(shown)
-
-
-def test_one_video_gets_the_named_folder_or_one_of_its_own_name(tmp_path):
-    for output, expected in (None, "ride.keyclip"), (tmp_path, str(tmp_path)):
-        (task,) = plan_tasks([tmp_path / "ride.mp4"], output, Options(), None, combine=False).tasks
-        assert str(task.folder.path) == expected
-
-
-def test_a_second_result_replaces_the_first_and_leaves_other_files(tmp_path):
-    folder = OutputFolder(tmp_path)
-    (tmp_path / "notes.txt").write_text("mine")
-    folder.write(["keyframes/0001.jpg", "keyframes/0002.jpg", "keyframes/0003.jpg"], lambda name: [b"first"])
-    (tmp_path / "keyframes/0003.jpg").write_text("retouched")
-    folder.write(["keyframes/0001.jpg"], lambda name: [b"second"])
-    left = {path.name: path.read_text() for path in tmp_path.rglob("[!.]*.*")}
-    assert left == {"notes.txt": "mine", "0001.jpg": "second", "0003.jpg": "retouched"}
-
-
-def test_a_study_in_a_summarys_folder_leaves_the_summary(tmp_path):
-    OutputFolder(tmp_path).write(["summary.json"], lambda name: [b"summary"])
-    OutputFolder(tmp_path, "study").write(["study.json"], lambda name: [b"study"])
-    assert sorted(path.name for path in tmp_path.glob("s*")) == ["study.json", "summary.json"]
-
-
-def test_an_edited_file_is_never_overwritten(tmp_path):
-    folder = OutputFolder(tmp_path)
-    folder.write(["summary.json", "summary.srt"], lambda name: [b"first"])
-    (tmp_path / "summary.srt").write_text("corrected")
-    with pytest.raises(KeyclipError, match=r"summary\.srt was not written by Keyclip, or has been edited"):
-        folder.write(["summary.json", "summary.srt"], lambda name: [b"second"])
-    assert [(tmp_path / name).read_text() for name in ("summary.json", "summary.srt")] == ["first", "corrected"]
-
-
-def test_a_server_cannot_write_outside_the_folder(tmp_path):
-    with pytest.raises(KeyclipError, match="outside"):
-        OutputFolder(tmp_path / "out").write(["../escaped"], lambda name: b"")
 
 
 def test_someone_elses_file_is_refused_before_any_work(tmp_path, tour, keyclip):

@@ -23,7 +23,8 @@ from keyclip.monitoring.resource_metrics import read_gpus
 from keyclip.options import Options
 from keyclip.schemas.job import SERVICES as WORKERS
 from keyclip.settings import ENV_PREFIX, Settings
-from tests.support.compose_as_processes import EXTRAS, ROOT, SERVICES, Container, Stack
+from tests.support.compose_as_processes import EXTRAS, SERVICES, Container, Stack
+from tests.support.repository_paths import ROOT
 from tests.support.synthetic_videos import drifting, speech, write_video
 
 PANELS = [
@@ -60,7 +61,7 @@ def test_each_alert_fires_when_it_should():
     run("promtool", "check", "config", "deploy/prometheus/prometheus.yml")
     run("promtool", "test", "rules", "deploy/prometheus/alerts.test.yml")
     rules, tests = ((ROOT / "deploy/prometheus" / name).read_text() for name in ("alerts.yml", "alerts.test.yml"))
-    assert set(re.findall(r"alert: (\w+)", rules)) == set(re.findall(r"alertname: (\w+)", tests))
+    assert set(re.findall(r"alert: (\w+)", rules)) == set(re.findall(r"alertname: (\w+)", tests)) != set()
 
 
 @needs("docker-compose")
@@ -73,6 +74,7 @@ def test_compose_accepts_the_file_with_its_gpu_override():
 
 def test_the_files_agree_with_the_code_and_publish_only_on_loopback():
     assert EXTRAS.keys() == {"init", "gateway", "locust", *WORKERS}
+    assert any(service.get("ports") for service in SERVICES.values())
     for name, service in SERVICES.items():
         assert all(port.startswith("127.0.0.1:") for port in service.get("ports", []))
         assert "healthcheck" in service or name in ("init", "locust")
@@ -139,7 +141,11 @@ def test_the_composed_stack_completes_a_job_and_fills_every_panel(tmp_path, vide
         assert_becomes(lambda: sum(panel("Replicas")), len(services))
         assert_becomes(lambda: panel("Alerts firing"), [0])
         exported = httpx.get(f"{prometheus}/api/v1/label/__name__/values").json()["data"]
-        assert set(re.findall(r"keyclip_\w+", (ROOT / "deploy/prometheus/alerts.yml").read_text())) <= set(exported)
+        assert (
+            set()
+            < set(re.findall(r"keyclip_\w+", (ROOT / "deploy/prometheus/alerts.yml").read_text()))
+            <= set(exported)
+        )
 
 
 @pytest.mark.slow
@@ -154,7 +160,8 @@ def test_each_images_extra_is_enough_for_its_service(tmp_path, video):
             run(uv, "venv", "--python", sys.executable, folder, env=variables)
             run(uv, "pip", "install", "-c", "constraints.txt", "-r", "pyproject.toml", "--extra", extra, env=variables)
             run(uv, "pip", "install", "--no-deps", ".", env=variables)
-        assert not list(environments["gateway"].glob("lib/*/site-packages/numpy"))
+        (packages,) = environments["gateway"].glob("lib/*/site-packages")
+        assert not (packages / "numpy").exists()
         with Stack(tmp_path, environments) as stack:
             stack.up()
             wait_until(lambda: httpx.get(f"{stack.url}/readyz").is_success, 600)

@@ -68,6 +68,7 @@ def test_a_short_job_overtakes_a_long_one_which_cancel_then_stops(server, long_v
         steps = running_tasks(store, long.id)
         assert client.cancel(long.id).status == "canceled"
         wait_until(lambda: not store.exists(*map(lease_key, steps)), 30)
+        assert store.keys(f"*{long.id}*")
         client.delete(long.id)
         wait_until(lambda: not store.keys(f"*{long.id}*") and not list(server.data_dir.rglob(long.id)), 30)
 

@@ -1,10 +1,6 @@
 """No run of the command costs the user a result that an earlier one made."""
 
-import json
 import shutil
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -15,7 +11,7 @@ from keyclip.storage.output_folder import OutputFolder
 from keyclip_cli.batch.backends import local_summarizer
 from keyclip_cli.batch.plan import plan_tasks
 from keyclip_cli.batch.run import summarize_all
-from tests.integration.test_folder_batches import index_of
+from tests.support.output_folder_contents import files, index_of
 from tests.support.synthetic_videos import drifting, write_video
 
 
@@ -43,10 +39,6 @@ def cards(tmp_path, monkeypatch):
     return tmp_path / "a", tmp_path / "b"
 
 
-def files(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
-
-
 @pytest.mark.parametrize(
     ("named", "combine", "expected"),
     [
@@ -60,15 +52,6 @@ def files(folder):
 def test_a_query_has_its_own_default_folder(cards, tmp_path, named, combine, expected):
     plan = plan_tasks([tmp_path / name for name in named], None, Options(query="Red car"), None, combine=combine)
     assert str(plan.tasks[0].folder.path) == expected
-
-
-def test_different_queries_never_share_a_folder(tmp_path):
-    queries = ["C", "C++", "../C", "🐝", "🐞", "𠀀" * 99, "𠀀" * 100]
-    video = tmp_path / f"{'é' * 125}.mp4"
-    plans = [plan_tasks([video], None, Options(query=query), None, combine=False) for query in queries]
-    for plan in plans:
-        (tmp_path / plan.tasks[0].folder.path).mkdir()
-    assert len(list(tmp_path.iterdir())) == len(queries)
 
 
 @pytest.mark.parametrize("named", ["file", "folder", "combined"])
@@ -142,26 +125,3 @@ def test_a_stopped_run_lists_what_it_has_finished(cards, run, here, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         run(cards[0], output=tmp_path / "out", by=here._replace(run=stopped))
     assert list(index_of(tmp_path / "out")) == ["ride.mp4"]
-
-
-def test_writers_to_one_folder_take_turns(tmp_path):
-    def write(number):
-        names = [f"{number}.txt", *(f"keyframes/{index}.jpg" for index in range(20))]
-        OutputFolder(tmp_path).write(names, lambda name: [b"%d" % number])
-
-    with ThreadPoolExecutor(6) as pool:
-        list(pool.map(write, range(12)))
-    assert (len(files(tmp_path)), len(set(files(tmp_path).values()))) == (21, 1)
-    assert len(json.loads((tmp_path / ".keyclip-files.json").read_text())) == 22
-
-
-def test_what_a_killed_writer_left_goes_with_the_next_run(tmp_path):
-    script = """import os, pathlib, sys
-from keyclip_cli.output import OutputFolder
-OutputFolder(pathlib.Path(sys.argv[1])).write(["a", "b"], lambda name: [b""] if name == "a" else os._exit(9))"""
-    subprocess.run([sys.executable, "-c", script, tmp_path], check=False)
-    assert len(list(tmp_path.glob(".partial-*"))) == 1
-    (mine := tmp_path / ".partial-download").mkdir()
-    (mine / "notes.txt").touch()
-    OutputFolder(tmp_path).check([])
-    assert list(tmp_path.glob(".partial-*")) == [mine]

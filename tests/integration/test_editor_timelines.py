@@ -96,7 +96,7 @@ def check_references(sequence):
         for clip_index, item in enumerate(track.findall("clipitem"), 1)
     }
     items = list(sequence.iter("clipitem"))
-    assert len(places) == len(items)
+    assert len(places) == len(items) > 0
     described = set()
     for item in items:
         file = item.find("file")

@@ -4,76 +4,31 @@ import io
 import math
 import subprocess
 import sys
-from itertools import pairwise
 
-import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from keyclip.media.frame_reader import FrameReader
-from keyclip.media.video_info import Sound
 from keyclip.models.registry import load_model
 from keyclip.schemas import feature_columns
 from keyclip.schemas.features import Features
 from keyclip.settings import Settings
 from keyclip_features.audio import measure_sound
 from keyclip_features.chunk_join import join_chunks
-from keyclip_features.colour import colour_histograms
 from keyclip_features.openvino_model import Network
-from keyclip_features.read_ahead import read_ahead
 from keyclip_features.visual import Models, measure_picture
-from tests.support import synthetic_videos
 from tests.support.reader_shortcuts import Reading
+from tests.support.reference_audio_features import reference_features, whole_file_call
 from tests.support.synthetic_videos import RATE_HZ, flat, panning, texture, write_video
 
-# Loud and quiet parts, silence, an offset, and a partial last second.
-SAMPLES = (
-    np.concatenate(
-        [
-            synthetic_videos.speech(6, 0.4),
-            np.zeros(RATE_HZ),
-            synthetic_videos.hiss(5, 0.01),
-            synthetic_videos.tone(5.37),
-        ]
-    )
-    + 0.02
-)
 
-
-def whole_file_call(pcm):
-    """pyAudioAnalysis's own result, and its names. Its file readers, unused here, need packages that we lack."""
-    from unittest.mock import MagicMock, patch
-
-    with patch.dict(sys.modules, {"pyAudioAnalysis.audioBasicIO": MagicMock()}):
-        from pyAudioAnalysis import MidTermFeatures
-
-        by_feature, _, names = MidTermFeatures.mid_feature_extraction(pcm, RATE_HZ, RATE_HZ, RATE_HZ, 1600, 1600)
-    return by_feature.T, names
-
-
-@pytest.fixture(scope="module")
-def reference():
-    pcm = np.round(SAMPLES * 32_768).astype(np.int16)
-    return pcm, *whole_file_call(pcm)
-
-
-def test_audio_features_equal_one_whole_file_call(tmp_path, extract, reference):
-    pcm, expected, names = reference
+def test_audio_features_equal_one_whole_file_call(tmp_path, extract):
+    pcm, expected, names = reference_features()
     features = extract(write_video(tmp_path / "talk.mkv", panning, 17.4, sound=pcm / 32_768, sound_codec="pcm_s16le"))
     assert len(features.video.chunk_starts_s) > 2
     assert feature_columns.ALL[:136] == names
     assert features.matrix.shape == (18, 224)
     np.testing.assert_allclose(features.matrix[:, :136], expected, rtol=0, atol=1e-6)
-
-
-@given(st.sets(st.integers(1, 17), max_size=5))
-def test_audio_features_do_not_depend_on_where_chunks_start(reference, starts_s):
-    pcm, expected, _ = reference
-    sound = Sound(stream_index=0, samples=len(pcm), mean=pcm.mean(), peak=np.abs(pcm - pcm.mean()).max())
-    chunks = [measure_sound(io.BytesIO(pcm), sound, range(*ends)) for ends in pairwise([0, *sorted(starts_s), 18])]
-    np.testing.assert_allclose(np.concatenate([chunk["audio"] for chunk in chunks]), expected, rtol=0, atol=1e-6)
 
 
 def test_no_sound_gives_the_features_of_silence(tmp_path, extract):
@@ -98,33 +53,6 @@ def test_chunked_and_unchunked_runs_agree(tour, extract, ahead_s):
     assert len(chunked.video.chunk_starts_s) > 4
     for name in Features.__dataclass_fields__.keys() - {"video", "embedder", "object_names"}:
         np.testing.assert_allclose(getattr(chunked, name), getattr(unchunked, name), atol=1e-6, err_msg=name)
-
-
-def test_reading_ahead_is_bounded_and_ends_with_its_block():
-    samples = iter(range(100))
-    with read_ahead(samples, 5) as ready:
-        assert [next(ready), next(ready)] == [0, 1]
-    assert 2 <= next(samples) <= 7
-
-
-def test_an_error_in_reading_ahead_comes_in_its_turn():
-    with read_ahead((6 // number for number in (3, 2, 0)), 5) as ready:
-        assert [next(ready), next(ready)] == [2, 3]
-        with pytest.raises(ZeroDivisionError):
-            next(ready)
-
-
-def test_colour_histograms_follow_their_definition():
-    rgb = cv2.add(texture(high=200), np.random.default_rng(0).integers(0, 20, (180, 320, 3), np.uint8))
-    _, saturation, value = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV).astype(float))
-    mean, levels = rgb.mean(axis=2), np.arange(-1, 256, 32)
-    parts = [
-        *(np.histogram(rgb[..., channel], levels)[0] for channel in range(3)),
-        np.histogram(value * 255 / (value.max() + 1), levels)[0],
-        np.histogram(np.clip(100 * (value - mean) / (1 + mean), 1, 199), np.arange(-1, 200, 40))[0],
-        np.histogram(saturation * 255 / (saturation.max() + 1), levels)[0],
-    ]
-    np.testing.assert_allclose(colour_histograms(rgb), np.concatenate(parts) / mean.size, atol=1e-3)
 
 
 def test_colour_channels_are_not_swapped(tmp_path, extract):
@@ -176,7 +104,7 @@ def test_embeddings_are_alike_within_a_shot_and_unlike_across(tour, extract):
 
 
 def test_openvino_loads_without_its_telemetry():
-    check = "import keyclip_features.network, openvino.tools.ovc.telemetry_utils as t; print(t.tm.__name__)"
+    check = "import keyclip_features.openvino_model, openvino.tools.ovc.telemetry_utils as t; print(t.tm.__name__)"
     assert (
         "telemetry_stub"
         in subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout

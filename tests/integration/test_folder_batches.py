@@ -1,23 +1,15 @@
 """The command on folders, and on several videos at once."""
 
-import csv
 import json
 
 import pytest
 
 from harness.servers import Cluster
 from keyclip.engines.local.engine import local_engine
-from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.settings import Settings
-from keyclip_cli.batch.clips_csv import read_clips
-from keyclip_cli.batch.index_csv import Row, index_csv
+from tests.support.output_folder_contents import index_of
 from tests.support.synthetic_videos import drifting, stamped, write_video
-
-
-def index_of(folder):
-    with (folder / "index.csv").open(encoding="utf-8-sig", newline="") as file:
-        return {row["video"]: row for row in csv.DictReader(file)}
 
 
 @pytest.fixture
@@ -108,25 +100,6 @@ def test_the_command_recuts_from_its_cache_without_any_model(tour, summarize, ke
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("start,end,caption,video\n1,2,caf\xe9,a.mp4", "row 2: its text is not UTF-8"),
-        ("start,end\n1,2", "row 2: video is ``"),
-        ("start,end,video\n", "it lists no clip"),
-    ],
-)
-def test_an_ambiguous_list_of_clips_names_the_cause(tmp_path, content, message):
-    (tmp_path / "clips.csv").write_text(content, "cp1252")
-    with pytest.raises(KeyclipError, match=message):
-        read_clips(tmp_path / "clips.csv", ["a.mp4", "day/b.mp4"])
-
-
-def test_a_caption_can_start_like_a_comment(tmp_path):
-    (tmp_path / "clips.csv").write_text("caption,start,end\n# 1 goal,3,5\n# to be checked\nSave,7,9\n")
-    assert [clip["caption"] for clip in read_clips(tmp_path / "clips.csv", ["a.mp4"])] == ["# 1 goal", "Save"]
-
-
-@pytest.mark.parametrize(
     ("rows", "message"),
     [
         ("1,2,\n" * 5001, "it lists 5,001 clips, and the limit is 5,000."),
@@ -139,8 +112,3 @@ def test_a_list_of_clips_over_a_limit_gets_one_short_line(tmp_path, keyclip, row
     (tmp_path / "clips.csv").write_text(f"start,end,caption\n{rows}")
     result = keyclip("summarize", "a.mp4", "--clips=clips.csv", cwd=tmp_path)
     assert (result.returncode, result.stderr[16:].lstrip(",: ")) == (1, f"{message}\n")
-
-
-def test_index_cells_stay_text():
-    written = index_csv([Row("@a.mp4", "succeeded", captions='-1;=cmd "x"')]).decode("utf-8-sig")
-    assert written.splitlines()[1] == '\'@a.mp4,succeeded,,,,"\'-1;\'=cmd ""x"""'

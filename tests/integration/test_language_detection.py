@@ -8,8 +8,6 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from keyclip.errors import KeyclipError
-from keyclip.options import parse_options
 from tests.support import synthetic_talks
 from tests.support.synthetic_talks import in_turn, needs_espeak, spoken, write_sound
 
@@ -76,12 +74,6 @@ def test_a_change_of_language_is_followed_there_and_back(tmp_path, transcribe):
 def test_a_stated_language_is_used_and_cached_apart(tmp_path, transcribe):
     path = write_sound(tmp_path / "spanish.m4a", in_turn(*in_spanish(SPANISH[1:3])))
     assert [transcribe(path, language=code)[0]["language"] for code in (None, "pt", None)] == ["es", "pt", "es"]
-
-
-def test_an_unknown_language_is_refused_with_the_known_codes():
-    assert [parse_options({"language": typed}).language for typed in ("pt-BR", "EN", None)] == ["pt", "en", None]
-    with pytest.raises(KeyclipError, match="one of these codes: af, am"):
-        parse_options({"language": "english"})
 
 
 @needs_espeak

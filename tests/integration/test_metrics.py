@@ -87,6 +87,7 @@ def test_killed_processes_lose_no_counts_and_leave_no_files(tmp_path, keyclip):
             client.submit(text)
         wait_until(lambda: Scrape(exported)("jobs_total") == 4 and Scrape(url)("ready_processes") == 2)
         before, files = Scrape(exported), sorted(scratch.glob("keyclip-metrics-*/*"))
+        assert files
         assert before("step_retries_total") == 1
         assert Scrape(url)("jobs_total") == 0
 

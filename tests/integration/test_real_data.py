@@ -15,7 +15,9 @@ from tests.support.synthetic_videos import write_video
 
 
 def table(path):
-    return list(csv.DictReader(path.read_text().splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE))
+    rows = list(csv.DictReader(path.read_text().splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE))
+    assert rows, f"{path} has no rows"
+    return rows
 
 
 def test_every_file_has_its_duration_and_aspect(real_data, summarize):

@@ -8,7 +8,7 @@ from harness.measurement import uncached
 from harness.servers import wait_until
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
-from keyclip.options import Options, revise_options
+from keyclip.options import Options
 from tests.support.problem_responses import problem
 from tests.support.synthetic_videos import stamped, write_video
 
@@ -113,20 +113,12 @@ def test_a_bad_video_among_several_is_named_and_a_refused_form_leaves_nothing(cl
         client.summarize([good, bad])
     assert failure.value.video == 1
 
+    def stored_videos():
+        return {path.read_bytes() for path in server.data_dir.glob("blobs/videos/*/video") if path.stat().st_size < 99}
+
     files = [("file", ("a.mp4", b"unique-a")), ("file", ("b.mp4", b"unique-b"))]
     assert httpx.post(f"{server.url}/v1/jobs", files=files, data={"duration": "soon"}).status_code == 422
-    assert not [path for path in server.data_dir.glob("blobs/videos/*/video") if path.stat().st_size == 8]
-
-
-@pytest.mark.parametrize(
-    ("before", "changes", "after"),
-    [
-        ({"duration": "9", "reel": False}, {"max_clips": 2}, {"duration": "9", "reel": False, "max_clips": 2}),
-        ({"duration": "9", "query": "a"}, {"query": None}, {"duration": "9"}),
-        ({"duration": "9"}, {"preset": "events"}, {"preset": "events"}),
-        ({"preset": "events"}, {"duration": 9}, {"duration": "9"}),
-        ({"clips": [{"start_s": 0, "end_s": 1}]}, {"query": "a"}, {"query": "a"}),
-    ],
-)
-def test_a_new_way_of_choosing_replaces_the_old(before, changes, after):
-    assert revise_options(Options(**before), changes) == Options(**after)
+    assert not stored_videos() & {b"unique-a", b"unique-b"}
+    # The same files in a form that is accepted are found, so the check above looks in the right place.
+    assert httpx.post(f"{server.url}/v1/jobs", files=files).status_code == 202
+    assert stored_videos() >= {b"unique-a", b"unique-b"}

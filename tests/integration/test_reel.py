@@ -18,6 +18,7 @@ def edits(*spans, **more):
 
 def check_cuts(summary, folder):
     frames = timestamped_videos.frames_of(folder / "reel.mp4")
+    assert summary.clips
     for clip in summary.clips:
         shown = [
             timestamped_videos.shown_s(pixels)

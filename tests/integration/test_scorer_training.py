@@ -104,7 +104,9 @@ def test_a_missing_modality_is_not_measurable_and_names_stay_text(tmp_path, extr
 
 
 def test_no_model_is_scored_on_its_training_videos(examples):
-    for training_set, held in splits(examples, list("abab")):
+    folds = list(splits(examples, list("abab")))
+    assert sorted(sorted(held) for _, held in folds) == [[0, 2], [1, 3]]
+    for training_set, held in folds:
         assert sorted(
             [example.name for example in training_set.examples] + [examples[index].name for index in held]
         ) == list("0123")

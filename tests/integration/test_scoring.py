@@ -10,8 +10,8 @@ from keyclip.arrays import unit_rows
 from keyclip_classifier import embedding_similarity
 from keyclip_classifier.scoring.scorer import SHIPPED_MODEL, score_videos
 from keyclip_classifier.scoring.trained_model import Model
+from tests.support.scored_videos import scored
 from tests.support.synthetic_videos import RATE_HZ, drifting, flat, hiss, photo, speech, write_video
-from tests.unit.test_selection import scored
 
 SLIDE = cv2.resize(photo("china"), (320, 180), interpolation=cv2.INTER_AREA)
 
@@ -193,6 +193,7 @@ def test_the_shipped_model_is_small_and_uses_no_sound():
     description = Model.load(SHIPPED_MODEL).description
     assert SHIPPED_MODEL.stat().st_size < 5e6
     assert description.predictor == "forest"
+    assert description.columns
     assert not any("mfcc" in name or "energy" in name for name in description.columns)
 
 

@@ -68,7 +68,9 @@ def test_the_server_and_the_local_command_give_the_same_files(server, tour, tmp_
         assert (result.returncode, result.stderr) == (0, "")
         files = {path.name: path.read_bytes() for path in (tmp_path / name).rglob("[!.]*.*")}
         results[name] = files | {"summary.json": json.loads(files["summary.json"]) | {"timings_s": None}}
-        assert all(clip["caption"] in result.stdout for clip in results[name]["summary.json"]["clips"])
+        clips = results[name]["summary.json"]["clips"]
+        assert clips
+        assert all(clip["caption"] in result.stdout for clip in clips)
     assert results["local"] == results["remote"]
     assert sorted(results["local"]) == sorted(Path(name).name for name in results["local"]["summary.json"]["files"])
     assert len(results["local"]) == 8

@@ -1,6 +1,5 @@
 """Transcripts, clips that follow speech, and queries, on talks that espeak-ng speaks."""
 
-import io
 import json
 
 import av
@@ -10,14 +9,7 @@ import pytest
 
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
-from keyclip.media.audio_reader import SoundReader
-from keyclip.media.demuxer import VideoFile
-from keyclip.media.pcm_writer import ANALYSED
-from keyclip.media.probe import probe
 from keyclip.options import Options
-from keyclip.settings import Settings
-from keyclip_speech.heard_words import Heard, HeardWord
-from keyclip_speech.sentence_splitting import join_sentences
 from tests.support import synthetic_talks
 from tests.support.synthetic_talks import needs_espeak, subtitled, write_sound
 from tests.support.synthetic_videos import RATE_HZ, hiss, texture, tone, write_video
@@ -107,17 +99,6 @@ def test_a_foreign_talk_over_one_frame_matches_only_its_own_words(tmp_path, prod
     assert not produce(video, transcribe=True, query="los impuestos del gobierno")[0].clips
 
 
-@pytest.mark.parametrize(("name", "codec"), [("a.mp3", "mp3"), ("a.aac", "aac")])
-def test_a_file_without_an_index_is_sought_to_the_sample(tmp_path, name, codec):
-    path, pcm = write_sound(tmp_path / name, hiss(50, 0.2), codec), io.BytesIO()
-    file = VideoFile(lambda: path.open("rb"), Settings())
-    video = probe(file, pcm, sound_will_do=True)
-    with SoundReader(file, video, ANALYSED) as reader:
-        sought = np.concatenate(list(reader.blocks(45, RATE_HZ)))[:, 0]
-    assert len(video.landmarks) == 2
-    assert np.corrcoef(sought, np.frombuffer(pcm.getvalue(), np.int16)[45 * RATE_HZ :][:RATE_HZ])[0, 1] > 0.8
-
-
 def test_silence_and_music_yield_no_words(tmp_path, produce):
     notes = np.random.default_rng(0).choice([262, 294, 330, 392, 440, 523], 60)
     fade = np.linspace(1, 0, RATE_HZ // 4) ** 2
@@ -126,16 +107,3 @@ def test_silence_and_music_yield_no_words(tmp_path, produce):
     summary, folder = produce(path, transcribe=True)
     assert json.loads((folder / "transcript.json").read_text())["sentences"] == []
     assert (summary.clips, summary.warnings[0][:19]) == ([], "No speech was heard")
-
-
-def test_a_sentence_runs_across_chunks_and_past_abbreviations():
-    def heard(text, start_s):
-        words = [
-            HeardWord(start_s + at / 2, start_s + (at + 1) / 2, f" {word}", "en")
-            for at, word in enumerate(text.split())
-        ]
-        return Heard(words=words, voiced_s=[(start_s, words[-1].end_s)])
-
-    transcript = join_sentences([heard("Ask Dr. Lee about", 1), heard("it today.", 3.4), heard("Why?", 6)], 9)
-    found = [(one.start_s, one.end_s, one.text) for one in transcript.sentences]
-    assert found == [(1, 4.4, "Ask Dr. Lee about it today."), (6, 6.5, "Why?")]

@@ -15,7 +15,8 @@ from keyclip.client import Client
 from keyclip.settings import Settings
 from keyclip_cli.serve import conda_download
 from keyclip_cli.serve.redis_server import REDIS_PACKAGE
-from tests.support.stored_samples import STORED, holds
+from tests.support.repository_paths import STORED
+from tests.support.stored_samples import holds
 
 KEY = "stored-key"
 
@@ -61,6 +62,7 @@ def test_files_are_served_unchanged(client, answers):
     assert len(answers["sha256"]) == 5
     for name, checksums in answers["sha256"].items():
         job_id = answers["jobs"][name]["id"]
+        assert "summary.json" in checksums
         assert {path: hashlib.sha256(client.file(job_id, path)).hexdigest() for path in checksums} == checksums
 
 

@@ -3,7 +3,6 @@
 import itertools
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,9 +21,10 @@ from keyclip_captioner.trained.vocabulary import END, FIRST_WORD, PADDING, START
 from keyclip_captioner.trained.workspace import Epoch, Progress, Workspace
 from keyclip_cli.captioner_studies import draw_attention, study_decoding
 from keyclip_cli.captioner_training import train
+from tests.support.repository_paths import ROOT
 from tests.support.synthetic_videos import write_video
 
-STORED = Path(__file__).parents[1] / "stored/captioner-1"
+STORED = ROOT / "tests/stored/captioner-1"
 TINY = Recipe(encoder="small", epochs=2, vocabulary=99, units=8, batch_size=4, learning_rate=0.01, held_out=0.2, seed=0)
 UNSEEN = [draw_scene(seed, most_shapes=1) for seed in range(10_000, 10_040)]
 

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import httpx
 import pytest
@@ -14,9 +13,9 @@ from keyclip.client import Client
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.schemas.job import SERVICES
+from tests.support.repository_paths import ROOT
 from tests.support.synthetic_videos import stamped, write_video
 
-ROOT = Path(__file__).parents[2]
 # What billiard does on macOS.
 SPAWN_BY_DEFAULT = """
 from billiard import context
@@ -48,7 +47,7 @@ def test_another_programs_celery_variables_are_ignored(tmp_path):
     (text := tmp_path / "text.mp4").write_text("words")
     with Cluster(tmp_path / "data", foreign) as cluster, Client(cluster.gateway()[0]) as client:
         job = client.submit(text, Options(captions=False))
-        assert cluster.redis.llen("keyclip.schemas.features:3") == 1
+        assert cluster.redis.llen("keyclip.features:3") == 1
         cluster.worker("features", KEYCLIP_FEATURE_PROCESSES="1")
         assert client.get(job.id, wait_s=60).error.code == "not_a_video"
 

@@ -53,6 +53,7 @@ def test_a_changed_file_fails_and_spoils_nothing_for_the_original(engine, summar
     assert cached(engine, job) == []
     summary = summarize(ride.with_name("original.mp4"))
     assert [clip.keyframe.blank for clip in summary.clips] == [False]
+    assert cached(engine, job)
 
 
 @pytest.mark.parametrize("transcribe", [False, True])
@@ -60,6 +61,7 @@ def test_no_keyframe_caption_or_transcript_comes_from_a_changed_file(engine, ext
     extract(ride)
     job = engine.job(ride, Options(reel=False, transcribe=transcribe))
     before = cached(engine, job)
+    assert before
     recopy_with_old_times(ride)
     with pytest.raises(KeyclipError, match="changed while it was being read"):
         engine.run_one(job, lambda job: None)

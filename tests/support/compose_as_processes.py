@@ -19,8 +19,8 @@ from huggingface_hub.constants import HF_HOME
 from harness.servers import free_port, stop, wait_until
 from keyclip.settings import Settings
 from keyclip_cli.serve.redis_server import redis_program
+from tests.support.repository_paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 EXTRAS = {name: service["build"]["args"]["EXTRA"] for name, service in SERVICES.items() if "build" in service}
 

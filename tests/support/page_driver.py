@@ -35,6 +35,7 @@ def visit(browser, url, refused=(), **context):
         yield page
     assert [error for error in errors if not any(f"status of {status}" in error for status in refused)] == []
     # The browser's own video controls have their icons in data: URLs.
+    assert urls
     assert [other for other in urls if not other.startswith((f"{url}/", "data:"))] == []
 
 

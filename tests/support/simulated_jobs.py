@@ -27,6 +27,7 @@ class World:
     def __init__(self, videos=1, chunks=2, segments=2, clips=2, samples=3):
         self.sources = [Source(name=f"{index}.mp4", fingerprint="", content=str(index)) for index in range(videos)]
         self.storage = JobStorage(Settings(), MemoryStore(), MemoryStore())
+        self.written_keys = set()
         keyframes = [Keyframe(time_s=at_s, path="") for at_s in range(clips)]
         chosen = [Clip(start_s=0, end_s=99, score=1, reason="", keyframe=keyframe) for keyframe in keyframes]
         self.artifacts = {
@@ -49,6 +50,7 @@ class World:
         for keys in task.output_keys:
             for name, key in keys.items():
                 self.storage.store_of(key).write(key, to_bytes(self.artifacts.get(name, b"")))
+                self.written_keys.add(key)
         return Outcome()
 
     def run(self, job, recipe=RECIPE, offered=None, in_flight=2, random=None):

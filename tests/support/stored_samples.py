@@ -1,8 +1,11 @@
-"""The samples of what released versions stored."""
+"""Compares the present with the samples of released versions."""
 
-from pathlib import Path
+import json
 
-STORED = Path(__file__).parents[1] / "stored"
+from tests.support.repository_paths import STORED
+
+RELEASED_NAMES = json.loads((STORED / "public-names-1.json").read_text())
+"""The commands, settings, calls and metrics of the first release."""
 
 
 def holds(loaded, stored):

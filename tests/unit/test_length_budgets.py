@@ -19,7 +19,7 @@ from keyclip_classifier.sampled_frames import sample_frames
 from keyclip_classifier.scoring.scorer import score_videos
 from keyclip_classifier.selection.select import select_clips
 from keyclip_classifier.summary_builder import build_summary
-from tests.unit.test_selection import scored
+from tests.support.scored_videos import scored
 
 
 def clips_of(durations_s, options, speeches=None, **more):

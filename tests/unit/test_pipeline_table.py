@@ -63,6 +63,7 @@ def test_a_function_reads_the_types_that_are_written(step):
             given = [("video", VIDEO_VALUES[name])]
         else:
             given = [(writer.scope, written_types(writer)[name]) for writer in writers(name, step)]
+        assert given, f"no earlier step writes {name}"
         for scope, schema in given:
             assert artifact_type(parameter.annotation) == schema, name
             assert (get_origin(parameter.annotation) is Mapping) == is_several(scope, step), name
@@ -85,6 +86,7 @@ def test_a_function_takes_just_the_keywords_that_its_row_declares(step):
 @each_step
 def test_a_fan_out_and_scratch_artifacts_fit_their_step(step):
     if step.fan_out:
+        assert writers(step.fan_out.artifact, step)
         for writer in writers(step.fan_out.artifact, step):
             assert artifact_type(step.fan_out.schema) == written_types(writer)[step.fan_out.artifact]
     assert step.fan_out or step.scope != "item"

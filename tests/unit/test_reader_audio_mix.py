@@ -1,62 +1,20 @@
 """Whatever belongs to a recording's sound is heard once, at its level, in the analysis and in the reel."""
 
-import shutil
-
-import av
 import numpy as np
 import pytest
 from av.stream import Disposition
 
-from keyclip.errors import KeyclipError
 from keyclip.media.video_info import VideoInfo
-from tests.support import synthetic_talks
+from tests.support.multitrack_recordings import GAME, OTHER, SECONDS, VOICE, recording, track
 from tests.support.reader_shortcuts import Reading
-from tests.support.synthetic_videos import RATE_HZ, encode_sound, hiss, stamped, tone, write_video
+from tests.support.synthetic_videos import RATE_HZ, hiss, tone
 
-SECONDS = 8
 # A mono track is spread over two speakers at equal power.
 MONO_SPREAD = 0.5**0.5
 
 
-def bursts(seed, level=0.05):
-    """Noise that comes and goes. Different seeds have nothing in common."""
-    playing = np.random.default_rng(seed).permutation(2 * SECONDS) < 1.2 * SECONDS
-    return hiss(SECONDS, level, seed) * np.repeat(playing, RATE_HZ // 2)
-
-
-GAME, VOICE, OTHER = bursts(1), bursts(2), bursts(3)
-
-
 def delayed(samples, delay_s):
     return np.concatenate([np.zeros(round(delay_s * RATE_HZ)), samples])[: len(samples)]
-
-
-def track(samples, codec="flac", layout="stereo", disposition=None, start_s=0, **metadata):
-    def add(container):
-        channels = np.array([samples] * 2) if layout == "stereo" and samples.ndim == 1 else samples
-        packets = encode_sound(container, channels, codec, layout, start_s)
-        container.streams[-1].metadata.update(metadata)
-        if disposition:
-            container.streams[-1].disposition = disposition
-        return packets
-
-    return add
-
-
-def recording(path, *tracks, seconds=SECONDS):
-    """With no picture if its name ends in .mka."""
-    if path.suffix == ".mka":
-        with av.open(path, "w") as container:
-            container.mux([packet for add in tracks for packet in add(container)])
-        return path
-    with av.open(write_video(path.with_name("plain.mp4"), stamped, seconds)) as source, av.open(path, "w") as target:
-        picture = target.add_stream_from_template(source.streams.video[0])
-        sound = [packet for add in tracks for packet in add(target)]
-        frames = [packet for packet in source.demux() if packet.size]
-        for packet in frames:
-            packet.stream = picture
-        target.mux(sorted([*frames, *sound], key=lambda packet: (packet.dts or 0) * packet.time_base))
-    return path
 
 
 def gains(heard, *sources):
@@ -176,41 +134,3 @@ def test_a_chosen_track_is_used_alone(tmp_path, name):
     path = recording(tmp_path / name, track(GAME), track(VOICE), track(OTHER, disposition=Disposition.comment))
     for number, expected in enumerate(np.eye(3), 1):
         assert_heard(Reading(path, audio_track=number, sound_will_do=True), [GAME, VOICE, OTHER], expected)
-
-
-def test_a_track_that_is_missing_or_undecodable_is_refused_with_a_list(tmp_path, summarize):
-    path = recording(
-        tmp_path / "two.mkv", track(GAME, "aac", "stereo", title="Game", language="eng"), track(VOICE, "mp2")
-    )
-    path.write_bytes(path.read_bytes().replace(b"A_MPEG/L2", b"A_NOTHING"))
-    listing = "The file's audio tracks: 1 ('Game', eng, aac, stereo), 2 (unknown codec)."
-    for video, number, code, detail in [
-        (path, 3, "no_such_track", f"There is no audio track 3. {listing}"),
-        (path, 2, "undecodable", f"Audio track 2 cannot be decoded. {listing}"),
-        (path.with_name("plain.mp4"), 1, "no_such_track", "There is no audio track 1. The file has no sound."),
-    ]:
-        with pytest.raises(KeyclipError) as refusal:
-            summarize(video, audio_track=number)
-        assert (refusal.value.code, refusal.value.detail) == (code, detail)
-
-
-def reel_level(folder):
-    """On one speaker."""
-    with av.open(folder / "reel.mp4") as reel:
-        return np.concatenate([frame.to_ndarray().mean(axis=0) for frame in reel.decode(audio=0)]).std()
-
-
-@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
-@pytest.mark.parametrize("kind", ["second track", "out of phase"])
-def test_the_speech_is_transcribed_and_heard_in_the_reel(tmp_path, produce, kind):
-    said = np.pad(synthetic_talks.spoken("The bread should stay in a hot oven for forty minutes."), RATE_HZ)
-    tracks = {
-        "second track": [track(hiss(SECONDS), "aac"), track(said, "aac")],
-        "out of phase": [track(np.array([said, -said]), "aac", "stereo")],
-    }
-    path = recording(tmp_path / "talk.mkv", *tracks[kind])
-    summary, folder = produce(path, transcribe=True)
-    assert "oven" in (summary.clips[0].speech or "")
-    assert reel_level(folder) > 0.02
-    if kind == "second track":
-        assert "No speech was heard" in "".join(produce(path, transcribe=True, audio_track=1)[0].warnings)

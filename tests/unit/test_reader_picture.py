@@ -99,16 +99,6 @@ def test_odd_sizes_are_kept(tmp_path):
     assert difference(*reading.pictures(0), odd) < 8
 
 
-def test_the_size_may_change_midway(tmp_path, extract):
-    small = write_video(tmp_path / "small.ts", stamped, 3)
-    large = write_video(tmp_path / "large.ts", lambda t: cv2.resize(stamped(t + 3), (640, 480)), 3, start_s=3.2)
-    (path := tmp_path / "both.ts").write_bytes(small.read_bytes() + large.read_bytes())
-    pictures = Reading(path).pictures(1, 5)
-    assert [picture.shape for picture in pictures] == [(180, 320, 3), (480, 640, 3)]
-    assert [stamp_of(picture) for picture in pictures] == pytest.approx([1, 5], abs=0.21)
-    assert np.isfinite(extract(path).matrix).all()
-
-
 def test_4k_keyframes_are_4k(tmp_path):
     big = cv2.resize(stamped(0.07), (3840, 2160))
     (picture,) = Reading(

@@ -10,7 +10,8 @@ from keyclip.engines.celery.job_migration import from_format_1
 from keyclip.schemas.summary import Summary
 from keyclip.schemas.transcript import Transcript
 from keyclip_classifier.scoring.trained_model import Model
-from tests.support.stored_samples import STORED, holds
+from tests.support.repository_paths import STORED
+from tests.support.stored_samples import holds
 
 
 def test_a_job_opens_whole_and_its_corrections_get_a_stretch():

@@ -1,20 +1,14 @@
 """The files that users give to the captioner's commands: COCO captions, pictures, subjects and trained folders."""
 
 import json
-import re
 import shutil
-import subprocess
-import sys
-import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from keyclip.client import Client
 from keyclip.errors import KeyclipError
-from keyclip.options import Options
 from keyclip.settings import Settings
 from keyclip_captioner.model_files import find_captioner
 from keyclip_captioner.picture_reader import read_picture
@@ -22,8 +16,8 @@ from keyclip_captioner.study.samples import find_samples
 from keyclip_captioner.trained.coco import read_captions
 from keyclip_captioner.trained.vocabulary import END, MAX_WORDS, UNKNOWN, Vocabulary
 from keyclip_captioner.word_splitting import join_words
+from tests.support.repository_paths import STORED
 
-STORED = Path(__file__).parents[1] / "stored"
 ONE_IMAGE = [{"id": 1, "file_name": "a.jpg"}]
 
 
@@ -179,35 +173,3 @@ def test_a_folder_that_is_not_whole_is_refused(tmp_path, name, data, message):
     (folder / name).unlink() if data is None else (folder / name).write_bytes(data)
     with pytest.raises(KeyclipError, match=message):
         find_captioner(Settings(captioner=str(folder)))
-
-
-@pytest.mark.parametrize("command", ["train-captioner", "attention", "summarize"])
-def test_without_the_extra_the_message_says_what_to_install(tmp_path, tour, command):
-    Image.new("RGB", (8, 8)).save(tmp_path / "a.png")
-    given = {"train-captioner": ["captions.json"], "attention": ["a.png"], "summarize": [tour]}[command]
-    chosen = [] if command == "train-captioner" else ["--captioner", STORED / "captioner-1"]
-    without = "import sys; sys.modules['tensorflow'] = None; from keyclip_cli.main import main; main()"
-    arguments = [sys.executable, "-c", without, command, *given, *chosen, "-o", "out"]
-    result = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=False, timeout=600)
-    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
-    assert 'pip install -c constraints.txt ".[tensorflow]"' in result.stderr
-
-
-def test_only_its_own_extra_and_dev_install_tensorflow():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    needs = project["optional-dependencies"] | {"": project["dependencies"]}
-    assert {
-        extra for extra, names in needs.items() if {"tensorflow", "keras"} & set(re.findall(r"\w+", str(names)))
-    } == {
-        "tensorflow",
-        "dev",
-    }
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads memory maps")
-def test_the_default_pipeline_never_loads_tensorflow(server, tour):
-    with Client(server.url) as client:
-        assert client.summarize(tour, Options(max_clips=1)).result.text
-    libraries = {Path(part.path).name for process in server.processes() for part in process.memory_maps()}
-    assert "libtorch_cpu.so" in libraries
-    assert not [name for name in libraries if name.startswith("libtensorflow")]
