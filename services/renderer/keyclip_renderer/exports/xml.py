@@ -86,7 +86,7 @@ def _premiere_track_attributes(track: Track) -> dict[str, str]:
     return {
         "currentExplodedTrackIndex": str(track.side),
         "totalExplodedTrackCount": "2" if track.kind == "stereo" else "1",
-        "premiereTrackType": track.kind.clip_title(),
+        "premiereTrackType": track.kind.title(),
     }
 
 
