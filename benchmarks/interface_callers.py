@@ -45,7 +45,7 @@ class _ServerCaller(Caller):
 
     def summarize(self, source: Path, fields: Fields, *, combine: bool = False) -> None:
         videos = sorted(source.iterdir()) if source.is_dir() else [source]
-        for job_id in [self._submit(some, fields) for some in ([videos] if combine else [[one] for one in videos])]:
+        for job_id in [self._submit(some, fields) for some in ([videos] if combine else [[video] for video in videos])]:
             self._fetch(job_id)
             self.last_job_id = job_id
 

@@ -41,7 +41,7 @@ def run(video: Path, uploads: int, scratch: Path) -> None:
     ends_s = [(given(job.finished_at) - first_at).total_seconds() for job in jobs]
     measurement.print_header("Measure", "Result")
     for title, result in {
-        f"Answers to {uploads} uploads in {uploading_s:.0f} s": dict(Counter(one.status_code for one in answers)),
+        f"Answers to {uploads} uploads in {uploading_s:.0f} s": dict(Counter(answer.status_code for answer in answers)),
         "429s with Retry-After": sum("retry-after" in answer.headers for answer in refusals),
         "A 429's median time, s": median(answer.elapsed.total_seconds() for answer in refusals) if refusals else "",
         "Jobs with an undisturbed one's clips": sum(

@@ -1,4 +1,4 @@
-"""A pool of encoded pieces of picture, and one of sound. Each is made once, when a video first needs it."""
+"""A pool of encoded segments of picture, and one of sound. Each is made once, when a video first needs it."""
 
 import os
 import random
@@ -23,8 +23,8 @@ from keyclip_cli.terminal import warn
 from loadtest.request_plan import Plan
 
 FPS = 30
-PIECES = 20
-PIECE_S = 10
+SEGMENTS = 20
+SEGMENT_S = 10
 SOUND_RATE_HZ = 48_000
 _SOUND_S = 30
 _SOUND_BITS_PER_S = 128_000
@@ -53,13 +53,13 @@ class Pool:
             return [_video_file(scenes)]
         paths = sorted(path for path in self._plan.footage.rglob("[!.]*") if path.is_file())
         random.Random(self._plan.seed).shuffle(paths)
-        if not (found := [_video_file(path) for path in islice(filter(_has_picture, paths), PIECES)]):
+        if not (found := [_video_file(path) for path in islice(filter(_has_picture, paths), SEGMENTS)]):
             raise KeyclipError("no_footage", f"{self._plan.footage} holds no video.")
         return found
 
     def picture(self, index: int) -> Path:
         if not (path := self._folder / f"{index}.mp4").exists():
-            # `stitchable` gives all pieces the same headers, so that one stream can hold any of them.
+            # `stitchable` gives all segments the same headers, so that one stream can hold any of them.
             options = {"preset": "veryfast", "g": str(_KEYFRAME_EVERY_S * FPS), "x264-params": "stitchable=1"}
             with whole_file(path) as file, av.open(file, "w", format="mp4") as container:
                 stream = container.add_stream("libx264", FPS, options, thread_type="FRAME")
@@ -75,8 +75,8 @@ class Pool:
         rng, file = np.random.default_rng([self._plan.seed, index]), self.footage[index % len(self.footage)]
         with open(os.devnull, "wb") as no_sound:  # noqa: PTH123
             video = probe(file, no_sound)
-        start_s = rng.uniform(0, max(video.duration_s - PIECE_S, 0))
-        times_s = start_s + np.arange(max(round(min(PIECE_S, video.duration_s) * FPS), 1)) / FPS
+        start_s = rng.uniform(0, max(video.duration_s - SEGMENT_S, 0))
+        times_s = start_s + np.arange(max(round(min(SEGMENT_S, video.duration_s) * FPS), 1)) / FPS
         width, height = self._size
         scale = max(width / video.width, height / video.height) * rng.uniform(1, 1.3)
         wide, high = max(int(width / scale), 1), max(int(height / scale), 1)

@@ -18,7 +18,7 @@ from keyclip_cli.terminal import say, warn
 from loadtest.locust_user import Load, Swarm
 from loadtest.request_plan import Draw, Plan
 from loadtest.request_results import Row, save_rows, unfinished
-from loadtest.segment_pool import PIECE_S, PIECES, Pool, bytes_per_s
+from loadtest.segment_pool import SEGMENT_S, SEGMENTS, Pool, bytes_per_s
 from loadtest.target_server import Target
 from loadtest.video_splicing import write_video
 
@@ -39,7 +39,7 @@ class Limits:
 
 def videos_at_once(plan: Plan, folder: Path, limits: Limits) -> int:
     room_bytes = min(limits.disk_gb * 1e9, shutil.disk_usage(folder).free)
-    pool_bytes, video_bytes = (bytes_per_s(plan.height) * s for s in (PIECES * PIECE_S, _COPIES * plan.longest_s))
+    pool_bytes, video_bytes = (bytes_per_s(plan.height) * s for s in (SEGMENTS * SEGMENT_S, _COPIES * plan.longest_s))
     if room_bytes < (needed_bytes := pool_bytes + video_bytes * plan.levels()[-1][0].users):
         detail = f"This study needs {needed_bytes / 1e9:.2f} GB. Raise --max-disk-gb, or free some space."
         raise KeyclipError("disk_full", detail)
@@ -49,7 +49,7 @@ def videos_at_once(plan: Plan, folder: Path, limits: Limits) -> int:
 def run(plan: Plan, folder: Path, rows: list[Row], target: Target | None, limits: Limits) -> None:
     """Adds to `rows`, and to their file, as each request ends. Without a target it starts a server."""
     deadline_s, most = time.monotonic() + 3600 * limits.hours, videos_at_once(plan, folder, limits)
-    pool, passing = Pool(plan, folder / SCRATCH / "pieces"), folder / SCRATCH / "passing"
+    pool, passing = Pool(plan, folder / SCRATCH / "segments"), folder / SCRATCH / "passing"
 
     def record(row: Row) -> None:
         if row.number == _WARM_UP.number:
@@ -68,7 +68,7 @@ def run(plan: Plan, folder: Path, rows: list[Row], target: Target | None, limits
         if target:
             _delete_jobs(plan, target)  # It also shows at once that the server and the key are right.
             cleanup.callback(_tidy_up, plan, target)
-        say(f"Files of footage: {len(pool.footage)}. The first requests wait for pieces of it to be encoded.")
+        say(f"Files of footage: {len(pool.footage)}. The first requests wait for segments of it to be encoded.")
         loaded = target or _own(cleanup.enter_context(serving(passing / "server", _OWN_SERVER)))
         load = Load(loaded, record, limits.request_s, deadline_s)
         swarm = Swarm(load)

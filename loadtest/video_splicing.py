@@ -13,7 +13,7 @@ import av
 
 from keyclip.storage.blobs import whole_file
 from loadtest.request_plan import Draw
-from loadtest.segment_pool import FPS, PIECE_S, PIECES, SOUND_RATE_HZ, Pool
+from loadtest.segment_pool import FPS, SEGMENT_S, SEGMENTS, SOUND_RATE_HZ, Pool
 
 _SHORTEST_SHOT_S = 2
 _AAC_FRAME_SAMPLES = 1024
@@ -21,7 +21,7 @@ _AAC_FRAME_SAMPLES = 1024
 
 def write_video(path: Path, draw: Draw, seed: int, pool: Pool) -> None:
     rng, frames = random.Random(f"video {seed} {draw.number}"), round(draw.video_s * FPS)
-    first = rng.randrange(PIECES)
+    first = rng.randrange(SEGMENTS)
     with (
         av.open(pool.picture(first)) as picture_sample,
         av.open(pool.sound()) as sound_sample,
@@ -42,23 +42,23 @@ def _time_s(packet: Any) -> float:
     return float(packet.dts * packet.time_base)
 
 
-def _shots(pool: Pool, piece: int, frames: int, rng: random.Random) -> Iterator[Any]:
-    """Two or more, each the start of a piece."""
-    done, longest = 0, min(PIECE_S * FPS, frames - _SHORTEST_SHOT_S * FPS)
+def _shots(pool: Pool, segment: int, frames: int, rng: random.Random) -> Iterator[Any]:
+    """Two or more, each the start of a segment."""
+    done, longest = 0, min(SEGMENT_S * FPS, frames - _SHORTEST_SHOT_S * FPS)
     while done < frames:
         wanted = min(rng.randint(_SHORTEST_SHOT_S * FPS, longest), frames - done)
-        shot = _start_of(pool.picture(piece), wanted)
+        shot = _start_of(pool.picture(segment), wanted)
         for packet in shot:
             packet.pts, packet.dts = packet.pts + done, packet.dts + done
             yield packet
-        done, piece = done + len(shot), (piece + rng.randrange(1, PIECES)) % PIECES
+        done, segment = done + len(shot), (segment + rng.randrange(1, SEGMENTS)) % SEGMENTS
 
 
-def _start_of(piece: Path, frames: int) -> list[Any]:
+def _start_of(segment: Path, frames: int) -> list[Any]:
     """Its packets, timed in frames. B-frames come out of order, so it runs on to where none is missing."""
     packets: list[Any] = []
     latest = -1
-    for packet in _packets(piece):
+    for packet in _packets(segment):
         tick = packet.time_base * FPS
         packet.pts, packet.dts, packet.duration = round(packet.pts * tick), round(packet.dts * tick), 1
         packet.time_base = Fraction(1, FPS)

@@ -108,7 +108,7 @@ def test_the_composed_stack_completes_a_job_and_fills_every_panel(tmp_path, vide
             found = httpx.get(f"{prometheus}/api/v1/query", params={"query": query})
             assert found.status_code in (200, 503), found.text
             series = found.json()["data"]["result"] if found.is_success else []
-            return sorted(value for one in series if math.isfinite(value := float(one["value"][1])))
+            return sorted(value for line in series if math.isfinite(value := float(line["value"][1])))
 
         def panel(title):
             return next(values(panel["targets"][0]["expr"]) for panel in PANELS if panel["title"] == title)

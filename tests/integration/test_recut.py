@@ -66,7 +66,9 @@ def test_a_correction_stays_with_its_stretch_until_the_user_changes_it(client, t
 def test_a_second_query_of_the_same_job_captions_no_picture_again(client, server, tour, tmp_path):
     def captions_written():
         families = text_string_to_metric_families(httpx.get(f"{server.url}/metrics").text)
-        return sum(one.value for each in families for one in each.samples if one.name == "keyclip_caption_words_count")
+        return sum(
+            sample.value for each in families for sample in each.samples if sample.name == "keyclip_caption_words_count"
+        )
 
     with uncached(tour, tmp_path) as video:
         parent = client.summarize(video, Options(captions=False, reel=False))

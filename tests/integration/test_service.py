@@ -50,7 +50,7 @@ def test_submit_poll_and_fetch(http, tour):
     for name in ("summary.vtt", "summary.srt"):
         cues = pysubs2.SSAFile.from_string(http.get(f"{location}/files/{name}").text)
         assert [(cue.start / 1000, cue.text) for cue in cues] == [
-            (one["start_s"], one["caption"]) for one in result["clips"]
+            (clip["start_s"], clip["caption"]) for clip in result["clips"]
         ]
     keyframe = f"{location}/files/{result['clips'][0]['keyframe']['path']}"
     assert Image.open(io.BytesIO(http.get(keyframe).content)).size == (640, 360)

@@ -24,11 +24,13 @@ def talk(tmp_path_factory):
     samples = np.concatenate([np.zeros(_SILENCE_S * RATE_HZ), samples, np.zeros(10 * RATE_HZ)])
     path = tmp_path_factory.mktemp("talk") / "talk.mp4"
     write_video(path, lambda t: texture(1), len(samples) / RATE_HZ, fps=1, sound=samples, options={"g": "60"})
-    return path, [one._replace(start_s=one.start_s + _SILENCE_S, end_s=one.end_s + _SILENCE_S) for one in said]
+    return path, [
+        sentence._replace(start_s=sentence.start_s + _SILENCE_S, end_s=sentence.end_s + _SILENCE_S) for sentence in said
+    ]
 
 
 def inside(clip, said):
-    return [one for one in said if clip.start_s <= one.start_s and one.end_s <= clip.end_s]
+    return [sentence for sentence in said if clip.start_s <= sentence.start_s and sentence.end_s <= clip.end_s]
 
 
 @needs_espeak
@@ -37,17 +39,19 @@ def test_a_talk_is_summarised_by_whole_sentences_on_every_topic(talk, produce, e
     summary, folder = produce(path, transcribe=True, duration="24")
     assert said[0].end_s < extract(path).video.speech_starts_s[1] < said[-1].start_s
     transcript = json.loads((folder / "transcript.json").read_text())
-    times_s = [(one["start_s"], one["end_s"]) for one in transcript["sentences"]]
+    times_s = [(sentence["start_s"], sentence["end_s"]) for sentence in transcript["sentences"]]
     assert transcript["language"] == "en"
-    assert np.abs(np.array(times_s) - [(one.start_s, one.end_s) for one in said]).max() < 1
+    assert np.abs(np.array(times_s) - [(sentence.start_s, sentence.end_s) for sentence in said]).max() < 1
     assert len(pysubs2.load(folder / "transcript.vtt")) == len(said)
 
-    assert {one.topic for clip in summary.clips for one in inside(clip, said)} >= set(synthetic_talks.TOPICS)
+    assert {sentence.topic for clip in summary.clips for sentence in inside(clip, said)} >= set(synthetic_talks.TOPICS)
     edges_s = [at_s for clip in summary.clips for at_s in (clip.start_s, clip.end_s)]
-    assert not [(at_s, one) for at_s in edges_s for one in said if one.start_s < at_s < one.end_s]
+    assert not [(at_s, sentence) for at_s in edges_s for sentence in said if sentence.start_s < at_s < sentence.end_s]
     assert sum(clip.end_s - clip.start_s for clip in summary.clips) == pytest.approx(24, rel=0.1)
     scores = np.array(summary.videos[0].scores)
-    on_topic, filler = ([scores[int(one.start_s) + 1] for one in said if bool(one.topic) == kind] for kind in (1, 0))
+    on_topic, filler = (
+        [scores[int(sentence.start_s) + 1] for sentence in said if bool(sentence.topic) == kind] for kind in (1, 0)
+    )
     assert np.mean(on_topic) > np.mean(filler) + 0.2
 
     assert summary.text == " ".join(clip.speech for clip in summary.clips)
@@ -60,7 +64,9 @@ def test_a_talk_is_summarised_by_whole_sentences_on_every_topic(talk, produce, e
 def test_a_query_returns_its_topics_sentence_first_or_nothing(talk, summarize):
     path, said = talk
     for topic in synthetic_talks.TOPICS:
-        assert [one.topic for one in inside(summarize(path, transcribe=True, query=topic).clips[0], said)] == [topic]
+        assert [
+            sentence.topic for sentence in inside(summarize(path, transcribe=True, query=topic).clips[0], said)
+        ] == [topic]
     absent = summarize(path, transcribe=True, query="space travel")
     assert (absent.clips, absent.warnings) == ([], ["Nothing matches the query, so there are no clips."])
 

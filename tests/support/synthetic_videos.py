@@ -60,8 +60,9 @@ def encode_sound(container, samples, codec="aac", layout="mono", start_s=0):
     frame = av.AudioFrame.from_ndarray(np.atleast_2d(samples).astype(np.float32), "fltp", layout)
     frame.sample_rate, frame.time_base, frame.pts = RATE_HZ, Fraction(1, RATE_HZ), round(start_s * RATE_HZ)
     # Even PCM has to come in small packets, to interleave.
-    pieces = av.AudioResampler("fltp", layout, RATE_HZ, frame_size=1024)
-    return [p for piece in [*pieces.resample(frame), *pieces.resample(None), None] for p in stream.encode(piece)]
+    resampler = av.AudioResampler("fltp", layout, RATE_HZ, frame_size=1024)
+    blocks = [*resampler.resample(frame), *resampler.resample(None), None]
+    return [packet for block in blocks for packet in stream.encode(block)]
 
 
 def _frame(pixels):

@@ -78,12 +78,14 @@ def test_any_stretch_gives_the_samples_of_a_whole_reading(made):
     @given(st.integers(1, reading.video.seconds - 1), st.integers(1, 3))
     def check(start_s, length_s):
         inside = [
-            index for index, one in enumerate(whole) if slot(start_s) <= slot(one.time_s) < slot(start_s + length_s)
+            index
+            for index, sample in enumerate(whole)
+            if slot(start_s) <= slot(sample.time_s) < slot(start_s + length_s)
         ]
-        before = max(index for index, one in enumerate(whole) if slot(one.time_s) < slot(start_s))
+        before = max(index for index, sample in enumerate(whole) if slot(sample.time_s) < slot(start_s))
         part = reading.samples(start_s, start_s + length_s)
-        assert [one.time_s for one in part] == [whole[index].time_s for index in (before, *inside)]
-        assert all(np.array_equal(one.pixels, whole[before + index].pixels) for index, one in enumerate(part))
+        assert [sample.time_s for sample in part] == [whole[index].time_s for index in (before, *inside)]
+        assert all(np.array_equal(sample.pixels, whole[before + index].pixels) for index, sample in enumerate(part))
 
     check()
 

@@ -13,5 +13,5 @@ def test_a_sentence_runs_across_chunks_and_past_abbreviations():
         return Heard(words=words, voiced_s=[(start_s, words[-1].end_s)])
 
     transcript = join_sentences([heard("Ask Dr. Lee about", 1), heard("it today.", 3.4), heard("Why?", 6)], 9)
-    found = [(one.start_s, one.end_s, one.text) for one in transcript.sentences]
+    found = [(sentence.start_s, sentence.end_s, sentence.text) for sentence in transcript.sentences]
     assert found == [(1, 4.4, "Ask Dr. Lee about it today."), (6, 6.5, "Why?")]

@@ -18,7 +18,7 @@ def test_the_filter_refuses_what_is_not_public(address):
 
 def test_the_filter_passes_public_and_listed_addresses():
     assert all(is_allowed(ip_address(address)) for address in ("93.184.216.34", "2606:2800:220:1::1"))
-    assert [is_allowed(ip_address(one), [ip_network("10.1.0.0/16")]) for one in ("10.1.2.3", "10.2.0.1")] == [
+    assert [is_allowed(ip_address(address), [ip_network("10.1.0.0/16")]) for address in ("10.1.2.3", "10.2.0.1")] == [
         True,
         False,
     ]
