@@ -25,6 +25,7 @@ else:
 TIME_TOLERANCE_S = 0.0011
 # Files of these formats can be joined end to end, and their clocks then restart.
 BROADCAST_FORMATS = ("mpegts", "mpeg")
+# Timestamps that jump further than this have restarted, as where two recordings are joined.
 _JUMP_BACK_S, _JUMP_AHEAD_S = 1, 600
 _RUN_UP_BYTES = 128 * 1024
 _FALLBACK_FRAME_S = 1 / 25

@@ -95,7 +95,9 @@ class Display:
 def planes(frame: av.VideoFrame) -> list[Pixels]:
     """Views of an 8-bit frame's planes."""
     buffers: Sequence[Any] = frame.planes  # The stubs do not say that planes are buffers.
-    return [np.frombuffer(one, np.uint8).reshape(-1, one.line_size)[: one.height, : one.width] for one in buffers]
+    return [
+        np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width] for plane in buffers
+    ]
 
 
 def from_planes(given: Sequence[Pixels]) -> av.VideoFrame:

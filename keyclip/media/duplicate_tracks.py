@@ -16,26 +16,33 @@ _MOST_EXCERPTS = 900
 
 
 @dataclass(frozen=True)
-class OverlapThresholds:
+class DuplicateThresholds:
+    """When one track counts as a repeat of another.
+
+    Attributes:
+        significant_peak: Tracks share sound if their cross-correlation peaks this many deviations above chance.
+        heard_gain: A track is heard in another from this gain up. Less is a microphone picking up a loudspeaker or a
+            neighbour.
+        same_correlation: From here up, two tracks are one programme.
+        opposed_correlation: Below this, one of two tracks is inverted.
+        audible_power: A cell counts from this share of the power of its track's strongest.
+        missing_power: A cell is missing from the other track if that has under this share of the power expected there.
+        most_missing: A track contains another if it misses less than this share of its cells.
+        clearly_more_missing: Of two tracks that contain each other, the first is used unless it misses this much more
+            than the second.
+    """
+
     significant_peak: float = 8
-    """Tracks share sound if their cross-correlation peaks this many deviations above chance."""
     heard_gain: float = 0.3
-    """A track is heard in another from this gain up. Less is a microphone picking up a loudspeaker or a neighbour."""
     same_correlation: float = 0.9
-    """From here up, two tracks are one programme."""
     opposed_correlation: float = -0.05
-    """Below this, one of two tracks is inverted."""
     audible_power: float = 1e-4
-    """A cell counts from this share of the power of its track's strongest."""
     missing_power: float = 0.5
-    """A cell is missing from the other track if that has under this share of the power expected there."""
     most_missing: float = 0.05
-    """A track contains another if it misses less than this share of its cells."""
     clearly_more_missing: float = 0.005
-    """Of two tracks that contain each other, the first is used unless it misses this much more than the second."""
 
 
-THRESHOLDS = OverlapThresholds()
+THRESHOLDS = DuplicateThresholds()
 
 
 class Comparison(NamedTuple):

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from itertools import dropwhile
 from typing import NamedTuple, cast
 
@@ -21,11 +22,26 @@ from keyclip.media.video_info import Span, VideoInfo
 
 SAMPLES_PER_S = 5
 _MAX_B_FRAMES = 16
-# Skipping the deblocking filter saves a sixth of the decoding. Shrinking such a picture averages its blocks away.
-_UNFILTERED_FROM_PIXELS = 1280 * 720
-# An error smears the picture until the next keyframe, but motion washes it out where none comes.
-_MAX_SMEAR_S = 10
-_LOOK_AHEAD_S = 0.1
+
+
+@dataclass(frozen=True)
+class FrameReaderTuning:
+    """How frames are decoded and chosen.
+
+    Attributes:
+        unfiltered_from_pixels: From this size the deblocking filter is skipped, which saves a sixth of the decoding.
+            Shrinking such a picture averages its blocks away.
+        longest_smear_s: An error smears the picture until the next keyframe. Where none comes, motion washes it out in
+            this time.
+        look_ahead_s: A frame that began before the time allowed gives way to one that follows within this.
+    """
+
+    unfiltered_from_pixels: int = 1280 * 720
+    longest_smear_s: float = 10
+    look_ahead_s: float = 0.1
+
+
+TUNING = FrameReaderTuning()
 
 
 class Sample(NamedTuple):
@@ -74,7 +90,7 @@ class FrameReader:
             earliest_s.pop(slot(at_s) - 100, None)
             return slot(at_s) >= slot(start_s) - 2 * SAMPLES_PER_S
 
-        unfiltered = self._video.width * self._video.height >= _UNFILTERED_FROM_PIXELS
+        unfiltered = self._video.width * self._video.height >= TUNING.unfiltered_from_pixels
         (entry,) = find_entries(self._file, self._video, [start_s - 1 / SAMPLES_PER_S])
         with self._decoding(entry, may_be_sample, unfiltered=unfiltered) as (frames, display):
             before, last_slot = None, -math.inf
@@ -126,7 +142,7 @@ class FrameReader:
             for at_s, frame in frames:
                 while waiting and at_s > waiting[0].time_s + TIME_TOLERANCE_S:
                     from_s = waiting.popleft().not_before_s
-                    gives_way = shown_s < from_s - TIME_TOLERANCE_S and at_s <= from_s + _LOOK_AHEAD_S
+                    gives_way = shown_s < from_s - TIME_TOLERANCE_S and at_s <= from_s + TUNING.look_ahead_s
                     yield frame if gives_way or shown is None else shown, display
                 if not waiting:
                     return
@@ -181,9 +197,9 @@ class FrameReader:
             try:
                 frames = codec.decode(packet)
             except av.FFmpegError:
-                frames, smeared_until_s = [], at_s + _MAX_SMEAR_S
+                frames, smeared_until_s = [], at_s + TUNING.longest_smear_s
             if any(frame.is_corrupt for frame in frames):
-                smeared_until_s = at_s + _MAX_SMEAR_S
+                smeared_until_s = at_s + TUNING.longest_smear_s
             if at_s < smeared_until_s:
                 self._note_damage(at_s)
             for frame in frames:

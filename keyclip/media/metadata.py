@@ -28,7 +28,8 @@ def frame_rate(stated: Fraction | None, spacing_s: float) -> Fraction:
 
 def start_timecode(container: InputContainer) -> str | None:
     tags = (
-        metadata.get("timecode", "") for metadata in (*(one.metadata for one in container.streams), container.metadata)
+        metadata.get("timecode", "")
+        for metadata in (*(stream.metadata for stream in container.streams), container.metadata)
     )
     return next((tag.replace(".", ";") for tag in tags if _TIMECODE.fullmatch(tag)), None)
 

@@ -6,6 +6,7 @@ from keyclip.media.demuxer import BROADCAST_FORMATS, TIME_TOLERANCE_S, Packet, t
 from keyclip.media.video_info import Landmark, Span
 
 _STEADY_RATE_FORMATS = (*BROADCAST_FORMATS, "mxf")
+# A shorter gap between frames loses nothing.
 _LEAST_GAP_S = 0.3
 _LANDMARK_EVERY_S = 20
 

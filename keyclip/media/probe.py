@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import cast
 
 import av
@@ -17,15 +18,31 @@ from keyclip.media.metadata import frame_rate, recorded_at, start_timecode
 from keyclip.media.mixdown import Mixdown
 from keyclip.media.packet_timeline import Timeline
 from keyclip.media.stream_choice import NO_SOUND, inspect
-from keyclip.media.truncation import HEADER_SLACK_S, early_ending, is_torn
+from keyclip.media.truncation import TRUNCATION, early_ending, is_torn
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas.summary import clock
 from keyclip.storage.blobs import Writable
 
-_CHUNK_RANGE_S = (5, 60)
-_CHUNK_SHARE_OF_REST = 1 / 6
 _FASTEST_INTERLACED_RATE = 31
 _BARE_SOUND_FORMATS = ("mp3", "aac", "ac3", "eac3", "amr", "mpegts", "mpeg")
+
+
+@dataclass(frozen=True)
+class ChunkTuning:
+    """The lengths of the chunks that workers measure.
+
+    Attributes:
+        shortest_s: No chunk is planned shorter.
+        longest_s: A chunk ends at the first keyframe after this, at the latest.
+        share_of_rest: Between those, a chunk takes this share of what is left of the video.
+    """
+
+    shortest_s: int = 5
+    longest_s: int = 60
+    share_of_rest: float = 1 / 6
+
+
+CHUNKS = ChunkTuning()
 
 
 def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False, audio_track: int | None = None) -> VideoInfo:
@@ -47,7 +64,7 @@ def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False, audio_
             raise undecodable_track(container, audio_track)
 
         video.duration_s = round(timeline.end_s, 3) if video.has_picture else 0
-        talk_over_still = timeline.frames == 1 and video.sound_s > HEADER_SLACK_S
+        talk_over_still = timeline.frames == 1 and video.sound_s > TRUNCATION.header_slack_s
         if sound_sets_length := not video.has_picture or talk_over_still:
             video.duration_s = max(video.duration_s, round(video.sound_s, 3))
         # Reading saw only when each frame begins, and dropped the sound that lies past the limit.
@@ -78,7 +95,7 @@ def _finish_sound_only(video: VideoInfo, container: InputContainer, timeline: Ti
         raise NO_SOUND.error()
     # Without an index, a seek by time only guesses where it lands.
     video.landmarks = timeline.landmarks if container.format.name in _BARE_SOUND_FORMATS else None
-    video.chunk_starts_s = list(range(0, video.seconds, _CHUNK_RANGE_S[1]))
+    video.chunk_starts_s = list(range(0, video.seconds, CHUNKS.longest_s))
     return video
 
 
@@ -119,11 +136,11 @@ def plan_chunks(keyframes_s: Sequence[float], seconds: int) -> list[int]:
     Each starts just after a keyframe, so little is decoded twice. They shrink towards the end, so that workers
     finish together.
     """
-    shortest_s, longest_s = _CHUNK_RANGE_S
+    shortest_s, longest_s = CHUNKS.shortest_s, CHUNKS.longest_s
     possible_s = sorted({math.ceil(at_s + 1 / SAMPLES_PER_S - TIME_TOLERANCE_S) for at_s in keyframes_s})
     starts_s = [0]
     while True:
-        length_s = min(max((seconds - starts_s[-1]) * _CHUNK_SHARE_OF_REST, shortest_s), longest_s)
+        length_s = min(max((seconds - starts_s[-1]) * CHUNKS.share_of_rest, shortest_s), longest_s)
         found = bisect_left(possible_s, starts_s[-1] + length_s)
         if found == len(possible_s) or possible_s[found] > seconds - shortest_s / 2:
             return starts_s
@@ -144,7 +161,7 @@ def _read_sound(file: VideoFile, video: VideoInfo, indexes: list[int], pcm: Writ
 def _sound_warning(video: VideoInfo, container: InputContainer) -> str | None:
     if container.streams.audio and not video.sound:
         return "No sound track could be decoded, so only the picture is used."
-    if video.sound_s - video.duration_s > 2 * HEADER_SLACK_S:
+    if video.sound_s - video.duration_s > 2 * TRUNCATION.header_slack_s:
         picture_end, sound_end = clock(video.duration_s), clock(video.sound_s)
         return f"The picture ends at {picture_end}. The sound from there to {sound_end} is not summarised."
     return None

@@ -5,7 +5,7 @@ from datetime import datetime
 from fractions import Fraction
 from typing import NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 Span = tuple[float, float]
 """Start and end in seconds from the first frame. Half open."""
@@ -49,6 +49,8 @@ class Sound(BaseModel):
 
 
 class VideoInfo(BaseModel):
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
     duration_s: float
     width: int
     height: int
@@ -68,7 +70,7 @@ class VideoInfo(BaseModel):
     """True where the file stamps B-frames in the order of decoding, as AVI does."""
     interlaced: bool = False
 
-    sound: Sound | None = None
+    sound: Sound | None = Field(default=None, alias="sound")
     mix: list[MixedTrack] = []
     """Empty beside a `sound` stands for its one track, unchanged."""
     chunk_starts_s: list[int] = [0]

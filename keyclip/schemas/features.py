@@ -11,6 +11,8 @@ from keyclip.media.video_info import VideoInfo
 from keyclip.schemas import feature_columns
 
 FEATURE_VERSION = 1
+# The fields whose arrays have another name in the file.
+_STORED_NAMES = {"frame_difference": "stirring"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Features:
     fixed_camera: Mask
     foreground: Floats
     """Under a fixed camera, how many of the picture's 32 x 18 cells stand out from the background."""
-    stirring: Floats
+    frame_difference: Floats
     """Likewise, how many differ from a second before."""
     damaged: Mask
     objects: Floats
@@ -44,13 +46,13 @@ class Features:
     cuts_s: Floats
     """For each cut, the last sample before it and the first after it."""
     pauses_s: Floats
-    """The start and end of each pause in the sound."""
+    """The start and end of each pause in the audio."""
 
     def column(self, name: str) -> Floats:
         return self.matrix[:, feature_columns.INDEX[name]]
 
     def to_bytes(self) -> bytes:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays = {_STORED_NAMES.get(field.name, field.name): getattr(self, field.name) for field in fields(self)}
         arrays |= {"video": np.array(self.video.model_dump_json()), "embedder": np.array(self.embedder)}
         return pack_arrays(arrays)
 
@@ -59,4 +61,6 @@ class Features:
         arrays = load_arrays(file)
         video = VideoInfo.model_validate_json(arrays.pop("video").item())
         embedder = arrays.pop("embedder").item()
+        for field, stored in _STORED_NAMES.items():
+            arrays[field] = arrays.pop(stored)
         return cls(video=video, embedder=embedder, **arrays)

@@ -74,17 +74,23 @@ class Transcript(BaseModel):
         return [part for sentence in touched if (part := sentence.part(start_s, end_s)).text]
 
 
+# The arrays of a stored `Speech`, in the order of its fields.
+_STORED_NAMES = ("transcript", "meanings", "substance")
+
+
 class Speech(NamedTuple):
     transcript: Transcript
-    meanings: Floats
+    embeddings: Floats
     """A unit row for each sentence."""
-    substance: Floats
+    informativeness: Floats
     """From 0 for a greeting or a filler to 1 for a sentence that says something."""
 
     def to_bytes(self) -> bytes:
-        return pack_arrays(self._asdict() | {"transcript": np.array(self.transcript.model_dump_json())})
+        arrays = (np.array(self.transcript.model_dump_json()), self.embeddings, self.informativeness)
+        return pack_arrays(dict(zip(_STORED_NAMES, arrays, strict=True)))
 
     @classmethod
     def from_file(cls, file: BinaryIO) -> Self:
         arrays = load_arrays(file)
-        return cls(Transcript.model_validate_json(arrays.pop("transcript").item()), **arrays)
+        transcript, embeddings, informativeness = (arrays[name] for name in _STORED_NAMES)
+        return cls(Transcript.model_validate_json(transcript.item()), embeddings, informativeness)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,29 @@ _PROMPT = "Describe the image in one short sentence."
 _ANSWER_START = "A"
 # Words about the frame and not the scene. Denied them, the model names what it sees.
 _VAGUE_WORDS = "image images picture photo poster text left right center centre middle foreground background"
-_MAX_TOKENS = 26
-# From this token on, a full stop gains odds with each one, so the model ends at its next natural place.
-_WRAP_UP_FROM_TOKEN = 10
-_WRAP_UP_LOGITS_PER_TOKEN = 0.4
+
+
+@dataclass(frozen=True)
+class CaptionTuning:
+    """How long a caption gets while it is decoded.
+
+    Attributes:
+        least_tokens: The model cannot stop sooner.
+        most_tokens: It is cut off here.
+        no_repeat_tokens: No run of this many tokens comes twice.
+        wrap_up_from_token: From here a full stop gains odds with each token, so the model ends at its next natural
+            place.
+        wrap_up_logits_per_token: How much it gains.
+    """
+
+    least_tokens: int = 2
+    most_tokens: int = 26
+    no_repeat_tokens: int = 3
+    wrap_up_from_token: int = 10
+    wrap_up_logits_per_token: float = 0.4
+
+
+TUNING = CaptionTuning()
 
 warnings.filterwarnings("ignore", "Passing `no_repeat_ngram_size` with `inputs_embeds`")  # As intended.
 transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
@@ -34,7 +54,9 @@ class _WrapUp(transformers.LogitsProcessor):
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> Any:
         scores = scores.clone()
-        scores[:, self._full_stop] += max(input_ids.shape[1] - _WRAP_UP_FROM_TOKEN, 0) * _WRAP_UP_LOGITS_PER_TOKEN
+        scores[:, self._full_stop] += (
+            max(input_ids.shape[1] - TUNING.wrap_up_from_token, 0) * TUNING.wrap_up_logits_per_token
+        )
         return scores.log_softmax(dim=-1)
 
 
@@ -86,11 +108,11 @@ class PretrainedCaptioner:
             attention_mask=torch.ones(prompts.shape[:2], dtype=torch.long, device=prompts.device),
             do_sample=False,
             num_beams=beam_width,
-            min_new_tokens=2,
-            max_new_tokens=_MAX_TOKENS,
+            min_new_tokens=TUNING.least_tokens,
+            max_new_tokens=TUNING.most_tokens,
             eos_token_id=self._end_tokens,
             pad_token_id=self._processor.tokenizer.pad_token_id,
-            no_repeat_ngram_size=3,
+            no_repeat_ngram_size=TUNING.no_repeat_tokens,
             suppress_tokens=self._vague_tokens,
             logits_processor=[_WrapUp(self._full_stop)],
             **({"early_stopping": True} if beam_width > 1 else {}),

@@ -13,13 +13,14 @@ from keyclip.media.video_info import VideoInfo
 from keyclip.schemas import feature_columns
 from keyclip.schemas.features import Features
 from keyclip.schemas.summary import clock
-from keyclip_features.audio import find_pauses, quiet_places
 from keyclip_features.background import find_background
 from keyclip_features.motion import Motion
+from keyclip_features.pauses import find_pauses, quiet_places
 from keyclip_features.shots import find_cuts, shot_lengths_s
-from keyclip_features.visual import EMBEDDING_EVERY_S, OBJECTS_EVERY_S
+from keyclip_features.visual import SAMPLING
 
 _MOST_STRETCHES_NAMED = 10
+_TORN_END_S = 2
 
 
 def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, object_names: list[str]) -> Features:
@@ -38,7 +39,7 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
     motion = dict(zip(Motion._fields, joined["sample_motion"].T * joined["sample_per_slot"], strict=True))
     motion["change_levels"][cuts] = motion["change_levels"][cuts - 1]
     held_shot_s = shot_lengths_s(picture_s, cuts_s, video.duration_s)
-    detected = _spread(joined["objects"], OBJECTS_EVERY_S, picture_s, cuts_s)
+    detected = _spread(joined["objects"], SAMPLING.objects_every_s, picture_s, cuts_s)
     by_category, by_kind = np.hsplit(detected, [len(feature_columns.OBJECTS)])
     matrix = np.column_stack(
         [
@@ -56,14 +57,16 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
     for start_s, end_s in [*video.lost_s, *joined["damaged_s"]]:
         damaged[max(math.floor(start_s), 0) : math.ceil(max(end_s, 0))] = True
     # The torn end of a recording that is cut short has its warning already.
-    stretches_s = [(start, end) for start, end in runs(damaged) if not (video.cut_short and start >= video.seconds - 2)]
+    stretches_s = [
+        (start, end) for start, end in runs(damaged) if not (video.cut_short and start >= video.seconds - _TORN_END_S)
+    ]
     background = find_background(joined["thumbnail"])
     warnings = [*_damage_warning(stretches_s), *video.warnings]
     return Features(
         video=video.model_copy(update={"warnings": warnings, "speech_starts_s": quiet_places(joined["frame_energy"])}),
         embedder=embedder,
         matrix=matrix,
-        embedding=_spread(joined["embedding"], EMBEDDING_EVERY_S, picture_s, cuts_s),
+        embedding=_spread(joined["embedding"], SAMPLING.embedding_every_s, picture_s, cuts_s),
         picture_s=picture_s,
         sharpness=joined["sharpness"],
         contrast=joined["contrast"],

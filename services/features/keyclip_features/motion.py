@@ -1,6 +1,7 @@
 """How one sample differs from the one before: Lucas-Kanade flow, and plain change of pixels."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -8,8 +9,39 @@ import numpy as np
 
 from keyclip.arrays import Pixels
 
-_CHANGED_BY_LEVELS = 50
-_STOP_CRITERIA = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 10, 0.03)
+
+@dataclass(frozen=True)
+class MotionTuning:
+    """How corners are found and followed from one sample to the next.
+
+    Attributes:
+        changed_levels: A pixel has changed if its grey level moves by more.
+        most_corners: How many are followed.
+        corner_quality: A corner is at least this share as strong as the strongest.
+        corner_distance_px: The least distance between two corners.
+        corner_block_px: The side of the block in which a corner's strength is measured.
+        window_px: The patch that is matched around a corner.
+        pyramid_levels: How often the picture is halved, to follow large moves.
+        most_iterations: Of the search for one corner.
+        settled_px: The search also ends at a step below this.
+        least_deviation_deg: A floor under the spread of directions, or a perfect pan would count ten thousand times
+            over.
+    """
+
+    changed_levels: float = 50
+    most_corners: int = 500
+    corner_quality: float = 0.3
+    corner_distance_px: float = 3
+    corner_block_px: int = 5
+    window_px: tuple[int, int] = (15, 15)
+    pyramid_levels: int = 5
+    most_iterations: int = 10
+    settled_px: float = 0.03
+    least_deviation_deg: float = 1
+
+
+TUNING = MotionTuning()
+_STOP_CRITERIA = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, TUNING.most_iterations, TUNING.settled_px)
 
 
 class Motion(NamedTuple):
@@ -27,15 +59,27 @@ def measure_motion(before: Pixels, after: Pixels) -> Motion:
     difference = cv2.absdiff(before, after)
     change = Motion(
         change_levels=cv2.mean(difference)[0],
-        changed_share=int(np.count_nonzero(difference > _CHANGED_BY_LEVELS)) / difference.size,
+        changed_share=int(np.count_nonzero(difference > TUNING.changed_levels)) / difference.size,
     )
     if not change.change_levels:
         return change
-    corners = cv2.goodFeaturesToTrack(before, maxCorners=500, qualityLevel=0.3, minDistance=3, blockSize=5)
+    corners = cv2.goodFeaturesToTrack(
+        before,
+        maxCorners=TUNING.most_corners,
+        qualityLevel=TUNING.corner_quality,
+        minDistance=TUNING.corner_distance_px,
+        blockSize=TUNING.corner_block_px,
+    )
     if corners is None:
         return change
     moved, found, _ = cv2.calcOpticalFlowPyrLK(
-        before, after, corners, corners.copy(), winSize=(15, 15), maxLevel=5, criteria=_STOP_CRITERIA
+        before,
+        after,
+        corners,
+        corners.copy(),
+        winSize=TUNING.window_px,
+        maxLevel=TUNING.pyramid_levels,
+        criteria=_STOP_CRITERIA,
     )
     shifts = (moved - corners)[found.ravel() == 1].reshape(-1, 2)
     if not len(shifts):
@@ -44,8 +88,7 @@ def measure_motion(before: Pixels, after: Pixels) -> Motion:
     lengths = np.abs(vectors)
     deviation_deg = math.sqrt(np.mean(np.angle(vectors * np.conj(vectors.mean()), deg=True) ** 2))
     return change._replace(
-        # Without the floor, a perfect pan would count ten thousand times over.
-        tilt_pan=float(lengths.mean()) / math.sqrt(max(deviation_deg, 1)),
+        tilt_pan=float(lengths.mean()) / math.sqrt(max(deviation_deg, TUNING.least_deviation_deg)),
         mean_length=float(lengths.mean()),
         length_deviation=float(lengths.std()),
     )

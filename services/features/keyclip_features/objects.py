@@ -1,5 +1,7 @@
 """The 36 object features: count, confidence and area for each of COCO's twelve categories."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from keyclip.arrays import Floats, Pixels
@@ -7,9 +9,22 @@ from keyclip.schemas import feature_columns
 from keyclip.settings import Settings
 from keyclip_features.openvino_model import Network
 
-_INPUT_SIZE = (320, 192)
-# The paper confirms a detection in the next two samples. Samples five seconds apart cannot, so ask for more.
-_MIN_CONFIDENCE = 0.7
+
+@dataclass(frozen=True)
+class DetectorTuning:
+    """How the detector is run.
+
+    Attributes:
+        input_size: Width and height in pixels, for a landscape picture.
+        least_confidence: Of a detection that counts. The paper confirms each in the next two samples. Samples five
+            seconds apart cannot, so this asks for more.
+    """
+
+    input_size: tuple[int, int] = (320, 192)
+    least_confidence: float = 0.7
+
+
+TUNING = DetectorTuning()
 
 _CLASSES = {
     "person": "person",
@@ -35,7 +50,7 @@ _CATEGORY_OF_CLASS = {
 
 class Detector:
     def __init__(self, settings: Settings) -> None:
-        self._network = Network("detector", settings, _INPUT_SIZE)
+        self._network = Network("detector", settings, TUNING.input_size)
         labels = self._network.config["id2label"]
         self.names: list[str] = [labels[str(index)] for index in range(len(labels))]
         self._categories = np.array([_CATEGORY_OF_CLASS.get(name, -1) for name in self.names])
@@ -48,7 +63,7 @@ class Detector:
         has_no_object = logits.shape[1] > len(self._categories)
         probabilities = (odds / odds.sum(axis=1, keepdims=True))[:, :-1] if has_no_object else odds / (1 + odds)
         categories, confidences = self._categories[probabilities.argmax(axis=1)], probabilities.max(axis=1)
-        kept = (confidences >= _MIN_CONFIDENCE) & (categories >= 0)
+        kept = (confidences >= TUNING.least_confidence) & (categories >= 0)
 
         def total(values: Floats) -> Floats:
             return np.bincount(categories[kept], values[kept], len(feature_columns.OBJECT_CATEGORIES)).astype(

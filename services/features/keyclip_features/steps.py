@@ -21,10 +21,23 @@ from keyclip_features.embedding import Embedder
 from keyclip_features.objects import Detector
 from keyclip_features.visual import Models, measure_picture
 
-# Enough to keep the decoder busy through a run of the detector. A short chunk has little to gain.
-_READ_AHEAD_S, _READ_AHEAD_FROM_S = 5, 20
-# A chunk that is more of its video than this leaves the other processes too little to do.
-_DOMINANT_CHUNK_SHARE = 0.6
+
+@dataclass(frozen=True)
+class DecodingTuning:
+    """When a chunk is decoded on more than one core.
+
+    Attributes:
+        dominant_chunk_share: A chunk that is more of its video than this leaves the other processes too little to do.
+        read_ahead_s: Enough to keep the decoder busy through a run of the detector.
+        read_ahead_from_s: A shorter chunk has little to gain from that.
+    """
+
+    dominant_chunk_share: float = 0.6
+    read_ahead_s: int = 5
+    read_ahead_from_s: int = 20
+
+
+TUNING = DecodingTuning()
 
 cv2.setNumThreads(1)  # There is a process per core already.
 
@@ -54,8 +67,8 @@ def measure(
 ) -> Chunk:
     seconds = video.chunk(item)
     # With no keyframe to split at, threads are the only way to use the other cores.
-    threads = usable_cores() if len(seconds) > _DOMINANT_CHUNK_SHARE * video.duration_s else 1
-    ahead_s = _READ_AHEAD_S if threads > 1 and len(seconds) >= _READ_AHEAD_FROM_S else 0
+    threads = usable_cores() if len(seconds) > TUNING.dominant_chunk_share * video.duration_s else 1
+    ahead_s = TUNING.read_ahead_s if threads > 1 and len(seconds) >= TUNING.read_ahead_from_s else 0
     with open_video() as file:
         reader = FrameReader(file, video, threads)
         arrays = measure_picture(reader, video, seconds, Models(detector, embedder), ahead_s)

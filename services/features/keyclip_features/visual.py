@@ -20,14 +20,40 @@ from keyclip_features.motion import Motion, measure_motion
 from keyclip_features.objects import Detector
 from keyclip_features.read_ahead import read_ahead
 
-EMBEDDING_EVERY_S = 2
-OBJECTS_EVERY_S = 5
 
-_WORKING_PIXELS = 320 * 180
-_SMALLEST_SIDE = 32
-_THUMBNAIL_SIZE = (32, 18)
-# No cell of the thumbnail moves by more than this in a picture that only its noise has changed.
-_UNCHANGED_LEVELS = 3
+@dataclass(frozen=True)
+class VisualSampling:
+    """How often, and at what size, the picture is measured.
+
+    Attributes:
+        embedding_every_s: How often the embedder runs.
+        objects_every_s: How often the detector runs.
+        working_pixels: The area to which each sample is scaled.
+        smallest_side_px: Of a sample.
+        widest_aspect: A picture that is wider, or as much taller, is squeezed to this.
+        thumbnail_size: Width and height of the thumbnail that the background model works on.
+        unchanged_levels: No cell of the thumbnail moves by more in a picture that only its noise has changed.
+        sharpness_offset_levels: Added to the deviation that sharpness is relative to, so that a flat picture's noise is
+            not sharp.
+        shortest_gap_slots: Motion is scaled as if two samples were at least this share of 0.2 s apart.
+        contrast_scale: The picture is shrunk to this before its contrast is taken, to average out noise.
+        contrast_percentiles: Those that count as its darkest and brightest.
+    """
+
+    embedding_every_s: int = 2
+    objects_every_s: int = 5
+    working_pixels: int = 320 * 180
+    smallest_side_px: int = 32
+    widest_aspect: float = 8
+    thumbnail_size: tuple[int, int] = (32, 18)
+    unchanged_levels: float = 3
+    sharpness_offset_levels: float = 8
+    shortest_gap_slots: float = 0.5
+    contrast_scale: float = 0.25
+    contrast_percentiles: tuple[float, float] = (0.5, 99.5)
+
+
+SAMPLING = VisualSampling()
 
 
 @dataclass(frozen=True)
@@ -38,24 +64,32 @@ class Models:
 
 def working_size(video: VideoInfo) -> Size:
     """The same area for every video, so that features and their cost do not depend on its resolution."""
-    aspect = min(max(video.width / video.height, 1 / 8), 8) if video.has_picture else 1
-    height = math.sqrt(_WORKING_PIXELS / aspect)
-    return max(round(height * aspect / 2) * 2, _SMALLEST_SIDE), max(round(height / 2) * 2, _SMALLEST_SIDE)
+    aspect = (
+        min(max(video.width / video.height, 1 / SAMPLING.widest_aspect), SAMPLING.widest_aspect)
+        if video.has_picture
+        else 1
+    )
+    height = math.sqrt(SAMPLING.working_pixels / aspect)
+    return max(round(height * aspect / 2) * 2, SAMPLING.smallest_side_px), max(
+        round(height / 2) * 2, SAMPLING.smallest_side_px
+    )
 
 
-class _Measured:
+class _MeasuredSample:
     """One sample, and how it differs from the one before."""
 
-    def __init__(self, sample: Sample, before: "_Measured | None") -> None:
+    def __init__(self, sample: Sample, before: "_MeasuredSample | None") -> None:
         self.time_s, self.rgb = sample
         self.grey = cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY)
         self.colour = colour_histograms(self.rgb)
         detail = cv2.meanStdDev(cv2.Laplacian(self.grey, cv2.CV_16S))[1].item()
-        self.sharpness = detail / (cv2.meanStdDev(self.grey)[1].item() + 8)
+        self.sharpness = detail / (cv2.meanStdDev(self.grey)[1].item() + SAMPLING.sharpness_offset_levels)
         self.motion = measure_motion(before.grey, self.grey) if before else Motion()
         self.value_change = float(np.abs(self.colour - before.colour)[VALUE_BINS].mean()) if before else 0
         # Scales motion to 0.2 s, so that it does not depend on the frame rate.
-        self.per_slot = 1 / max((self.time_s - before.time_s) * SAMPLES_PER_S, 0.5) if before else 0
+        self.per_slot = (
+            1 / max((self.time_s - before.time_s) * SAMPLES_PER_S, SAMPLING.shortest_gap_slots) if before else 0
+        )
 
 
 class _WhereChanged:
@@ -66,7 +100,7 @@ class _WhereChanged:
         self._last: tuple[Pixels, Floats] | None = None
 
     def __call__(self, picture: Pixels, thumbnail: Pixels) -> Floats:
-        if self._last is None or cv2.absdiff(self._last[0], thumbnail).max() > _UNCHANGED_LEVELS:
+        if self._last is None or cv2.absdiff(self._last[0], thumbnail).max() > SAMPLING.unchanged_levels:
             self._last = (thumbnail, self._measure(picture))
         return self._last[1]
 
@@ -88,16 +122,16 @@ def _measure_seconds(
         on_second()
         shown = fresh or [held]
         best = max(shown, key=lambda sample: sample.sharpness)
-        thumbnail = cv2.resize(best.rgb, _THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
+        thumbnail = cv2.resize(best.rgb, SAMPLING.thumbnail_size, interpolation=cv2.INTER_AREA)
         rows["picture_s"].append(best.time_s if fresh else second)
         rows["thumbnail"].append(thumbnail)
         rows["sharpness"].append(best.sharpness)
         rows["contrast"].append(_contrast_levels(best.rgb))
         rows["colour"].append(np.mean([sample.colour for sample in shown], axis=0))
         rows["faces"].append(faces(best.grey, thumbnail))
-        if second % EMBEDDING_EVERY_S == 0:
+        if second % SAMPLING.embedding_every_s == 0:
             rows["embedding"].append(embed(best.rgb, thumbnail).astype(np.float16))
-        if second % OBJECTS_EVERY_S == 0:
+        if second % SAMPLING.objects_every_s == 0:
             rows["objects"].append(detect(best.rgb, thumbnail))
         for sample in fresh:
             rows["sample_s"].append(sample.time_s)
@@ -107,23 +141,26 @@ def _measure_seconds(
     return {name: np.array(values) for name, values in rows.items()}
 
 
-def _by_second(samples: Iterator[Sample], seconds: range) -> Iterator[tuple[int, list[_Measured], _Measured]]:
+def _by_second(
+    samples: Iterator[Sample], seconds: range
+) -> Iterator[tuple[int, list[_MeasuredSample], _MeasuredSample]]:
     """Each second with its samples, and the latest sample so far, which a second without any still shows."""
-    latest: _Measured | None = None
+    latest: _MeasuredSample | None = None
     upcoming = next(samples, None)
     for second in seconds:
         fresh = []
         while upcoming and slot(upcoming.time_s) < slot(second + 1):
-            latest = _Measured(upcoming, latest)
+            latest = _MeasuredSample(upcoming, latest)
             if slot(upcoming.time_s) >= slot(second):
                 fresh.append(latest)
             upcoming = next(samples, None)
         # Nothing has decoded yet only inside damage, and those seconds are never chosen.
-        yield second, fresh, latest or _Measured(Sample(second, np.zeros((32, 32, 3), np.uint8)), None)
+        yield second, fresh, latest or _MeasuredSample(Sample(second, np.zeros((32, 32, 3), np.uint8)), None)
 
 
 def _contrast_levels(rgb: Pixels) -> float:
     """The widest spread of a channel, leaving out noise, and specks as small as a camera's clock."""
-    smooth = cv2.resize(rgb, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA).reshape(-1, 3)
-    darkest, brightest = np.percentile(smooth, [0.5, 99.5], axis=0)
+    scale = SAMPLING.contrast_scale
+    smooth = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA).reshape(-1, 3)
+    darkest, brightest = np.percentile(smooth, SAMPLING.contrast_percentiles, axis=0)
     return float((brightest - darkest).max())

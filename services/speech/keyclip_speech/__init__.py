@@ -1,4 +1,4 @@
-"""Transcribes speech, and compares meanings for topics and queries. Its models load at their first use."""
+"""Transcribes speech, and embeds sentences for topics and queries. Its models load at their first use."""
 
 import os
 

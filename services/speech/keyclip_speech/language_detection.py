@@ -14,21 +14,28 @@ from keyclip_speech.whisper import Decoding, Whisper, Window
 
 
 @dataclass(frozen=True)
-class Evidence:
+class LanguageTuning:
+    """How the evidence for a window's language is weighed.
+
+    Attributes:
+        context_s: The other windows together count as much as this many seconds of a window's own audio.
+        sure_from: A decoding with this mean log probability is kept without trying another language.
+        least_probability: A language less likely than this is not tried.
+        most_rivals: How many other languages are tried.
+        audio_weight: Of a language's log probability, beside its words'. Without it, a fluent translation into English
+            would win.
+        derailed_log_probability: What a loop counts as. Its own figure is high, as each repeat is easy to foresee.
+    """
+
     context_s: float = 3
-    """The other windows together count as much as this many seconds of a window's own sound."""
     sure_from: float = -0.4
-    """A decoding with this mean log probability is kept without trying another language."""
     least_probability: float = 0.05
-    """A language less likely than this is not tried."""
     most_rivals: int = 2
-    sound_weight: float = 0.3
-    """Of a language's log probability, beside its words'. Without it, a fluent translation into English would win."""
+    audio_weight: float = 0.3
     derailed_log_probability: float = -1
-    """What a loop counts as. Its own figure is high, as each repeat is easy to foresee."""
 
 
-_EVIDENCE = Evidence()
+TUNING = LanguageTuning()
 
 
 def decode_in_best_language(whisper: Whisper, windows: Sequence[Window], around: Sequence[HeardWord]) -> list[Decoding]:
@@ -39,22 +46,20 @@ def decode_in_best_language(whisper: Whisper, windows: Sequence[Window], around:
         [(window.languages, window.length_s) for window in windows]
         + [({word.language: 1}, word.end_s - word.start_s) for word in around]
     )
-    likely = {
-        window: _pooled([(window.languages, window.length_s), (context, _EVIDENCE.context_s)]) for window in windows
-    }
+    likely = {window: _pooled([(window.languages, window.length_s), (context, TUNING.context_s)]) for window in windows}
     first_tries = list(whisper.decode([(window, next(iter(likely[window]))) for window in windows]))
     rivals = [
         (decoding.window, language)
         for decoding in first_tries
-        if decoding.derailed or decoding.log_probability < _EVIDENCE.sure_from
-        for language, probability in list(likely[decoding.window].items())[1 : 1 + _EVIDENCE.most_rivals]
-        if probability >= _EVIDENCE.least_probability
+        if decoding.derailed or decoding.log_probability < TUNING.sure_from
+        for language, probability in list(likely[decoding.window].items())[1 : 1 + TUNING.most_rivals]
+        if probability >= TUNING.least_probability
     ]
     tries = [*first_tries, *(decoding for decoding in whisper.decode(rivals) if not decoding.derailed)]
 
     def merit(decoding: Decoding) -> float:
-        by_words = _EVIDENCE.derailed_log_probability if decoding.derailed else decoding.log_probability
-        return by_words + _EVIDENCE.sound_weight * math.log(likely[decoding.window][decoding.language])
+        by_words = TUNING.derailed_log_probability if decoding.derailed else decoding.log_probability
+        return by_words + TUNING.audio_weight * math.log(likely[decoding.window][decoding.language])
 
     return [max((decoding for decoding in tries if decoding.window is window), key=merit) for window in windows]
 

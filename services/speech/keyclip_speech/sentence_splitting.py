@@ -1,9 +1,10 @@
-"""Joins heard words into timed sentences."""
+"""Joins transcribed words into timed sentences."""
 
 import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 from keyclip.media.video_info import Span
@@ -13,15 +14,40 @@ from keyclip_speech.heard_words import Heard, HeardWord
 
 _ABBREVIATIONS = "".join(rf"(?<!\b{word})" for word in ("[A-Z]", "Mr", "Mrs", "Ms", "Dr", "St", "vs"))
 _FULL_STOP = re.compile(_ABBREVIATIONS + r"[.!?\u3002\uff01\uff1f\u061f\u0964][\"')\u201d]*$")
-_ENDING_PAUSE_S = 3
-_LONGEST_S = 25
-# Now and then Whisper leaves out all punctuation for a while. Its capitals and the pauses then tell the sentences.
-_UNPUNCTUATED_WORDS, _PAUSE_BEFORE_CAPITAL_S = 16, 0.3
-# How far Whisper's word times may be from the voice's.
-_REACH_S = 0.5
-# A short pause, which the voice detector misses, counts as part of the next word. Slow speech takes this long for a
-# letter, measured in bytes so that a Chinese character counts as three.
-_LONGEST_LETTER_S = 0.13
+
+
+@dataclass(frozen=True)
+class SentenceTuning:
+    """Where sentences end, and how their words are timed.
+
+    Attributes:
+        ending_pause_s: A longer pause ends a sentence, with or without a full stop.
+        unpunctuated_words: Now and then Whisper leaves out all punctuation. In a run of this many words without any,
+            its capitals and the pauses tell the sentences.
+        pause_before_capital_s: There, a capital after a longer pause begins a sentence.
+        shortest_s: A shorter sentence is stretched to this.
+        longest_s: A longer one is parted at its clearest break.
+        least_words_to_part: One with fewer words stays whole.
+        comma_s: A comma makes a break as much clearer as a pause of this length.
+        reach_s: How far Whisper's word times may be from the voice's.
+        nearby_silences: How many silences are tried as a word's edges.
+        longest_letter_s: Slow speech takes this long for a letter, counted in bytes so that a Chinese character is
+            three. A word that takes longer begins with a pause that the voice detector missed.
+    """
+
+    ending_pause_s: float = 3
+    unpunctuated_words: int = 16
+    pause_before_capital_s: float = 0.3
+    shortest_s: float = 0.1
+    longest_s: float = 25
+    least_words_to_part: int = 6
+    comma_s: float = 0.3
+    reach_s: float = 0.5
+    nearby_silences: int = 5
+    longest_letter_s: float = 0.13
+
+
+TUNING = SentenceTuning()
 
 
 def join_sentences(chunks: Sequence[Heard], duration_s: float) -> Transcript:
@@ -37,7 +63,10 @@ def join_sentences(chunks: Sequence[Heard], duration_s: float) -> Transcript:
     for own in _sentences(timed):
         as_heard, first = words[first : first + len(own)], first + len(own)
         start_s = max(own[0].start_s, sentences[-1].end_s if sentences else 0)
-        end_s, text = min(max(own[-1].end_s, start_s + 0.1), duration_s), one_line("".join(word.text for word in own))
+        end_s, text = (
+            min(max(own[-1].end_s, start_s + TUNING.shortest_s), duration_s),
+            one_line("".join(word.text for word in own)),
+        )
         if end_s > start_s and any(letter.isalnum() for letter in text):
             span_s = round(start_s, 2), round(end_s, 2)
             inner = _inner_words(as_heard, own, span_s)
@@ -50,20 +79,20 @@ def join_sentences(chunks: Sequence[Heard], duration_s: float) -> Transcript:
 
 def _on_the_voice(word: HeardWord, silences_s: list[Span]) -> HeardWord:
     """The word's times if it were a sentence's first or last: where a silence near it ends, or begins."""
-    first = max(bisect_left(silences_s, (word.start_s - _REACH_S,)) - 1, 0)
-    nearby = sorted(silences_s[first : first + 5], key=lambda silence: silence[0] - silence[1])
+    first = max(bisect_left(silences_s, (word.start_s - TUNING.reach_s,)) - 1, 0)
+    nearby = sorted(silences_s[first : first + TUNING.nearby_silences], key=lambda silence: silence[0] - silence[1])
     # Whisper often counts the silence before a word as part of it.
-    start_s = next((end for _, end in nearby if word.start_s - _REACH_S <= end < word.end_s), word.start_s)
-    end_s = next((start for start, _ in nearby if start_s < start <= word.end_s + _REACH_S), word.end_s)
+    start_s = next((end for _, end in nearby if word.start_s - TUNING.reach_s <= end < word.end_s), word.start_s)
+    end_s = next((start for start, _ in nearby if start_s < start <= word.end_s + TUNING.reach_s), word.end_s)
     # The voice detector in turn drops soft endings.
-    return word._replace(start_s=start_s, end_s=max(end_s, min(word.end_s, end_s + _REACH_S)))
+    return word._replace(start_s=start_s, end_s=max(end_s, min(word.end_s, end_s + TUNING.reach_s)))
 
 
 def _inner_words(as_heard: list[HeardWord], on_voice: list[HeardWord], sentence_s: Span) -> list[Word]:
     """A sentence's words without the silences between them, in order, and from its start to its end."""
     words: list[Word] = []
     for heard, voiced in zip(as_heard, on_voice, strict=True):
-        earliest_s = heard.end_s - _LONGEST_LETTER_S * len(heard.text.strip().encode())
+        earliest_s = heard.end_s - TUNING.longest_letter_s * len(heard.text.strip().encode())
         start_s = max(heard.start_s, voiced.start_s, earliest_s, words[-1].end_s) if words else sentence_s[0]
         end_s = max(min(heard.end_s, voiced.end_s), start_s)
         start_s, end_s = (round(min(at_s, sentence_s[1]), 2) for at_s in (start_s, end_s))
@@ -79,8 +108,8 @@ def _sentences(words: list[HeardWord]) -> Iterator[list[HeardWord]]:
     starts.update(index for index in range(1, len(words)) if words[index].language != words[index - 1].language)
     for first, end in pairwise(marked):
         for index in range(max(first, 1), end):
-            is_capital = words[index].text.strip()[:1].isupper() and end - first >= _UNPUNCTUATED_WORDS
-            least_s = _PAUSE_BEFORE_CAPITAL_S if is_capital else _ENDING_PAUSE_S
+            is_capital = words[index].text.strip()[:1].isupper() and end - first >= TUNING.unpunctuated_words
+            least_s = TUNING.pause_before_capital_s if is_capital else TUNING.ending_pause_s
             if pauses_s[index] > least_s or _FULL_STOP.search(words[index - 1].text):
                 starts.add(index)
     for first, end in pairwise(sorted(starts)):
@@ -89,12 +118,12 @@ def _sentences(words: list[HeardWord]) -> Iterator[list[HeardWord]]:
 
 def _in_parts(words: list[HeardWord]) -> Iterator[list[HeardWord]]:
     """Part a very long sentence at its clearest break."""
-    if len(words) < 6 or words[-1].end_s - words[0].start_s <= _LONGEST_S:
+    if len(words) < TUNING.least_words_to_part or words[-1].end_s - words[0].start_s <= TUNING.longest_s:
         yield words
         return
 
     def clearness(index: int) -> float:
-        return words[index].start_s - words[index - 1].end_s + 0.3 * words[index - 1].text.endswith(",")
+        return words[index].start_s - words[index - 1].end_s + TUNING.comma_s * words[index - 1].text.endswith(",")
 
     middle = max(range(len(words) // 4, len(words) * 3 // 4), key=clearness)
     yield from _in_parts(words[:middle])

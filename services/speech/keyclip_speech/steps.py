@@ -12,6 +12,7 @@ from keyclip.schemas.match import Match
 from keyclip.schemas.picture import Caption, Picture
 from keyclip.schemas.transcript import Speech
 from keyclip_speech.heard_words import Heard
+from keyclip_speech.informativeness import rate_informativeness
 from keyclip_speech.query_matching import find_matches
 from keyclip_speech.sentence_embeddings import SentenceEncoder
 from keyclip_speech.sentence_splitting import join_sentences
@@ -21,7 +22,8 @@ def split_sentences(video: VideoInfo, words: Mapping[int, Heard], *, text_embedd
     transcript = join_sentences(list(words.values()), video.duration_s)
     texts = [sentence.text for sentence in transcript.sentences]
     embeddings = text_embedder(texts)
-    return Speech(transcript, embeddings.astype(np.float16), text_embedder.substance(texts, embeddings))
+    informativeness = rate_informativeness(texts, embeddings, text_embedder)
+    return Speech(transcript, embeddings.astype(np.float16), informativeness)
 
 
 def match(

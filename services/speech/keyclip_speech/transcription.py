@@ -8,14 +8,28 @@ from keyclip.arrays import Floats
 from keyclip.media.video_info import SAMPLE_RATE_HZ, Span
 from keyclip_speech.heard_words import Heard, HeardWord
 from keyclip_speech.language_detection import decode_in_best_language
-from keyclip_speech.voice_detection import PAD_S, overlaps_any, phrases, voiced_spans, windows
+from keyclip_speech.voice_detection import VOICE, overlaps_any, phrases, voiced_spans, windows
 from keyclip_speech.whisper import Decoding, Whisper
 
-# Mean log probabilities of a window's tokens.
-_UNSURE, _GUESSED = -1.0, -1.5
-_NO_SPEECH_FROM = 0.6
-# A phrase that is shorter tells too little of its language, and goes with the one before.
-_SHORTEST_TELLING_S = 2
+
+@dataclass(frozen=True)
+class TranscriptionTuning:
+    """How far Whisper is trusted. Log probabilities are means over a window's tokens.
+
+    Attributes:
+        unsure_log_probability: Up to here, the window is marked as unclear.
+        guessed_log_probability: Up to here, its words are left out.
+        no_speech_probability: From here, an unsure window is taken to have no speech.
+        shortest_telling_s: A shorter phrase tells too little of its language, and goes with the one before.
+    """
+
+    unsure_log_probability: float = -1.0
+    guessed_log_probability: float = -1.5
+    no_speech_probability: float = 0.6
+    shortest_telling_s: float = 2
+
+
+TUNING = TranscriptionTuning()
 
 
 def transcribe_sound(sound: Floats, start_s: float, language: str | None, whisper: Whisper) -> Heard:
@@ -43,7 +57,7 @@ class _Transcriber:
     def transcribe(self, voiced_s: list[Span]) -> Heard:
         """Whisper gives a window one language, and translates or skips the rest. So those at a change are cut anew."""
         windows_s = windows(voiced_s, self.duration_s)
-        heard = self._hear(windows_s, voiced_s, around=[])
+        heard = self._transcribe_windows(windows_s, voiced_s, around=[])
         changes = [pair for pair in pairwise(heard.words) if pair[0].language != pair[1].language]
         languages = sorted({word.language for pair in changes for word in pair})
         changes_s = [(before.start_s, after.end_s) for before, after in changes]
@@ -52,16 +66,16 @@ class _Transcriber:
                 mixed_s = list(run_s)
                 inside_s = [span for span in voiced_s if overlaps_any(span, mixed_s)]
                 recut_s = [span for turn in self._turns(inside_s, languages) for span in windows(turn, self.duration_s)]
-                again = self._hear(recut_s, inside_s, around=heard.words)
+                again = self._transcribe_windows(recut_s, inside_s, around=heard.words)
                 heard = _merged(_outside(heard, mixed_s), again)
         return heard
 
-    def _hear(self, windows_s: list[Span], voiced_s: list[Span], around: list[HeardWord]) -> Heard:
-        heard = self._believed([decoding for decoding in self._decode(windows_s, around) if not decoding.derailed])
+    def _transcribe_windows(self, windows_s: list[Span], voiced_s: list[Span], around: list[HeardWord]) -> Heard:
+        heard = self._trusted([decoding for decoding in self._decode(windows_s, around) if not decoding.derailed])
         # Whisper at times stops before a window's end, skips a sentence or loops. Shown each phrase alone, it hears it.
         covered_s = [*(word[:2] for word in heard.words), *heard.unclear_s]
         missed_s = [span for span in voiced_s if _is_missed(span, covered_s)]
-        again = self._believed(self._decode(phrases(missed_s, self.duration_s), [*around, *heard.words]))
+        again = self._trusted(self._decode(phrases(missed_s, self.duration_s), [*around, *heard.words]))
         again.words = [word for word in again.words if overlaps_any(word[:2], missed_s)]
         return _merged(heard, again)
 
@@ -73,7 +87,9 @@ class _Transcriber:
 
     def _turns(self, voiced_s: list[Span], languages: list[str]) -> list[list[Span]]:
         """The voiced stretches, parted where one of these languages gives way to another."""
-        telling_s = [span for span in phrases(voiced_s, self.duration_s) if span[1] - span[0] >= _SHORTEST_TELLING_S]
+        telling_s = [
+            span for span in phrases(voiced_s, self.duration_s) if span[1] - span[0] >= TUNING.shortest_telling_s
+        ]
         told = [
             (window.span_s[0], max(languages, key=window.languages.__getitem__))
             for window in self.whisper.encode(self.sound, telling_s)
@@ -81,14 +97,14 @@ class _Transcriber:
         changes_s = [start_s for (_, before), (start_s, after) in pairwise(told) if before != after]
         return [list(turn) for _, turn in groupby(voiced_s, lambda span: bisect_right(changes_s, span[0]))]
 
-    def _believed(self, decodings: list[Decoding]) -> Heard:
+    def _trusted(self, decodings: list[Decoding]) -> Heard:
         heard = Heard()
         for decoding in decodings:
-            is_unsure = decoding.log_probability <= _UNSURE
+            is_unsure = decoding.log_probability <= TUNING.unsure_log_probability
             # The voice detector takes some music for speech. Whisper then also doubts that there are any words.
-            if is_unsure and decoding.no_speech_probability >= _NO_SPEECH_FROM:
+            if is_unsure and decoding.no_speech_probability >= TUNING.no_speech_probability:
                 continue
-            if decoding.log_probability > _GUESSED:
+            if decoding.log_probability > TUNING.guessed_log_probability:
                 heard.words += self.whisper.words(decoding)
             if is_unsure or decoding.derailed:
                 heard.unclear_s.append(decoding.window.span_s)
@@ -112,5 +128,5 @@ def _outside(heard: Heard, windows_s: list[Span]) -> Heard:
 
 
 def _is_missed(voiced_s: Span, covered_s: list[Span]) -> bool:
-    start_s, end_s = voiced_s[0] + PAD_S, voiced_s[1] - PAD_S
-    return end_s - start_s > PAD_S and not overlaps_any((start_s, end_s), covered_s)
+    start_s, end_s = voiced_s[0] + VOICE.pad_s, voiced_s[1] - VOICE.pad_s
+    return end_s - start_s > VOICE.pad_s and not overlaps_any((start_s, end_s), covered_s)
