@@ -14,9 +14,9 @@ from benchmarks.shapes_dataset import Scene, draw_scene, write_dataset
 from harness import measurement
 from harness.servers import KEYCLIP
 from keyclip.settings import Settings
-from keyclip_captioner.trained.captioner import TrainedCaptioner
-from keyclip_captioner.trained.folder import read_description
-from keyclip_captioner.trained.plots import plot_attention
+from keyclip_captioner.trained.model_format import read_manifest
+from keyclip_captioner.trained.trained_captioner import TrainedCaptioner
+from keyclip_captioner.trained.training_plots import plot_attention
 
 _PICTURES, _UNSEEN_PICTURES = 2000, 300
 _OPTIONS = ["--encoder=small", "--units=128", "--batch-size=32", "--learning-rate=0.003", "--epochs=10"]
@@ -55,7 +55,7 @@ def run(scratch: Path, keep_in: Path | None = None) -> Score:
     command = [*KEYCLIP, "train-captioner", str(captions), f"--output={folder}", *_OPTIONS]
     environment = os.environ | {"KEYCLIP_CACHE_DIR": str(scratch / "cache")}
     training_s = measurement.wall_s(lambda: subprocess.run(command, env=environment, check=True))
-    captioner = TrainedCaptioner(folder, read_description(folder), Settings())
+    captioner = TrainedCaptioner(folder, read_manifest(folder), Settings())
     unseen = [draw_scene(seed) for seed in range(_PICTURES, _PICTURES + _UNSEEN_PICTURES)]
     result = score(captioner, unseen)
     if keep_in:

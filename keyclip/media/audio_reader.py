@@ -1,4 +1,4 @@
-"""Decodes a stretch of a video's sound, exact to the sample, without decoding the rest."""
+"""Decodes a stretch of a video's audio, exact to the sample, without decoding the rest."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -8,9 +8,9 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from keyclip.media.audio_writer import BYTES_PER_SAMPLE, AudioWriter, PcmFormat
 from keyclip.media.demuxer import Demuxer, Packet, VideoFile, seek_times_s, time_s
-from keyclip.media.pcm import mixed
-from keyclip.media.pcm_writer import BYTES_PER_SAMPLE, SoundFormat, SoundWriter
+from keyclip.media.pcm_samples import mixed
 from keyclip.media.video_info import MixedTrack, Polarity, VideoInfo
 
 Samples = NDArray[np.int16]
@@ -25,14 +25,14 @@ class _Blocks(deque[bytes]):
     write = deque.append
 
 
-class SoundReader(ExitStack):
+class AudioReader(ExitStack):
     """Reads the mix that probing decided on."""
 
-    def __init__(self, file: VideoFile, video: VideoInfo, wanted: SoundFormat) -> None:
+    def __init__(self, file: VideoFile, video: VideoInfo, wanted: PcmFormat) -> None:
         super().__init__()
         self._wanted, self._mix = wanted, video.mix
-        if video.sound and not video.mix:
-            self._mix = [MixedTrack(stream_index=video.sound.stream_index, end_s=video.sound_s)]
+        if video.audio and not video.mix:
+            self._mix = [MixedTrack(stream_index=video.audio.stream_index, end_s=video.audio_s)]
         self._readers = [self.enter_context(_TrackReader(file, video, track, wanted)) for track in self._mix]
 
     def blocks(self, start_s: float, samples: int) -> Iterator[Samples]:
@@ -48,7 +48,7 @@ class SoundReader(ExitStack):
 class _TrackReader(ExitStack):
     """Each opens the file for itself, since tracks can lie far apart in it."""
 
-    def __init__(self, file: VideoFile, video: VideoInfo, track: MixedTrack, wanted: SoundFormat) -> None:
+    def __init__(self, file: VideoFile, video: VideoInfo, track: MixedTrack, wanted: PcmFormat) -> None:
         super().__init__()
         self._file, self._video, self._track, self._wanted = file, video, track, wanted
         self._demuxer: Demuxer | None = None
@@ -68,7 +68,7 @@ class _TrackReader(ExitStack):
             return
         origin_s, written = self._video.origin_s + start_s, _Blocks()
         polarity = [Polarity(from_s - start_s, inverted) for from_s, inverted in self._track.polarity]
-        writer = SoundWriter(written, origin_s, length_s + _RUN_UP_S, self._wanted, polarity)
+        writer = AudioWriter(written, origin_s, length_s + _RUN_UP_S, self._wanted, polarity)
         for packet in self._packets(self._track.stream_index, start_s - _RUN_UP_S):
             if (at_s := time_s(packet) - origin_s) > length_s + _RUN_UP_S:
                 break

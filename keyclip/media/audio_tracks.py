@@ -1,4 +1,4 @@
-"""Tells from a file's header which of its sound tracks may belong together."""
+"""Tells from a file's header which of its audio tracks may belong together."""
 
 import re
 
@@ -32,7 +32,7 @@ def track_groups(container: InputContainer, audio_track: int | None) -> list[lis
     if not tracks:
         return []
     main, *others = tracks
-    # A recording of a whole multiplex holds other stations' sound.
+    # A recording of a whole multiplex holds other stations' audio.
     multiplex = container.format.name in BROADCAST_FORMATS and len(container.streams.video) > 1
     language = next(filter(None, map(_language, tracks)), None)
     together = [main] + [

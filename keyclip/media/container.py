@@ -12,10 +12,10 @@ from keyclip.errors import Failure, KeyclipError
 
 _VIDEO_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,gif,apng,mxf,dv,rm,wtv,dhav,ivf,nut,yuv4mpegpipe"
 _BARE_STREAM_FORMATS = "h264,hevc,mpegvideo,m4v,obu"
-_SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,aiff,caf,amr"
+_AUDIO_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,aiff,caf,amr"
 _OPTIONS = {
     # Without both lists, a concat script or a playlist makes FFmpeg read the files that it names.
-    "format_whitelist": f"{_VIDEO_FORMATS},{_BARE_STREAM_FORMATS},{_SOUND_FORMATS}",
+    "format_whitelist": f"{_VIDEO_FORMATS},{_BARE_STREAM_FORMATS},{_AUDIO_FORMATS}",
     "protocol_whitelist": "none",
     # Read AVI by its index, so that frames after a damaged stretch keep their times.
     "fflags": "+sortdts",

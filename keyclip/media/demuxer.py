@@ -139,7 +139,7 @@ class _Clock:
             if not any(-_JUMP_BACK_S < jump / self._ticks_per_s < _JUMP_AHEAD_S for jump in jumps):
                 self._shift -= jumps[-1]
                 self._jumps += 1
-        # A recording's sound seldom ends just with its picture, and the next recording's must not slip by that.
+        # A recording's audio seldom ends just with its picture, and the next recording's must not slip by that.
         if self._jumps == leader._jumps and self._shift != leader._shift:
             self._shift = leader._shift
             self._next_dts.clear()

@@ -1,4 +1,4 @@
-"""Tells from their sound whether one track repeats another: as a copy, in another codec, or as part of a mix."""
+"""Tells from their audio whether one track repeats another: as a copy, in another codec, or as part of a mix."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from keyclip.arrays import Floats
-from keyclip.media.pcm_writer import BYTES_PER_SAMPLE
+from keyclip.media.audio_writer import BYTES_PER_SAMPLE
 
 # At 16 kHz: excerpts of 2 s, delays of up to 0.5 s, and spectrogram cells of 0.25 s by 125 Hz.
 _EXCERPT_SAMPLES, _LONGEST_DELAY_SAMPLES = 32_768, 8192
@@ -20,7 +20,7 @@ class DuplicateThresholds:
     """When one track counts as a repeat of another.
 
     Attributes:
-        significant_peak: Tracks share sound if their cross-correlation peaks this many deviations above chance.
+        significant_peak: Tracks share audio if their cross-correlation peaks this many deviations above chance.
         heard_gain: A track is heard in another from this gain up. Less is a microphone picking up a loudspeaker or a
             neighbour.
         same_correlation: From here up, two tracks are one programme.
@@ -75,7 +75,7 @@ def compare(first: BinaryIO, second: BinaryIO, *, both_mono: bool) -> Comparison
         return Comparison(not use_second, use_second)
     if contains.any():
         return Comparison(bool(contains[0]), bool(contains[1]))
-    # Each has sound of its own over a common bed: two versions of a programme, unless they are two microphones.
+    # Each has audio of its own over a common bed: two versions of a programme, unless they are two microphones.
     if same or (heard.all() and not both_mono):
         return Comparison(first_suffices=True)
     return Comparison(opposed=bool(correlation < THRESHOLDS.opposed_correlation))
@@ -89,7 +89,7 @@ def _delay(first: BinaryIO, second: BinaryIO) -> tuple[int, float]:
         spectra = np.fft.rfft(pair * window)
         cross += spectra[0].conj() * spectra[1]
         powers += np.abs(spectra) ** 2
-    # With all frequencies weighed alike, the peak is sharp whatever the sound.
+    # With all frequencies weighed alike, the peak is sharp whatever the audio.
     delays = np.arange(-_LONGEST_DELAY_SAMPLES, _LONGEST_DELAY_SAMPLES + 1)
     correlation = np.abs(np.fft.irfft(cross / np.sqrt(powers.prod(axis=0)))[delays])
     if not correlation.any():

@@ -17,7 +17,7 @@ from keyclip.arrays import Pixels
 from keyclip.media.container import with_padding
 from keyclip.media.demuxer import TIME_TOLERANCE_S, Packet, VideoFile, time_s
 from keyclip.media.display import Display, Size
-from keyclip.media.seek import Entry, find_entries, picture_packets
+from keyclip.media.seek import SeekPoint, find_seek_points, picture_packets
 from keyclip.media.video_info import Span, VideoInfo
 
 SAMPLES_PER_S = 5
@@ -91,8 +91,8 @@ class FrameReader:
             return slot(at_s) >= slot(start_s) - 2 * SAMPLES_PER_S
 
         unfiltered = self._video.width * self._video.height >= TUNING.unfiltered_from_pixels
-        (entry,) = find_entries(self._file, self._video, [start_s - 1 / SAMPLES_PER_S])
-        with self._decoding(entry, may_be_sample, unfiltered=unfiltered) as (frames, display):
+        (seek_point,) = find_seek_points(self._file, self._video, [start_s - 1 / SAMPLES_PER_S])
+        with self._decoding(seek_point, may_be_sample, unfiltered=unfiltered) as (frames, display):
             before, last_slot = None, -math.inf
             for at_s, frame in frames:
                 if slot(at_s) <= last_slot:
@@ -116,17 +116,17 @@ class FrameReader:
 
     def frames(self, runs: Sequence[Sequence[Moment]]) -> Iterator[tuple[av.VideoFrame, Display]]:
         """A frame for each moment. A run's moments ascend and are decoded through. Between runs it seeks."""
-        passes: list[tuple[Entry, list[Moment]]] = []
-        entries = find_entries(self._file, self._video, [run[0].time_s for run in runs])
-        for entry, run in zip(entries, runs, strict=True):
-            if passes and entry.keyframe_s <= passes[-1][1][-1].time_s <= run[0].time_s:
+        passes: list[tuple[SeekPoint, list[Moment]]] = []
+        seek_points = find_seek_points(self._file, self._video, [run[0].time_s for run in runs])
+        for seek_point, run in zip(seek_points, runs, strict=True):
+            if passes and seek_point.keyframe_s <= passes[-1][1][-1].time_s <= run[0].time_s:
                 passes[-1][1].extend(run)
             else:
-                passes.append((entry, list(run)))
-        for entry, moments in passes:
-            yield from self._frames_after(entry, moments)
+                passes.append((seek_point, list(run)))
+        for seek_point, moments in passes:
+            yield from self._frames_after(seek_point, moments)
 
-    def _frames_after(self, entry: Entry, moments: list[Moment]) -> Iterator[tuple[av.VideoFrame, Display]]:
+    def _frames_after(self, seek_point: SeekPoint, moments: list[Moment]) -> Iterator[tuple[av.VideoFrame, Display]]:
         latest_s = [-math.inf] * len(moments)
 
         def may_be_shown(at_s: float) -> bool:
@@ -137,7 +137,7 @@ class FrameReader:
             return True
 
         waiting = deque(moments)
-        with self._decoding(entry, may_be_shown, unfiltered=False) as (frames, display):
+        with self._decoding(seek_point, may_be_shown, unfiltered=False) as (frames, display):
             shown_s, shown = -math.inf, None
             for at_s, frame in frames:
                 while waiting and at_s > waiting[0].time_s + TIME_TOLERANCE_S:
@@ -157,7 +157,7 @@ class FrameReader:
 
     @contextmanager
     def _decoding(
-        self, entry: Entry, wanted: Callable[[float], bool], *, unfiltered: bool
+        self, seek_point: SeekPoint, wanted: Callable[[float], bool], *, unfiltered: bool
     ) -> Iterator[tuple[Iterator[tuple[float, av.VideoFrame]], Display]]:
         with self._file.open() as demuxer:
             stream = cast(av.VideoStream, demuxer.container.streams[self._video.stream_index])
@@ -167,12 +167,12 @@ class FrameReader:
                 codec.options["skip_loop_filter"] = "all"
             codec.thread_count, codec.thread_type = self._threads, "AUTO"
             packets = picture_packets(demuxer, self._video, None)
-            if entry.keyframe_s > 0:
+            if seek_point.keyframe_s > 0:
                 _read_headers(stream, packets)
-            if entry.keyframe_s > 0 and entry.seek_s is not None:
-                packets = picture_packets(demuxer, self._video, entry.seek_s)
+            if seek_point.keyframe_s > 0 and seek_point.seek_s is not None:
+                packets = picture_packets(demuxer, self._video, seek_point.seek_s)
             # The first keyframe can lie before time zero, where an edit list hides it.
-            first_s = entry.keyframe_s - TIME_TOLERANCE_S if entry.keyframe_s > 0 else -math.inf
+            first_s = seek_point.keyframe_s - TIME_TOLERANCE_S if seek_point.keyframe_s > 0 else -math.inf
             packets = dropwhile(lambda packet: not packet.is_keyframe or self._time_s(packet) < first_s, packets)
             frames = self._decode(stream, packets, wanted)
             if self._video.decode_order_timestamps:

@@ -1,4 +1,4 @@
-"""Decides how a file's sound tracks are mixed, and writes that mix for analysis."""
+"""Decides how a file's audio tracks are mixed, and writes that mix for analysis."""
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -8,11 +8,11 @@ from typing import BinaryIO
 import av
 import numpy as np
 
+from keyclip.media.audio_writer import BYTES_PER_SAMPLE, AudioWriter
 from keyclip.media.demuxer import Packet
 from keyclip.media.duplicate_tracks import compare
-from keyclip.media.pcm import PcmWriter, mixed
-from keyclip.media.pcm_writer import BYTES_PER_SAMPLE, SoundWriter
-from keyclip.media.video_info import SAMPLE_RATE_HZ, MixedTrack, Sound
+from keyclip.media.pcm_samples import PcmWriter, mixed
+from keyclip.media.video_info import SAMPLE_RATE_HZ, AudioStats, MixedTrack
 from keyclip.storage.blobs import Writable
 
 # Resampling can raise a peak a little.
@@ -30,7 +30,7 @@ class Mixdown(ExitStack):
         if len(tracks) > 1:
             self._spools = {track.index: self.enter_context(TemporaryFile()) for track in tracks}  # noqa: SIM115
         self._writers = {
-            track.index: SoundWriter(self._spools.get(track.index, pcm), origin_s, limit_s) for track in tracks
+            track.index: AudioWriter(self._spools.get(track.index, pcm), origin_s, limit_s) for track in tracks
         }
 
     @property
@@ -40,26 +40,26 @@ class Mixdown(ExitStack):
     def feed(self, packet: Packet) -> None:
         self._writers[packet.stream_index].feed(packet)
 
-    def finish(self, keep_alive: Callable[[], object]) -> tuple[Sound | None, list[MixedTrack]]:
+    def finish(self, keep_alive: Callable[[], object]) -> tuple[AudioStats | None, list[MixedTrack]]:
         """None and no tracks if nothing decoded."""
-        sounds = {index: sound for index, writer in self._writers.items() if (sound := writer.close())}
-        if not sounds:
+        stats = {index: audio for index, writer in self._writers.items() if (audio := writer.close())}
+        if not stats:
             return None, []
-        sounding = [index for index, sound in sounds.items() if sound.peak]
-        signs = self._distinct(sounding or list(sounds)[:1], keep_alive)
+        audible = [index for index, audio in stats.items() if audio.peak]
+        signs = self._distinct(audible or list(stats)[:1], keep_alive)
         # The sum of the tracks' own peaks bounds their mix at any rate and in any layout.
         peak = sum(self._writers[index].source_peak for index in signs) if len(signs) > 1 else 0
         gain = _HIGHEST_PEAK / max(peak, _HIGHEST_PEAK)
         mix = [
             MixedTrack(
                 stream_index=index,
-                end_s=sounds[index].samples / SAMPLE_RATE_HZ,
+                end_s=stats[index].samples / SAMPLE_RATE_HZ,
                 gain=sign * gain,
                 polarity=self._writers[index].polarity,
             )
             for index, sign in signs.items()
         ]
-        return self._write(mix, keep_alive) if self._spools else sounds[mix[0].stream_index], mix
+        return self._write(mix, keep_alive) if self._spools else stats[mix[0].stream_index], mix
 
     def _distinct(self, indexes: list[int], keep_alive: Callable[[], object]) -> dict[int, int]:
         """The tracks that repeat no other, each with the sign under which it cancels none."""
@@ -75,11 +75,11 @@ class Mixdown(ExitStack):
                 signs[index] = next((-sign for kept, sign in signs.items() if comparisons[kept].opposed), 1)
         return signs
 
-    def _write(self, mix: list[MixedTrack], keep_alive: Callable[[], object]) -> Sound:
+    def _write(self, mix: list[MixedTrack], keep_alive: Callable[[], object]) -> AudioStats:
         spools, writer = [self._spools[track.stream_index] for track in mix], PcmWriter(self._pcm)
         for spool in spools:
             spool.seek(0)
         while any(seconds := [spool.read(SAMPLE_RATE_HZ * BYTES_PER_SAMPLE) for spool in spools]):
             writer.write(mixed([np.frombuffer(data, np.int16) for data in seconds], mix))
             keep_alive()
-        return writer.sound(mix[0].stream_index)
+        return writer.stats(mix[0].stream_index)

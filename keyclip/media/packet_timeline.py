@@ -11,7 +11,7 @@ _LEAST_GAP_S = 0.3
 _LANDMARK_EVERY_S = 20
 
 
-class Timeline:
+class PacketTimeline:
     """A gap is a still screen, unless the file is broken at that place or its format has no gaps."""
 
     def __init__(self, origin_s: float, format_name: str) -> None:

@@ -1,4 +1,4 @@
-"""Reads a file once, without decoding its picture: true duration, keyframes, missing stretches and the sound."""
+"""Reads a file once, without decoding its picture: true duration, keyframes, missing stretches and the audio."""
 
 import math
 from bisect import bisect_left
@@ -14,17 +14,17 @@ from keyclip.media.container import STILL_IMAGE, ffmpeg_errors
 from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, VideoFile
 from keyclip.media.frame_reader import SAMPLES_PER_S
 from keyclip.media.limits import too_long
-from keyclip.media.metadata import frame_rate, recorded_at, start_timecode
 from keyclip.media.mixdown import Mixdown
-from keyclip.media.packet_timeline import Timeline
-from keyclip.media.stream_choice import NO_SOUND, inspect
+from keyclip.media.packet_timeline import PacketTimeline
+from keyclip.media.recording_metadata import frame_rate, recorded_at, start_timecode
+from keyclip.media.stream_choice import NO_AUDIO, inspect
 from keyclip.media.truncation import TRUNCATION, early_ending, is_torn
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas.summary import clock
 from keyclip.storage.blobs import Writable
 
 _FASTEST_INTERLACED_RATE = 31
-_BARE_SOUND_FORMATS = ("mp3", "aac", "ac3", "eac3", "amr", "mpegts", "mpeg")
+_BARE_AUDIO_FORMATS = ("mp3", "aac", "ac3", "eac3", "amr", "mpegts", "mpeg")
 
 
 @dataclass(frozen=True)
@@ -46,33 +46,33 @@ CHUNKS = ChunkTuning()
 
 
 def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False, audio_track: int | None = None) -> VideoInfo:
-    """Describe a video, and write its sound to `pcm`. `audio_track` counts from 1, and is then used alone."""
+    """Describe a video, and write its audio to `pcm`. `audio_track` counts from 1, and is then used alone."""
     video = inspect(file, sound_will_do=sound_will_do, audio_track=audio_track)
     with file.open() as demuxer:
         container = demuxer.container
         tracks, *fallbacks = track_groups(container, audio_track) or [[]]
         with Mixdown(tracks, pcm, video.origin_s, file.settings.max_duration_s) as mixdown:
             timeline, read_bytes = _read_through(file, demuxer, video, tracks, mixdown)
-            video.sound, video.mix = mixdown.finish(file.on_packet)
+            video.audio, video.mix = mixdown.finish(file.on_packet)
         if timeline.frames == 1 and container.format.name in ("gif", "apng"):
             raise STILL_IMAGE.error()
-        sound_past_limit = mixdown.past_limit
+        audio_past_limit = mixdown.past_limit
         for fallback in fallbacks:
-            if not video.sound:
-                sound_past_limit = _read_sound(file, video, [track.index for track in fallback], pcm)
-        if audio_track is not None and not video.sound:
+            if not video.audio:
+                audio_past_limit = _read_audio(file, video, [track.index for track in fallback], pcm)
+        if audio_track is not None and not video.audio:
             raise undecodable_track(container, audio_track)
 
         video.duration_s = round(timeline.end_s, 3) if video.has_picture else 0
-        talk_over_still = timeline.frames == 1 and video.sound_s > TRUNCATION.header_slack_s
-        if sound_sets_length := not video.has_picture or talk_over_still:
-            video.duration_s = max(video.duration_s, round(video.sound_s, 3))
-        # Reading saw only when each frame begins, and dropped the sound that lies past the limit.
-        if video.duration_s > file.settings.max_duration_s or (sound_sets_length and sound_past_limit):
+        audio_over_still = timeline.frames == 1 and video.audio_s > TRUNCATION.header_slack_s
+        if audio_sets_length := not video.has_picture or audio_over_still:
+            video.duration_s = max(video.duration_s, round(video.audio_s, 3))
+        # Reading saw only when each frame begins, and dropped the audio that lies past the limit.
+        if video.duration_s > file.settings.max_duration_s or (audio_sets_length and audio_past_limit):
             raise too_long(file.settings)
         video.recorded_at = recorded_at(container)
         if not video.has_picture:
-            return _finish_sound_only(video, container, timeline)
+            return _finish_audio_only(video, container, timeline)
 
         picture = cast(av.VideoStream, container.streams[video.stream_index])
         video.frame_rate = frame_rate(picture.guessed_rate, timeline.spacing_s)
@@ -86,25 +86,25 @@ def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False, audio_
         with file.open_file() as raw:
             ending = early_ending(video, container, read_bytes, torn=timeline.troubled or is_torn(raw, container))
         video.cut_short = ending is not None
-        video.warnings = [warning for warning in (ending, _sound_warning(video, container)) if warning]
+        video.warnings = [warning for warning in (ending, _audio_warning(video, container)) if warning]
     return video
 
 
-def _finish_sound_only(video: VideoInfo, container: InputContainer, timeline: Timeline) -> VideoInfo:
-    if video.sound is None:
-        raise NO_SOUND.error()
+def _finish_audio_only(video: VideoInfo, container: InputContainer, timeline: PacketTimeline) -> VideoInfo:
+    if video.audio is None:
+        raise NO_AUDIO.error()
     # Without an index, a seek by time only guesses where it lands.
-    video.landmarks = timeline.landmarks if container.format.name in _BARE_SOUND_FORMATS else None
+    video.landmarks = timeline.landmarks if container.format.name in _BARE_AUDIO_FORMATS else None
     video.chunk_starts_s = list(range(0, video.seconds, CHUNKS.longest_s))
     return video
 
 
 def _read_through(
     file: VideoFile, demuxer: Demuxer, video: VideoInfo, tracks: list[av.AudioStream], mixdown: Mixdown
-) -> tuple[Timeline, int]:
+) -> tuple[PacketTimeline, int]:
     """Also returns how far into the file, in bytes, the packets went."""
     format_name, read_bytes = demuxer.container.format.name, 0
-    timeline = Timeline(video.origin_s, format_name)
+    timeline = PacketTimeline(video.origin_s, format_name)
     with ffmpeg_errors() as errors:
 
         def check_for_trouble() -> None:
@@ -147,21 +147,21 @@ def plan_chunks(keyframes_s: Sequence[float], seconds: int) -> list[int]:
         starts_s.append(possible_s[found])
 
 
-def _read_sound(file: VideoFile, video: VideoInfo, indexes: list[int], pcm: Writable) -> bool:
-    """Take the video's sound from these tracks. True if it goes on past the limit."""
+def _read_audio(file: VideoFile, video: VideoInfo, indexes: list[int], pcm: Writable) -> bool:
+    """Take the video's audio from these tracks. True if it goes on past the limit."""
     with file.open() as demuxer:
         tracks = [track for track in demuxer.container.streams.audio if track.index in indexes]
         with Mixdown(tracks, pcm, video.origin_s, file.settings.max_duration_s) as mixdown:
             for packet in demuxer.packets(*tracks):
                 mixdown.feed(packet)
-            video.sound, video.mix = mixdown.finish(file.on_packet)
+            video.audio, video.mix = mixdown.finish(file.on_packet)
     return mixdown.past_limit
 
 
-def _sound_warning(video: VideoInfo, container: InputContainer) -> str | None:
-    if container.streams.audio and not video.sound:
+def _audio_warning(video: VideoInfo, container: InputContainer) -> str | None:
+    if container.streams.audio and not video.audio:
         return "No sound track could be decoded, so only the picture is used."
-    if video.sound_s - video.duration_s > 2 * TRUNCATION.header_slack_s:
-        picture_end, sound_end = clock(video.duration_s), clock(video.sound_s)
-        return f"The picture ends at {picture_end}. The sound from there to {sound_end} is not summarised."
+    if video.audio_s - video.duration_s > 2 * TRUNCATION.header_slack_s:
+        picture_end, audio_end = clock(video.duration_s), clock(video.audio_s)
+        return f"The picture ends at {picture_end}. The sound from there to {audio_end} is not summarised."
     return None

@@ -9,32 +9,32 @@ from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, Packet, VideoFile, 
 from keyclip.media.video_info import VideoInfo
 
 
-class Entry(NamedTuple):
+class SeekPoint(NamedTuple):
     """A keyframe to start decoding from, and the seek that lands before it. No seek means the start of the file."""
 
     keyframe_s: float
     seek_s: float | None
 
 
-def find_entries(file: VideoFile, video: VideoInfo, times_s: Sequence[float]) -> list[Entry]:
+def find_seek_points(file: VideoFile, video: VideoInfo, times_s: Sequence[float]) -> list[SeekPoint]:
     """The last keyframe at or before each time."""
     with ExitStack() as cleanup:
         seeker = cache(lambda: cleanup.enter_context(file.open()))
-        return [_entry(file, video, target_s, seeker) for target_s in times_s]
+        return [_seek_point(file, video, target_s, seeker) for target_s in times_s]
 
 
 def picture_packets(demuxer: Demuxer, video: VideoInfo, seek_s: float | None) -> Iterator[Packet]:
     return demuxer.packets_near(video, seek_s, demuxer.container.streams[video.stream_index])
 
 
-def _entry(file: VideoFile, video: VideoInfo, target_s: float, seeker: Callable[[], Demuxer]) -> Entry:
+def _seek_point(file: VideoFile, video: VideoInfo, target_s: float, seeker: Callable[[], Demuxer]) -> SeekPoint:
     for seek_s in seek_times_s(video, target_s):
         if (keyframe_s := _last_keyframe_s(seeker(), video, seek_s, target_s)) is not None:
-            return Entry(keyframe_s, seek_s)
+            return SeekPoint(keyframe_s, seek_s)
     if target_s <= 0:
-        return Entry(0, None)
+        return SeekPoint(0, None)
     with file.open() as demuxer:
-        return Entry(_last_keyframe_s(demuxer, video, None, target_s) or 0, None)
+        return SeekPoint(_last_keyframe_s(demuxer, video, None, target_s) or 0, None)
 
 
 def _last_keyframe_s(demuxer: Demuxer, video: VideoInfo, seek_s: float | None, target_s: float) -> float | None:

@@ -1,4 +1,4 @@
-"""Chooses a file's picture and sound, and refuses what is no video or is past the limits. Reads little."""
+"""Chooses a file's picture and audio, and refuses what is no video or is past the limits. Reads little."""
 
 from itertools import dropwhile, islice
 
@@ -20,15 +20,15 @@ _PHOTO_BRANDS = ("avif", "heic", "heix", "mif1")
 # A motion photo has a second, larger track with a few stills.
 _MOST_STILLS = 5
 
-NO_SOUND = Failure(code="undecodable", detail="The file has no picture, and none of its sound can be decoded.")
+NO_AUDIO = Failure(code="undecodable", detail="The file has no picture, and none of its sound can be decoded.")
 
 
 def inspect(file: VideoFile, *, sound_will_do: bool, audio_track: int | None = None) -> VideoInfo:
-    """What the first frame tells. The duration and the sound take a reading of the whole file, which `probe` does."""
+    """What the first frame tells. The duration and the audio take a reading of the whole file, which `probe` does."""
     with file.open() as demuxer:
         stream = _picture_stream(demuxer.container, sound_will_do)
         if stream is None:
-            return _inspect_sound(demuxer, audio_track)
+            return _inspect_audio(demuxer, audio_track)
         check_size(stream.codec_context.width, stream.codec_context.height, file.settings)
         stream.codec_context.options = {"max_pixels": str(with_padding(file.settings.max_pixels))}
         stream.codec_context.thread_count = 1
@@ -48,11 +48,11 @@ def inspect(file: VideoFile, *, sound_will_do: bool, audio_track: int | None = N
         )
 
 
-def _inspect_sound(demuxer: Demuxer, audio_track: int | None) -> VideoInfo:
+def _inspect_audio(demuxer: Demuxer, audio_track: int | None) -> VideoInfo:
     for tracks in track_groups(demuxer.container, audio_track)[:1]:
         origin_s = min((track.start_time or 0) * float(track.time_base or 1) for track in tracks)
         return VideoInfo(duration_s=0, width=0, height=0, stream_index=tracks[0].index, origin_s=origin_s)
-    raise NO_SOUND.error()
+    raise NO_AUDIO.error()
 
 
 def check_header(file: VideoFile, *, sound_will_do: bool) -> None:

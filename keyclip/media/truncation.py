@@ -86,6 +86,6 @@ def _claimed_end_s(video: VideoInfo, container: InputContainer) -> float:
         return (stream.duration + (stream.start_time or 0)) * tick_s - video.origin_s
     if tagged := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
         return int(tagged[1]) * 3600 + int(tagged[2]) * 60 + float(tagged[3]) - video.origin_s
-    # This one covers the longest track, so it says nothing of the picture if the sound reaches it.
+    # This one covers the longest track, so it says nothing of the picture if the audio reaches it.
     whole_s = (container.duration or 0) / av.time_base - video.origin_s
-    return whole_s if whole_s - video.sound_s > TRUNCATION.header_slack_s else 0
+    return whole_s if whole_s - video.audio_s > TRUNCATION.header_slack_s else 0

@@ -30,7 +30,7 @@ class Polarity(NamedTuple):
 
 
 class MixedTrack(BaseModel):
-    """A sound track's part in what is analysed, transcribed and heard in the reel."""
+    """An audio track's part in what is analysed, transcribed and heard in the reel."""
 
     stream_index: int
     end_s: float
@@ -39,7 +39,7 @@ class MixedTrack(BaseModel):
     polarity: list[Polarity] = []
 
 
-class Sound(BaseModel):
+class AudioStats(BaseModel):
     """Statistics of the whole mix as 16-bit mono, which every chunk normalises by."""
 
     stream_index: int
@@ -54,7 +54,7 @@ class VideoInfo(BaseModel):
     duration_s: float
     width: int
     height: int
-    """Both are 0 for a file that has sound only."""
+    """Both are 0 for a file that has audio only."""
     frame_rate: Fraction = Fraction(30)
     """A variable rate counts as the steady one at which an editor would show it."""
     timecode: str | None = None
@@ -70,12 +70,12 @@ class VideoInfo(BaseModel):
     """True where the file stamps B-frames in the order of decoding, as AVI does."""
     interlaced: bool = False
 
-    sound: Sound | None = Field(default=None, alias="sound")
+    audio: AudioStats | None = Field(default=None, alias="sound")
     mix: list[MixedTrack] = []
-    """Empty beside a `sound` stands for its one track, unchanged."""
+    """Empty beside `audio` stands for its one track, unchanged."""
     chunk_starts_s: list[int] = [0]
     speech_starts_s: list[float] = [0]
-    """Quiet places, at which the sound is split to be transcribed."""
+    """Quiet places, at which the audio is split to be transcribed."""
     cut_short: bool = False
     lost_s: list[Span] = []
     warnings: list[str] = []
@@ -90,8 +90,8 @@ class VideoInfo(BaseModel):
         return self.width > 0
 
     @property
-    def sound_s(self) -> float:
-        return self.sound.samples / SAMPLE_RATE_HZ if self.sound else 0
+    def audio_s(self) -> float:
+        return self.audio.samples / SAMPLE_RATE_HZ if self.audio else 0
 
     def chunk(self, index: int) -> range:
         edges_s = [*self.chunk_starts_s, self.seconds]

@@ -18,8 +18,8 @@ Kind = Literal["detector", "embedder", "transcriber", "text_embedder"]
 _EXPORTERS: dict[Kind, str] = {
     "detector": "keyclip_features.openvino_conversion",
     "embedder": "keyclip_features.openvino_conversion",
-    "transcriber": "keyclip_speech.model_conversion",
-    "text_embedder": "keyclip_speech.model_conversion",
+    "transcriber": "keyclip_speech.ctranslate2_conversion",
+    "text_embedder": "keyclip_speech.ctranslate2_conversion",
 }
 
 

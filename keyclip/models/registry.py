@@ -52,8 +52,8 @@ MODELS = {
     ),
     "captioner": ModelEntry(
         "captioner",
-        "keyclip_captioner.loader:load_captioner",
-        "keyclip_captioner.model_files:find_captioner",
+        "keyclip_captioner.captioner_loader:load_captioner",
+        "keyclip_captioner.captioner_lookup:find_captioner",
         has_precision=True,
     ),
 }

@@ -13,10 +13,10 @@ from keyclip.models.registry import load_model
 from keyclip.schemas import feature_columns
 from keyclip.schemas.features import Features
 from keyclip.settings import Settings
-from keyclip_features.audio import measure_sound
+from keyclip_features.audio import measure_audio
 from keyclip_features.chunk_join import join_chunks
-from keyclip_features.openvino_model import Network
-from keyclip_features.visual import Models, measure_picture
+from keyclip_features.openvino_model import OpenVinoModel
+from keyclip_features.visual_features import VisionModels, measure_picture
 from tests.support.reader_shortcuts import Reading
 from tests.support.reference_audio_features import reference_features, whole_file_call
 from tests.support.synthetic_videos import RATE_HZ, flat, panning, texture, write_video
@@ -45,10 +45,10 @@ def test_chunked_and_unchunked_runs_agree(tour, extract, ahead_s):
         reader,
         reading.video,
         seconds,
-        Models(*(load_model(name, Settings()) for name in ("detector", "embedder"))),
+        VisionModels(*(load_model(name, Settings()) for name in ("detector", "embedder"))),
         ahead_s,
     )
-    arrays |= measure_sound(io.BytesIO(reading.sound), reading.video.sound, seconds)
+    arrays |= measure_audio(io.BytesIO(reading.sound), reading.video.audio, seconds)
     unchunked = join_chunks([arrays], reading.video, chunked.embedder, chunked.object_names)
     assert len(chunked.video.chunk_starts_s) > 4
     for name in Features.__dataclass_fields__.keys() - {"video", "embedder", "object_names"}:
@@ -113,6 +113,6 @@ def test_openvino_loads_without_its_telemetry():
 
 def test_an_upright_picture_is_measured_after_the_cache_is_deleted(tmp_path):
     (tmp_path / "models").symlink_to(Settings().cache_dir / "models")
-    network = Network("embedder", Settings(cache_dir=tmp_path), (224, 126))
+    network = OpenVinoModel("embedder", Settings(cache_dir=tmp_path), (224, 126))
     (tmp_path / "models").unlink()
     assert np.isfinite(network(np.zeros((320, 180, 3), np.uint8))[0]).all()

@@ -25,7 +25,7 @@ SCENES = [draw_scene(seed, most_shapes=1) for seed in SEEDS]
 @pytest.fixture(scope="module")
 def weights(tmp_path_factory):
     """In the older HDF5 layout, which ImageNet's file has."""
-    from keyclip_captioner.trained.runtime import keras
+    from keyclip_captioner.trained.tensorflow_import import keras
 
     keras.utils.set_random_seed(0)
     model = keras.applications.InceptionV3(include_top=False, weights=None, input_shape=(299, 299, 3))
@@ -77,7 +77,7 @@ def test_it_shares_a_process_with_pytorch(trained, tmp_path, trained_first):
     script = """if True:
         import sys, PIL.Image
         from keyclip.settings import Settings
-        from keyclip_captioner.captioners import load_captioner
+        from keyclip_captioner.captioner_loader import load_captioner
         for captioner in [load_captioner(Settings(captioner=name)) for name in sys.argv[1:]]:
             print(*captioner.caption([PIL.Image.open("shape.png")], [1])[1])
     """
@@ -88,8 +88,8 @@ def test_it_shares_a_process_with_pytorch(trained, tmp_path, trained_first):
 
 
 def test_missing_weights_are_an_error_and_never_a_random_start(tmp_path, monkeypatch):
-    from keyclip_captioner.trained.encoders import load_encoder
-    from keyclip_captioner.trained.runtime import keras
+    from keyclip_captioner.trained.picture_encoders import load_encoder
+    from keyclip_captioner.trained.tensorflow_import import keras
 
     other = keras.Sequential([keras.Input((9, 9, 3)), keras.layers.Conv2D(32, 3, use_bias=False)])
     other.save_weights(tmp_path / "other.weights.h5")

@@ -14,18 +14,20 @@ from keyclip.client import Client
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.settings import Settings
-from keyclip_captioner.loader import load_captioner
-from keyclip_captioner.model_files import find_captioner
-from keyclip_captioner.trained.recipe import Recipe
+from keyclip_captioner.captioner_loader import load_captioner
+from keyclip_captioner.captioner_lookup import find_captioner
+from keyclip_captioner.trained.checkpoints import Epoch, TrainingFolder, TrainingProgress
+from keyclip_captioner.trained.training_options import TrainingOptions
 from keyclip_captioner.trained.vocabulary import END, FIRST_WORD, PADDING, START
-from keyclip_captioner.trained.workspace import Epoch, Progress, Workspace
 from keyclip_cli.captioner_studies import draw_attention, study_decoding
 from keyclip_cli.captioner_training import train
 from tests.support.repository_paths import ROOT
 from tests.support.synthetic_videos import write_video
 
 STORED = ROOT / "tests/stored/captioner-1"
-TINY = Recipe(encoder="small", epochs=2, vocabulary=99, units=8, batch_size=4, learning_rate=0.01, held_out=0.2, seed=0)
+TINY = TrainingOptions(
+    encoder="small", epochs=2, vocabulary=99, units=8, batch_size=4, learning_rate=0.01, held_out=0.2, seed=0
+)
 UNSEEN = [draw_scene(seed, most_shapes=1) for seed in range(10_000, 10_040)]
 
 
@@ -57,10 +59,10 @@ def trained(tmp_path_factory, keyclip):
 
 @pytest.fixture(scope="module")
 def tiny_network():
-    from keyclip_captioner.trained.network import Network
+    from keyclip_captioner.trained.attention_gru import AttentionGru
 
     chance = np.random.default_rng(1)
-    network = Network(depth=5, tokens=FIRST_WORD + 3, units=8)
+    network = AttentionGru(depth=5, tokens=FIRST_WORD + 3, units=8)
     network.set_weights([chance.normal(size=part.shape) for part in network.get_weights()])
     return network, (chance.normal(size=(40, 1, 5)) + chance.normal(size=(40, 64, 5))).astype(np.float16)
 
@@ -107,8 +109,8 @@ def test_attention_and_the_decoding_study_write_their_files(tmp_path, capsys):
 
 
 def test_width_one_is_greedy_and_a_wide_beam_is_exhaustive(tiny_network):
-    from keyclip_captioner.trained.decoding import Decoder
-    from keyclip_captioner.trained.runtime import tf
+    from keyclip_captioner.trained.beam_search import Decoder
+    from keyclip_captioner.trained.tensorflow_import import tf
 
     network, features = tiny_network
     words = range(FIRST_WORD, FIRST_WORD + 3)
@@ -148,7 +150,7 @@ def test_padding_adds_nothing_to_the_loss(tiny_network):
 
 
 def test_the_split_keeps_a_pictures_captions_together_in_any_order():
-    from keyclip_captioner.trained.examples import split_by_picture
+    from keyclip_captioner.trained.training_batches import split_by_picture
 
     captions = {str(number): ["one", "two"] for number in range(50)}
     training, held_out = split_by_picture(captions, 0.2, seed=0)
@@ -160,14 +162,14 @@ def test_the_split_keeps_a_pictures_captions_together_in_any_order():
 @pytest.mark.parametrize(("losses", "best"), [([3, 1, 2], 2), ([None, None, None], 3)])
 def test_the_best_epoch_is_the_one_kept(losses, best):
     epochs = [Epoch(loss=1, held_out_loss=loss) for loss in losses]
-    assert Progress(recipe=TINY, encoder_fingerprint="", data_fingerprint="", epochs=epochs).best_epoch == best
+    assert TrainingProgress(options=TINY, encoder_fingerprint="", data_fingerprint="", epochs=epochs).best_epoch == best
 
 
 def test_a_stopped_training_resumes_to_the_same_weights_and_refuses_changes(tmp_path, monkeypatch, capsys):
     captions, stopped = write_dataset(tmp_path, range(20)), tmp_path / "stopped"
     train_tiny(captions, tmp_path / "in one go")
 
-    save = Workspace.save
+    save = TrainingFolder.save
 
     def save_then_stop(workspace, progress, arrays):
         save(workspace, progress, arrays)
@@ -175,13 +177,13 @@ def test_a_stopped_training_resumes_to_the_same_weights_and_refuses_changes(tmp_
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("keyclip_captioner.trained.training.CHECKPOINT_EVERY_S", 0)
-        patch.setattr(Workspace, "save", save_then_stop)
+        patch.setattr("keyclip_captioner.trained.trainer.CHECKPOINT_EVERY_S", 0)
+        patch.setattr(TrainingFolder, "save", save_then_stop)
         with pytest.raises(KeyboardInterrupt):
             train_tiny(captions, stopped, epochs=1)
     with pytest.raises(KeyclipError, match="training has not finished"):
         find_captioner(Settings(captioner=str(stopped)))
-    with Workspace(stopped).claimed(TINY), pytest.raises(KeyclipError, match="Another training"):
+    with TrainingFolder(stopped).claimed(TINY), pytest.raises(KeyclipError, match="Another training"):
         train_tiny(captions, stopped)
 
     train_tiny(captions, stopped)

@@ -4,10 +4,10 @@ import io
 
 import numpy as np
 
-from keyclip.media.audio_reader import SoundReader
+from keyclip.media.audio_reader import AudioReader
+from keyclip.media.audio_writer import PcmFormat
 from keyclip.media.demuxer import VideoFile
 from keyclip.media.frame_reader import FrameReader
-from keyclip.media.pcm_writer import SoundFormat
 from keyclip.media.probe import probe
 from keyclip.settings import Settings
 from tests.support.synthetic_videos import RATE_HZ
@@ -21,7 +21,7 @@ class Reading:
 
     def stereo(self, start_s, seconds):
         """As the reel reads it, but at the tests' rate."""
-        with SoundReader(self.file, self.video, SoundFormat(RATE_HZ, 2)) as reader:
+        with AudioReader(self.file, self.video, PcmFormat(RATE_HZ, 2)) as reader:
             return np.concatenate(list(reader.blocks(start_s, round(seconds * RATE_HZ))))
 
     def pictures(self, *times_s):

@@ -25,7 +25,7 @@ def scored(duration_s, scores=None, seed=0, cuts=0, **replaced):
         "change": np.ones(count),
         "fixed_camera": np.zeros(count, bool),
         "foreground": np.zeros(count),
-        "stirring": np.zeros(count),
+        "frame_difference": np.zeros(count),
         "damaged": np.zeros(count, bool),
         "objects": np.zeros((count, 0)),
         "object_names": np.array([], str),

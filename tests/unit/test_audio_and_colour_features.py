@@ -8,8 +8,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keyclip.media.video_info import Sound
-from keyclip_features.audio import measure_sound
+from keyclip.media.video_info import AudioStats
+from keyclip_features.audio import measure_audio
 from keyclip_features.colour import colour_histograms
 from tests.support.reference_audio_features import reference_features
 from tests.support.synthetic_videos import texture
@@ -18,8 +18,8 @@ from tests.support.synthetic_videos import texture
 @given(st.sets(st.integers(1, 17), max_size=5))
 def test_audio_features_do_not_depend_on_where_chunks_start(starts_s):
     pcm, expected, _ = reference_features()
-    sound = Sound(stream_index=0, samples=len(pcm), mean=pcm.mean(), peak=np.abs(pcm - pcm.mean()).max())
-    chunks = [measure_sound(io.BytesIO(pcm), sound, range(*ends)) for ends in pairwise([0, *sorted(starts_s), 18])]
+    sound = AudioStats(stream_index=0, samples=len(pcm), mean=pcm.mean(), peak=np.abs(pcm - pcm.mean()).max())
+    chunks = [measure_audio(io.BytesIO(pcm), sound, range(*ends)) for ends in pairwise([0, *sorted(starts_s), 18])]
     np.testing.assert_allclose(np.concatenate([chunk["audio"] for chunk in chunks]), expected, rtol=0, atol=1e-6)
 
 

@@ -10,10 +10,10 @@ from PIL import ExifTags, Image
 
 from keyclip.errors import KeyclipError
 from keyclip.settings import Settings
-from keyclip_captioner.model_files import find_captioner
+from keyclip_captioner.captioner_lookup import find_captioner
 from keyclip_captioner.picture_reader import read_picture
-from keyclip_captioner.study.samples import find_samples
-from keyclip_captioner.trained.coco import read_captions
+from keyclip_captioner.study.study_pictures import find_study_pictures
+from keyclip_captioner.trained.coco_captions import read_captions
 from keyclip_captioner.trained.vocabulary import END, MAX_WORDS, UNKNOWN, Vocabulary
 from keyclip_captioner.word_splitting import join_words
 from tests.support.repository_paths import STORED
@@ -125,7 +125,7 @@ def test_subjects_are_whole_words_or_their_plurals(tmp_path):
     for name in "road.png", "other.png":
         Image.new("RGB", (8, 8)).save(tmp_path / name)
     (table := tmp_path / "subjects.csv").write_text("\ufeffFile; Subject\r\nfootage\\road.png;Car | fire engine\r\n")
-    road, other = find_samples([tmp_path / "road.png", tmp_path / "other.png"], table)
+    road, other = find_study_pictures([tmp_path / "road.png", tmp_path / "other.png"], table)
     captions = ["Two cars.", "A car's door.", "A Fire engine.", "A carpet.", "A scar.", "A fire."]
     assert [road.is_named_in(caption) for caption in captions] == [True] * 3 + [False] * 3
     assert other.is_named_in("A car.") is None
@@ -144,7 +144,7 @@ def test_an_unclear_table_of_subjects_is_refused(tmp_path, table, message):
     Image.new("RGB", (8, 8)).save(tmp_path / "road.png")
     (tmp_path / "subjects.tsv").write_text(table)
     with pytest.raises(KeyclipError, match=message):
-        find_samples([tmp_path / "road.png"], tmp_path / "subjects.tsv")
+        find_study_pictures([tmp_path / "road.png"], tmp_path / "subjects.tsv")
 
 
 def test_a_summarys_keyframes_take_their_videos_subject(tmp_path):
@@ -153,7 +153,7 @@ def test_a_summarys_keyframes_take_their_videos_subject(tmp_path):
     for clip in summary["clips"]:
         Image.new("RGB", (8, 8)).save(tmp_path / clip["keyframe"]["path"])
     (tmp_path / "subjects.tsv").write_text(f"file\tsubject\n{summary['videos'][0]['name']}\tcat")
-    samples = find_samples([tmp_path], tmp_path / "subjects.tsv")
+    samples = find_study_pictures([tmp_path], tmp_path / "subjects.tsv")
     assert [sample.subjects for sample in samples] == [("cat",)] * len(summary["clips"])
 
 

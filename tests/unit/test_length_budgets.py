@@ -94,13 +94,15 @@ def test_videos_follow_in_the_order_asked_for(order, videos):
     assert [clip.span.video for clip in chosen_from(recordings, Options(duration=18, order=order)).clips] == videos
 
 
-@pytest.mark.parametrize("stirring", [[0, 0, 0, 0, 0, 0], [0, 0, 0, 0, 0, 0, 0, 9]], ids=["still", "at its end"])
-def test_a_video_with_an_event_is_not_left_out_of_a_reel_with_room_for_it(stirring):
-    seconds = len(stirring)
+@pytest.mark.parametrize(
+    "frame_difference", [[0, 0, 0, 0, 0, 0], [0, 0, 0, 0, 0, 0, 0, 9]], ids=["still", "at its end"]
+)
+def test_a_video_with_an_event_is_not_left_out_of_a_reel_with_room_for_it(frame_difference):
+    seconds = len(frame_difference)
     event = {
         "fixed_camera": np.ones(seconds, bool),
         "foreground": np.full(seconds, 9.0),
-        "stirring": np.array(stirring),
+        "frame_difference": np.array(frame_difference),
     }
     event["foreground"][: seconds - 2] = 0
     videos = [scored(6).features, scored(seconds, seed=1, **event).features, scored(6, seed=2).features]

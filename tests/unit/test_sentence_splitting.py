@@ -1,16 +1,16 @@
 """Heard words become sentences."""
 
-from keyclip_speech.heard_words import Heard, HeardWord
 from keyclip_speech.sentence_splitting import join_sentences
+from keyclip_speech.transcribed_words import TranscribedSegment, TranscribedWord
 
 
 def test_a_sentence_runs_across_chunks_and_past_abbreviations():
     def heard(text, start_s):
         words = [
-            HeardWord(start_s + at / 2, start_s + (at + 1) / 2, f" {word}", "en")
+            TranscribedWord(start_s + at / 2, start_s + (at + 1) / 2, f" {word}", "en")
             for at, word in enumerate(text.split())
         ]
-        return Heard(words=words, voiced_s=[(start_s, words[-1].end_s)])
+        return TranscribedSegment(words=words, voiced_s=[(start_s, words[-1].end_s)])
 
     transcript = join_sentences([heard("Ask Dr. Lee about", 1), heard("it today.", 3.4), heard("Why?", 6)], 9)
     found = [(sentence.start_s, sentence.end_s, sentence.text) for sentence in transcript.sentences]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from keyclip.options import Options
 from keyclip.pipeline.step import Part
 from keyclip.schemas.picture import Caption, Picture
-from keyclip_captioner.loader import Captioner
+from keyclip_captioner.captioner_loader import Captioner
 from keyclip_captioner.picture_reader import decode_picture
 
 _GREEDY = 1

@@ -10,11 +10,11 @@ from keyclip.schemas.source import display_name
 from keyclip.settings import Settings
 from keyclip.storage.blobs import whole_file
 from keyclip.storage.output_folder import check_new_file
-from keyclip_captioner.loader import load_captioner
-from keyclip_captioner.model_files import find_captioner
+from keyclip_captioner.captioner_loader import load_captioner
+from keyclip_captioner.captioner_lookup import find_captioner
 from keyclip_captioner.picture_reader import read_picture
-from keyclip_captioner.study.decoding import Study, measure
-from keyclip_captioner.study.samples import find_samples
+from keyclip_captioner.study.beam_width_study import BeamWidthStudy, measure
+from keyclip_captioner.study.study_pictures import find_study_pictures
 from keyclip_captioner.word_splitting import join_words
 from keyclip_cli.terminal import out, progress_bar, say, warn
 
@@ -27,8 +27,8 @@ def draw_attention(picture_file: Path, output: Path, beam_width: int, settings: 
         detail = "Only a captioner from `keyclip train-captioner` has attention maps. Name its folder with --captioner."
         raise KeyclipError("invalid_option", detail)
 
-    from keyclip_captioner.trained.captioner import TrainedCaptioner
-    from keyclip_captioner.trained.plots import plot_attention
+    from keyclip_captioner.trained.trained_captioner import TrainedCaptioner
+    from keyclip_captioner.trained.training_plots import plot_attention
 
     words, maps = TrainedCaptioner(folder, description, settings).attend(picture, beam_width)
     with whole_file(output) as file:
@@ -38,19 +38,19 @@ def draw_attention(picture_file: Path, output: Path, beam_width: int, settings: 
 
 
 def study_decoding(inputs: Sequence[Path], subjects_file: Path | None, output: Path, settings: Settings) -> None:
-    from keyclip_captioner.study.plot import plot_study
+    from keyclip_captioner.study.beam_width_plot import plot_study
 
     plot_file, json_file = output / "decoding.png", output / "decoding.json"
     check_new_file(plot_file)
     check_new_file(json_file)
-    samples = find_samples(inputs, subjects_file)
+    samples = find_study_pictures(inputs, subjects_file)
     if subjects_file and (unlisted := sorted({sample.source for sample in samples if not sample.subjects})):
         warn(f"{subjects_file} has no subject for {len(unlisted)} of the files, such as {unlisted[0]}.")
     captioner = load_captioner(settings)
     with progress_bar() as show:
         show("Captioning", 0)
         results = measure(captioner, samples, lambda fraction: show("Captioning", fraction))
-    study = Study(captioner=display_name(Path(settings.captioner).resolve().name), results=results)
+    study = BeamWidthStudy(captioner=display_name(Path(settings.captioner).resolve().name), results=results)
     for path, data in (json_file, study.model_dump_json(indent=1).encode()), (plot_file, plot_study(results)):
         with whole_file(path) as file:
             file.write(data)

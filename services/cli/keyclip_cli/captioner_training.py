@@ -6,10 +6,10 @@ from pathlib import Path
 
 from keyclip.settings import Settings
 from keyclip.storage.output_folder import OutputFolder
-from keyclip_captioner.trained.coco import dataset_error, read_captions
-from keyclip_captioner.trained.extra import require_extra
-from keyclip_captioner.trained.recipe import Recipe
-from keyclip_captioner.trained.workspace import Workspace
+from keyclip_captioner.trained.checkpoints import TrainingFolder
+from keyclip_captioner.trained.coco_captions import dataset_error, read_captions
+from keyclip_captioner.trained.tensorflow_check import require_tensorflow
+from keyclip_captioner.trained.training_options import TrainingOptions
 from keyclip_cli.terminal import progress_bar, say, warn
 
 _PROBLEMS_SHOWN = 5
@@ -19,14 +19,14 @@ def train(
     captions_file: Path,
     images: Path,
     weights: Path | None,
-    recipe: Recipe,
+    recipe: TrainingOptions,
     output: Path,
     settings: Settings,
     skip_unreadable: bool,
 ) -> None:
-    require_extra()
+    require_tensorflow()
     OutputFolder(output).check([])
-    (workspace := Workspace(output)).check(recipe)
+    (workspace := TrainingFolder(output)).check(recipe)
     if weights:
         weights.open("rb").close()
     by_file = read_captions(captions_file, images, warn)
@@ -37,13 +37,13 @@ def train(
     for path in missing:
         del by_file[path]
 
-    from keyclip_captioner.trained.encoders import load_encoder
-    from keyclip_captioner.trained.feature_files import FeatureFiles
-    from keyclip_captioner.trained.runtime import use_device
-    from keyclip_captioner.trained.training import Training
+    from keyclip_captioner.trained.encoded_picture_cache import EncodedPictureCache
+    from keyclip_captioner.trained.picture_encoders import load_encoder
+    from keyclip_captioner.trained.tensorflow_import import use_device
+    from keyclip_captioner.trained.trainer import Trainer
 
     use_device(settings)
-    features = FeatureFiles(load_encoder(recipe.encoder, weights), settings)
+    features = EncodedPictureCache(load_encoder(recipe.encoder, weights), settings)
     say(f"Features are kept in {features.folder}")
     with progress_bar() as show:
         captions, problems = features.fill(by_file, lambda fraction: show("Encoding pictures", fraction))
@@ -52,7 +52,7 @@ def train(
         raise dataset_error("None of the pictures can be read.")
 
     with workspace.claimed(recipe):
-        training = Training(captions, features, recipe, workspace)
+        training = Trainer(captions, features, recipe, workspace)
         examples, progress = training.examples, training.progress
         say(
             f"Training on {examples.captions} captions of {examples.pictures} pictures, with "

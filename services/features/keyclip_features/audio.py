@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from keyclip.arrays import Arrays, Floats
-from keyclip.media.pcm_writer import BYTES_PER_SAMPLE
-from keyclip.media.video_info import SAMPLE_RATE_HZ, Sound
+from keyclip.media.audio_writer import BYTES_PER_SAMPLE
+from keyclip.media.video_info import SAMPLE_RATE_HZ, AudioStats
 from keyclip.schemas import feature_columns
 
 FRAMES_PER_S = 10
@@ -35,18 +35,18 @@ def _load_extractor() -> Any:
 _EXTRACTOR = _load_extractor()  # As a worker starts, so that no chunk waits for it.
 
 
-def measure_sound(pcm: BinaryIO, sound: Sound | None, seconds: range) -> Arrays:
-    """`audio` has a row per second, equal to a whole-file call's. A second without sound gets that of silence."""
+def measure_audio(pcm: BinaryIO, audio: AudioStats | None, seconds: range) -> Arrays:
+    """The features have a row per second, equal to a whole-file call's. A second without audio gets silence's."""
     rows = np.tile(_silent_row(), (len(seconds), 1))
     energy = np.zeros(len(seconds) * FRAMES_PER_S)
     first_frame = seconds.start * FRAMES_PER_S
-    end_frame = min(seconds.stop * FRAMES_PER_S, sound.samples // _FRAME_SAMPLES if sound else 0)
-    if sound is None or end_frame <= first_frame:
+    end_frame = min(seconds.stop * FRAMES_PER_S, audio.samples // _FRAME_SAMPLES if audio else 0)
+    if audio is None or end_frame <= first_frame:
         return {"audio": rows, "frame_energy": energy}
     lead = min(_LEAD_FRAMES, first_frame)
     pcm.seek((first_frame - lead) * _FRAME_SAMPLES * BYTES_PER_SAMPLE)
     samples = np.frombuffer(pcm.read((end_frame - first_frame + lead) * _FRAME_SAMPLES * BYTES_PER_SAMPLE), np.int16)
-    frames = _frame_features((samples - sound.mean) / (sound.peak / _FULL_SCALE + 1e-10))[lead:]
+    frames = _frame_features((samples - audio.mean) / (audio.peak / _FULL_SCALE + 1e-10))[lead:]
     for row, start in enumerate(range(0, len(frames), FRAMES_PER_S)):
         rows[row] = _second(frames[start : start + FRAMES_PER_S])
     energy[: len(frames)] = frames[:, feature_columns.INDEX["energy_mean"]]

@@ -13,11 +13,11 @@ from keyclip.media.video_info import VideoInfo
 from keyclip.schemas import feature_columns
 from keyclip.schemas.features import Features
 from keyclip.schemas.summary import clock
-from keyclip_features.background import find_background
+from keyclip_features.background_model import find_background
+from keyclip_features.cut_detection import find_cuts, shot_lengths_s
 from keyclip_features.motion import Motion
 from keyclip_features.pauses import find_pauses, quiet_places
-from keyclip_features.shots import find_cuts, shot_lengths_s
-from keyclip_features.visual import SAMPLING
+from keyclip_features.visual_features import SAMPLING
 
 _MOST_STRETCHES_NAMED = 10
 _TORN_END_S = 2
@@ -73,7 +73,7 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
         change=per_second(motion["change_levels"]),
         fixed_camera=background.fixed_camera,
         foreground=background.foreground,
-        stirring=background.stirring,
+        frame_difference=background.frame_difference,
         damaged=damaged,
         objects=by_kind.astype(np.float16),
         object_names=np.array(object_names),

@@ -7,7 +7,7 @@ import numpy as np
 from keyclip.arrays import Floats, Pixels
 from keyclip.schemas import feature_columns
 from keyclip.settings import Settings
-from keyclip_features.openvino_model import Network
+from keyclip_features.openvino_model import OpenVinoModel
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ _CATEGORY_OF_CLASS = {
 
 class Detector:
     def __init__(self, settings: Settings) -> None:
-        self._network = Network("detector", settings, TUNING.input_size)
+        self._network = OpenVinoModel("detector", settings, TUNING.input_size)
         labels = self._network.config["id2label"]
         self.names: list[str] = [labels[str(index)] for index in range(len(labels))]
         self._categories = np.array([_CATEGORY_OF_CLASS.get(name, -1) for name in self.names])

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 import transformers
 
-from keyclip_features.openvino_runtime import openvino
+from keyclip_features.openvino_import import openvino
 
 Tensors = tuple[torch.Tensor, ...]
 

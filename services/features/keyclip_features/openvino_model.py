@@ -10,13 +10,13 @@ from keyclip.arrays import Floats, Pixels
 from keyclip.media.display import Size
 from keyclip.models.conversion import Kind, converted_folder
 from keyclip.settings import Settings
-from keyclip_features.openvino_runtime import openvino
+from keyclip_features.openvino_import import openvino
 
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 
 
-class Network:
+class OpenVinoModel:
     def __init__(self, kind: Kind, settings: Settings, landscape_size: Size) -> None:
         folder = converted_folder(kind, settings)
         # Read now, as the cache may be deleted before the first upright picture needs it.

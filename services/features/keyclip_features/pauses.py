@@ -10,7 +10,7 @@ from keyclip_features.audio import FRAMES_PER_S
 
 
 @dataclass(frozen=True)
-class PauseTuning:
+class PauseDetectionTuning:
     """What counts as a pause, and where speech is split. A frame is 0.1 s.
 
     Attributes:
@@ -32,7 +32,7 @@ class PauseTuning:
     shortest_last_segment_s: int = 30
 
 
-TUNING = PauseTuning()
+TUNING = PauseDetectionTuning()
 
 
 def find_pauses(frame_energy: Floats) -> Floats:

@@ -15,11 +15,11 @@ from keyclip.options import Options
 from keyclip.schemas.features import Features
 from keyclip.settings import usable_cores
 from keyclip.storage.blobs import Writable
-from keyclip_features.audio import measure_sound
+from keyclip_features.audio import measure_audio
 from keyclip_features.chunk_join import join_chunks
 from keyclip_features.embedding import Embedder
 from keyclip_features.objects import Detector
-from keyclip_features.visual import Models, measure_picture
+from keyclip_features.visual_features import VisionModels, measure_picture
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,13 @@ class Chunk:
 
 
 def probe(open_video: OpenVideo, *, options: Options, sound: Writable) -> VideoInfo:
-    """A file with sound only is described too. Whether that will do is the job's to say."""
+    """A file with audio only is described too. Whether that will do is the job's to say."""
     with open_video() as file:
         return probe_video(file, sound, sound_will_do=True, audio_track=options.audio_track)
 
 
 def measure(
-    open_video: OpenVideo, video: VideoInfo, sound: BinaryIO, *, item: int, detector: Detector, embedder: Embedder
+    open_video: OpenVideo, video: VideoInfo, pcm: BinaryIO, *, item: int, detector: Detector, embedder: Embedder
 ) -> Chunk:
     seconds = video.chunk(item)
     # With no keyframe to split at, threads are the only way to use the other cores.
@@ -71,13 +71,13 @@ def measure(
     ahead_s = TUNING.read_ahead_s if threads > 1 and len(seconds) >= TUNING.read_ahead_from_s else 0
     with open_video() as file:
         reader = FrameReader(file, video, threads)
-        arrays = measure_picture(reader, video, seconds, Models(detector, embedder), ahead_s)
-    return Chunk(arrays | measure_sound(sound, video.sound, seconds))
+        arrays = measure_picture(reader, video, seconds, VisionModels(detector, embedder), ahead_s)
+    return Chunk(arrays | measure_audio(pcm, video.audio, seconds))
 
 
 def join(
     video: VideoInfo, chunks: Mapping[int, Chunk], *, detector: Detector, embedder: Embedder
 ) -> tuple[Features, list[float]]:
-    """Also gives the quiet places at which the sound, if there is any, is split to be transcribed."""
+    """Also gives the quiet places at which the audio, if there is any, is split to be transcribed."""
     features = join_chunks((chunk.arrays for chunk in chunks.values()), video, embedder.name, detector.names)
-    return features, features.video.speech_starts_s if video.sound else []
+    return features, features.video.speech_starts_s if video.audio else []

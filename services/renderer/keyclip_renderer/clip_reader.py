@@ -6,16 +6,16 @@ import av
 import numpy as np
 
 from keyclip.arrays import Floats
-from keyclip.media.audio_reader import SoundReader
+from keyclip.media.audio_reader import AudioReader
+from keyclip.media.audio_writer import PcmFormat
 from keyclip.media.demuxer import TIME_TOLERANCE_S, VideoFile
 from keyclip.media.display import Size
 from keyclip.media.frame_reader import FrameReader, Moment
-from keyclip.media.pcm_writer import SoundFormat
 from keyclip.settings import usable_cores
 from keyclip_renderer.clip_timing import Cut, playable_rate
 from keyclip_renderer.frame_fitting import black, fitted
 
-SOUND = SoundFormat(48_000, 2)
+SOUND = PcmFormat(48_000, 2)
 _FADE_S = 0.005
 
 
@@ -40,7 +40,7 @@ def _moments(cut: Cut) -> list[Moment]:
     return [Moment(min(start_s + index * frame_s + ahead_s, last_s), from_s) for index in range(len(cut.reel_frames))]
 
 
-def sound(reader: SoundReader, cut: Cut) -> Iterator[Floats]:
+def sound(reader: AudioReader, cut: Cut) -> Iterator[Floats]:
     """Blocks of samples x channels. Lengths count from the reel's start, so that rounding never adds up."""
     first, end = (round(at_s * SOUND.rate_hz) for at_s in cut.reel_span_s)
     done = 0

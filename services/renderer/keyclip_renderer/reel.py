@@ -14,7 +14,7 @@ from av.video.frame import PictureType
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
 from keyclip.arrays import Floats
-from keyclip.media.audio_reader import SoundReader
+from keyclip.media.audio_reader import AudioReader
 from keyclip.media.demuxer import VideoFile
 from keyclip.media.display import Size
 from keyclip.settings import usable_cores
@@ -41,7 +41,7 @@ def write_reel(file: BinaryIO, cuts: Sequence[Cut], cues: Sequence[Cue], open_vi
         tracks = _Tracks(container, cuts, cues)
         for video, group in groupby(cuts, lambda cut: cut.clip.video):
             own = list(group)
-            with open_video(video) as source, SoundReader(source, own[0].video, SOUND) as reader:
+            with open_video(video) as source, AudioReader(source, own[0].video, SOUND) as reader:
                 pictures = clip_reader.pictures(source, own, tracks.canvas) if tracks.canvas else iter(())
                 for cut in own:
                     tracks.add(cut, pictures, clip_reader.sound(reader, cut), source.on_packet)
@@ -60,7 +60,7 @@ class _Tracks:
         self.canvas = canvas_size(cuts)
         self._picture = self._add_picture(self.canvas) if self.canvas else None
         self._sound: av.AudioStream | None = None
-        if any(cut.video.sound for cut in cuts):
+        if any(cut.video.audio for cut in cuts):
             self._sound = container.add_stream("aac", SOUND.rate_hz, layout=SOUND.layout, bit_rate=AAC_BITS_PER_S)
         self._cues = self._cue_packets(cues) if cues else []
         container.set_chapters(

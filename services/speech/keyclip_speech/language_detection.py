@@ -1,6 +1,6 @@
 """Decides each window's language.
 
-By sound alone, Whisper takes an accent for the speaker's own language, and a word or two for anything. So the windows
+By audio alone, Whisper takes an accent for the speaker's own language, and a word or two for anything. So the windows
 around it count too, and so does how sure Whisper is of the words that it writes in each likely language.
 """
 
@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from keyclip_speech.heard_words import HeardWord
-from keyclip_speech.whisper import Decoding, Whisper, Window
+from keyclip_speech.transcribed_words import TranscribedWord
+from keyclip_speech.whisper import Decoding, EncodedWindow, Whisper
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ class LanguageTuning:
 TUNING = LanguageTuning()
 
 
-def decode_in_best_language(whisper: Whisper, windows: Sequence[Window], around: Sequence[HeardWord]) -> list[Decoding]:
+def decode_in_best_language(
+    whisper: Whisper, windows: Sequence[EncodedWindow], around: Sequence[TranscribedWord]
+) -> list[Decoding]:
     """`around` is what has been heard so far."""
     if not windows:
         return []

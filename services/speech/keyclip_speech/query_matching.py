@@ -12,7 +12,7 @@ from keyclip_speech.sentence_embeddings import SentenceEncoder
 
 
 @dataclass(frozen=True)
-class QueryTuning:
+class QueryMatchTuning:
     """A match's strength is the cosine of its embedding to the query's, and a bonus for shared words.
 
     Attributes:
@@ -43,7 +43,7 @@ class QueryTuning:
     prefix_letters: int = 5
 
 
-TUNING = QueryTuning()
+TUNING = QueryMatchTuning()
 _LEAST_STRENGTH = {
     "picture": TUNING.least_for_caption,
     "sentence": TUNING.least_for_sentence,

@@ -10,7 +10,7 @@ from itertools import pairwise
 from keyclip.media.video_info import Span
 from keyclip.schemas.transcript import Sentence, Transcript, Word
 from keyclip.text_cleaning import one_line, printable
-from keyclip_speech.heard_words import Heard, HeardWord
+from keyclip_speech.transcribed_words import TranscribedSegment, TranscribedWord
 
 _ABBREVIATIONS = "".join(rf"(?<!\b{word})" for word in ("[A-Z]", "Mr", "Mrs", "Ms", "Dr", "St", "vs"))
 _FULL_STOP = re.compile(_ABBREVIATIONS + r"[.!?\u3002\uff01\uff1f\u061f\u0964][\"')\u201d]*$")
@@ -50,7 +50,7 @@ class SentenceTuning:
 TUNING = SentenceTuning()
 
 
-def join_sentences(chunks: Sequence[Heard], duration_s: float) -> Transcript:
+def join_sentences(chunks: Sequence[TranscribedSegment], duration_s: float) -> Transcript:
     words = [word for chunk in chunks for word in chunk.words]
     unclear_s = [span for chunk in chunks for span in chunk.unclear_s]
     if not words:
@@ -61,7 +61,7 @@ def join_sentences(chunks: Sequence[Heard], duration_s: float) -> Transcript:
     sentences: list[Sentence] = []
     first = 0
     for own in _sentences(timed):
-        as_heard, first = words[first : first + len(own)], first + len(own)
+        as_transcribed, first = words[first : first + len(own)], first + len(own)
         start_s = max(own[0].start_s, sentences[-1].end_s if sentences else 0)
         end_s, text = (
             min(max(own[-1].end_s, start_s + TUNING.shortest_s), duration_s),
@@ -69,7 +69,7 @@ def join_sentences(chunks: Sequence[Heard], duration_s: float) -> Transcript:
         )
         if end_s > start_s and any(letter.isalnum() for letter in text):
             span_s = round(start_s, 2), round(end_s, 2)
-            inner = _inner_words(as_heard, own, span_s)
+            inner = _inner_words(as_transcribed, own, span_s)
             sentences.append(
                 Sentence(start_s=span_s[0], end_s=span_s[1], text=text, language=own[0].language, words=inner)
             )
@@ -77,7 +77,7 @@ def join_sentences(chunks: Sequence[Heard], duration_s: float) -> Transcript:
     return Transcript(language=languages.most_common(1)[0][0], sentences=sentences, unclear_s=unclear_s)
 
 
-def _on_the_voice(word: HeardWord, silences_s: list[Span]) -> HeardWord:
+def _on_the_voice(word: TranscribedWord, silences_s: list[Span]) -> TranscribedWord:
     """The word's times if it were a sentence's first or last: where a silence near it ends, or begins."""
     first = max(bisect_left(silences_s, (word.start_s - TUNING.reach_s,)) - 1, 0)
     nearby = sorted(silences_s[first : first + TUNING.nearby_silences], key=lambda silence: silence[0] - silence[1])
@@ -88,20 +88,22 @@ def _on_the_voice(word: HeardWord, silences_s: list[Span]) -> HeardWord:
     return word._replace(start_s=start_s, end_s=max(end_s, min(word.end_s, end_s + TUNING.reach_s)))
 
 
-def _inner_words(as_heard: list[HeardWord], on_voice: list[HeardWord], sentence_s: Span) -> list[Word]:
+def _inner_words(
+    as_transcribed: list[TranscribedWord], on_voice: list[TranscribedWord], sentence_s: Span
+) -> list[Word]:
     """A sentence's words without the silences between them, in order, and from its start to its end."""
     words: list[Word] = []
-    for heard, voiced in zip(as_heard, on_voice, strict=True):
-        earliest_s = heard.end_s - TUNING.longest_letter_s * len(heard.text.strip().encode())
-        start_s = max(heard.start_s, voiced.start_s, earliest_s, words[-1].end_s) if words else sentence_s[0]
-        end_s = max(min(heard.end_s, voiced.end_s), start_s)
+    for transcribed, voiced in zip(as_transcribed, on_voice, strict=True):
+        earliest_s = transcribed.end_s - TUNING.longest_letter_s * len(transcribed.text.strip().encode())
+        start_s = max(transcribed.start_s, voiced.start_s, earliest_s, words[-1].end_s) if words else sentence_s[0]
+        end_s = max(min(transcribed.end_s, voiced.end_s), start_s)
         start_s, end_s = (round(min(at_s, sentence_s[1]), 2) for at_s in (start_s, end_s))
-        words.append(Word(start_s=start_s, end_s=end_s, text=printable(re.sub(r"\s+", " ", heard.text))))
+        words.append(Word(start_s=start_s, end_s=end_s, text=printable(re.sub(r"\s+", " ", transcribed.text))))
     words[-1].end_s = sentence_s[1]
     return words
 
 
-def _sentences(words: list[HeardWord]) -> Iterator[list[HeardWord]]:
+def _sentences(words: list[TranscribedWord]) -> Iterator[list[TranscribedWord]]:
     pauses_s = [0, *(after.start_s - before.end_s for before, after in pairwise(words))]
     marked = [0, *(index for index, word in enumerate(words, 1) if not word.text[-1:].isalnum()), len(words)]
     starts = {0, len(words)}
@@ -116,7 +118,7 @@ def _sentences(words: list[HeardWord]) -> Iterator[list[HeardWord]]:
         yield from _in_parts(words[first:end])
 
 
-def _in_parts(words: list[HeardWord]) -> Iterator[list[HeardWord]]:
+def _in_parts(words: list[TranscribedWord]) -> Iterator[list[TranscribedWord]]:
     """Part a very long sentence at its clearest break."""
     if len(words) < TUNING.least_words_to_part or words[-1].end_s - words[0].start_s <= TUNING.longest_s:
         yield words

@@ -11,14 +11,16 @@ from keyclip.schemas.features import Features
 from keyclip.schemas.match import Match
 from keyclip.schemas.picture import Caption, Picture
 from keyclip.schemas.transcript import Speech
-from keyclip_speech.heard_words import Heard
 from keyclip_speech.informativeness import rate_informativeness
 from keyclip_speech.query_matching import find_matches
 from keyclip_speech.sentence_embeddings import SentenceEncoder
 from keyclip_speech.sentence_splitting import join_sentences
+from keyclip_speech.transcribed_words import TranscribedSegment
 
 
-def split_sentences(video: VideoInfo, words: Mapping[int, Heard], *, text_embedder: SentenceEncoder) -> Speech:
+def split_sentences(
+    video: VideoInfo, words: Mapping[int, TranscribedSegment], *, text_embedder: SentenceEncoder
+) -> Speech:
     transcript = join_sentences(list(words.values()), video.duration_s)
     texts = [sentence.text for sentence in transcript.sentences]
     embeddings = text_embedder(texts)
@@ -46,7 +48,7 @@ def match(
     candidates += [Match(kind="object", video=0, index=kind, text=name) for kind, name in seen.items()]
     embeddings, foreign = [], set()
     for video, speech in speeches.items():
-        embeddings += list(speech.meanings)
+        embeddings += list(speech.embeddings)
         for index, sentence in enumerate(speech.transcript.sentences):
             candidates.append(Match(kind="sentence", video=video, index=index, text=sentence.text))
             if (sentence.language or speech.transcript.language) != "en" and not text_embedder.is_multilingual:

@@ -1,4 +1,4 @@
-"""Writes down the words in a stretch of sound. Whisper is shown only what a voice detector takes for speech."""
+"""Writes down the words in a stretch of audio. Whisper is shown only what a voice detector takes for speech."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from itertools import groupby, pairwise
 
 from keyclip.arrays import Floats
 from keyclip.media.video_info import SAMPLE_RATE_HZ, Span
-from keyclip_speech.heard_words import Heard, HeardWord
 from keyclip_speech.language_detection import decode_in_best_language
+from keyclip_speech.transcribed_words import TranscribedSegment, TranscribedWord
 from keyclip_speech.voice_detection import VOICE, overlaps_any, phrases, voiced_spans, windows
 from keyclip_speech.whisper import Decoding, Whisper
 
@@ -32,14 +32,14 @@ class TranscriptionTuning:
 TUNING = TranscriptionTuning()
 
 
-def transcribe_sound(sound: Floats, start_s: float, language: str | None, whisper: Whisper) -> Heard:
-    """`sound` is at 16 kHz, and begins at `start_s` in its video. Without a `language`, each window's is detected."""
-    if not (voiced_s := voiced_spans(sound)):
-        return Heard()
-    heard = _Transcriber(whisper, sound, language).transcribe(voiced_s)
-    return Heard(
-        words=[word._replace(start_s=start_s + word.start_s, end_s=start_s + word.end_s) for word in heard.words],
-        unclear_s=[(round(start_s + start, 2), round(start_s + end, 2)) for start, end in heard.unclear_s],
+def transcribe_audio(audio: Floats, start_s: float, language: str | None, whisper: Whisper) -> TranscribedSegment:
+    """`audio` is at 16 kHz, and begins at `start_s` in its video. Without a `language`, each window's is detected."""
+    if not (voiced_s := voiced_spans(audio)):
+        return TranscribedSegment()
+    transcribed = _Transcriber(whisper, audio, language).transcribe(voiced_s)
+    return TranscribedSegment(
+        words=[word._replace(start_s=start_s + word.start_s, end_s=start_s + word.end_s) for word in transcribed.words],
+        unclear_s=[(round(start_s + start, 2), round(start_s + end, 2)) for start, end in transcribed.unclear_s],
         voiced_s=[(start_s + start, start_s + end) for start, end in voiced_s],
     )
 
@@ -47,18 +47,18 @@ def transcribe_sound(sound: Floats, start_s: float, language: str | None, whispe
 @dataclass(frozen=True)
 class _Transcriber:
     whisper: Whisper
-    sound: Floats
+    audio: Floats
     language: str | None
 
     @property
     def duration_s(self) -> float:
-        return len(self.sound) / SAMPLE_RATE_HZ
+        return len(self.audio) / SAMPLE_RATE_HZ
 
-    def transcribe(self, voiced_s: list[Span]) -> Heard:
+    def transcribe(self, voiced_s: list[Span]) -> TranscribedSegment:
         """Whisper gives a window one language, and translates or skips the rest. So those at a change are cut anew."""
         windows_s = windows(voiced_s, self.duration_s)
-        heard = self._transcribe_windows(windows_s, voiced_s, around=[])
-        changes = [pair for pair in pairwise(heard.words) if pair[0].language != pair[1].language]
+        transcribed = self._transcribe_windows(windows_s, voiced_s, around=[])
+        changes = [pair for pair in pairwise(transcribed.words) if pair[0].language != pair[1].language]
         languages = sorted({word.language for pair in changes for word in pair})
         changes_s = [(before.start_s, after.end_s) for before, after in changes]
         for is_mixed, run_s in groupby(windows_s, lambda window_s: overlaps_any(window_s, changes_s)):
@@ -66,21 +66,23 @@ class _Transcriber:
                 mixed_s = list(run_s)
                 inside_s = [span for span in voiced_s if overlaps_any(span, mixed_s)]
                 recut_s = [span for turn in self._turns(inside_s, languages) for span in windows(turn, self.duration_s)]
-                again = self._transcribe_windows(recut_s, inside_s, around=heard.words)
-                heard = _merged(_outside(heard, mixed_s), again)
-        return heard
+                again = self._transcribe_windows(recut_s, inside_s, around=transcribed.words)
+                transcribed = _merged(_outside(transcribed, mixed_s), again)
+        return transcribed
 
-    def _transcribe_windows(self, windows_s: list[Span], voiced_s: list[Span], around: list[HeardWord]) -> Heard:
-        heard = self._trusted([decoding for decoding in self._decode(windows_s, around) if not decoding.derailed])
+    def _transcribe_windows(
+        self, windows_s: list[Span], voiced_s: list[Span], around: list[TranscribedWord]
+    ) -> TranscribedSegment:
+        transcribed = self._trusted([decoding for decoding in self._decode(windows_s, around) if not decoding.derailed])
         # Whisper at times stops before a window's end, skips a sentence or loops. Shown each phrase alone, it hears it.
-        covered_s = [*(word[:2] for word in heard.words), *heard.unclear_s]
+        covered_s = [*(word[:2] for word in transcribed.words), *transcribed.unclear_s]
         missed_s = [span for span in voiced_s if _is_missed(span, covered_s)]
-        again = self._trusted(self._decode(phrases(missed_s, self.duration_s), [*around, *heard.words]))
+        again = self._trusted(self._decode(phrases(missed_s, self.duration_s), [*around, *transcribed.words]))
         again.words = [word for word in again.words if overlaps_any(word[:2], missed_s)]
-        return _merged(heard, again)
+        return _merged(transcribed, again)
 
-    def _decode(self, spans_s: list[Span], around: list[HeardWord]) -> list[Decoding]:
-        encoded = list(self.whisper.encode(self.sound, spans_s))
+    def _decode(self, spans_s: list[Span], around: list[TranscribedWord]) -> list[Decoding]:
+        encoded = list(self.whisper.encode(self.audio, spans_s))
         if self.language:
             return list(self.whisper.decode([(window, self.language) for window in encoded]))
         return decode_in_best_language(self.whisper, encoded, around)
@@ -92,39 +94,39 @@ class _Transcriber:
         ]
         told = [
             (window.span_s[0], max(languages, key=window.languages.__getitem__))
-            for window in self.whisper.encode(self.sound, telling_s)
+            for window in self.whisper.encode(self.audio, telling_s)
         ]
         changes_s = [start_s for (_, before), (start_s, after) in pairwise(told) if before != after]
         return [list(turn) for _, turn in groupby(voiced_s, lambda span: bisect_right(changes_s, span[0]))]
 
-    def _trusted(self, decodings: list[Decoding]) -> Heard:
-        heard = Heard()
+    def _trusted(self, decodings: list[Decoding]) -> TranscribedSegment:
+        transcribed = TranscribedSegment()
         for decoding in decodings:
             is_unsure = decoding.log_probability <= TUNING.unsure_log_probability
             # The voice detector takes some music for speech. Whisper then also doubts that there are any words.
             if is_unsure and decoding.no_speech_probability >= TUNING.no_speech_probability:
                 continue
             if decoding.log_probability > TUNING.guessed_log_probability:
-                heard.words += self.whisper.words(decoding)
+                transcribed.words += self.whisper.words(decoding)
             if is_unsure or decoding.derailed:
-                heard.unclear_s.append(decoding.window.span_s)
-        return heard
+                transcribed.unclear_s.append(decoding.window.span_s)
+        return transcribed
 
 
-def _merged(first: Heard, second: Heard) -> Heard:
+def _merged(first: TranscribedSegment, second: TranscribedSegment) -> TranscribedSegment:
     words = sorted([*first.words, *second.words], key=lambda word: word.start_s)
-    return Heard(words=words, unclear_s=sorted([*first.unclear_s, *second.unclear_s]))
+    return TranscribedSegment(words=words, unclear_s=sorted([*first.unclear_s, *second.unclear_s]))
 
 
-def _outside(heard: Heard, windows_s: list[Span]) -> Heard:
+def _outside(transcribed: TranscribedSegment, windows_s: list[Span]) -> TranscribedSegment:
     """Without all that these neighbouring windows gave."""
     start_s, end_s = windows_s[0][0], windows_s[-1][1]
 
     def is_outside(span: Span) -> bool:
         return not start_s <= sum(span) / 2 <= end_s
 
-    words = [word for word in heard.words if is_outside(word[:2])]
-    return Heard(words=words, unclear_s=list(filter(is_outside, heard.unclear_s)))
+    words = [word for word in transcribed.words if is_outside(word[:2])]
+    return TranscribedSegment(words=words, unclear_s=list(filter(is_outside, transcribed.unclear_s)))
 
 
 def _is_missed(voiced_s: Span, covered_s: list[Span]) -> bool:

@@ -42,8 +42,8 @@ _VAD_OPTIONS = VadOptions(
 )
 
 
-def voiced_spans(sound: Floats) -> list[Span]:
-    found = get_speech_timestamps(sound, _VAD_OPTIONS)
+def voiced_spans(audio: Floats) -> list[Span]:
+    found = get_speech_timestamps(audio, _VAD_OPTIONS)
     return [(span["start"] / SAMPLE_RATE_HZ, span["end"] / SAMPLE_RATE_HZ) for span in found]
 
 

@@ -21,7 +21,7 @@ from keyclip.errors import KeyclipError
 from keyclip.media.video_info import SAMPLE_RATE_HZ, Span
 from keyclip.models.conversion import converted_folder
 from keyclip.settings import Settings, usable_cores
-from keyclip_speech.heard_words import HeardWord
+from keyclip_speech.transcribed_words import TranscribedWord
 
 _BATCH = 8
 _OPENING_MARKS = "\"'\u201c\u00bf([{-"
@@ -32,11 +32,11 @@ _SHORTEST_LOOP_LETTERS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Window:
+class EncodedWindow:
     span_s: Span
     encoded: Floats
     languages: dict[str, float]
-    """Each one's probability, by the sound alone."""
+    """Each one's probability, by the audio alone."""
 
     @property
     def length_s(self) -> float:
@@ -45,7 +45,7 @@ class Window:
 
 @dataclass(frozen=True)
 class Decoding:
-    window: Window
+    window: EncodedWindow
     language: str
     tokens: list[int]
     """Up to where a loop begins."""
@@ -62,15 +62,15 @@ class Whisper:
         self._whisper = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads)
         self._model = self._whisper.model
 
-    def encode(self, sound: Floats, spans_s: Sequence[Span]) -> Iterator[Window]:
+    def encode(self, audio: Floats, spans_s: Sequence[Span]) -> Iterator[EncodedWindow]:
         for start_s, end_s in spans_s:
-            samples = sound[int(start_s * SAMPLE_RATE_HZ) : int(end_s * SAMPLE_RATE_HZ)]
+            samples = audio[int(start_s * SAMPLE_RATE_HZ) : int(end_s * SAMPLE_RATE_HZ)]
             encoded = self._whisper.encode(pad_or_trim(self._whisper.feature_extractor(samples)[..., :-1]))
             detected = self._model.detect_language(encoded)[0] if self._model.is_multilingual else [("en", 1)]
             languages = {token.strip("<|>"): probability for token, probability in detected}
-            yield Window((start_s, end_s), np.array(encoded), languages)
+            yield EncodedWindow((start_s, end_s), np.array(encoded), languages)
 
-    def decode(self, requests: Sequence[tuple[Window, str]]) -> Iterator[Decoding]:
+    def decode(self, requests: Sequence[tuple[EncodedWindow, str]]) -> Iterator[Decoding]:
         """Each window in the language beside it."""
         for first in range(0, len(requests), _BATCH):
             batch = requests[first : first + _BATCH]
@@ -92,7 +92,7 @@ class Whisper:
                 log_probability = result.scores[0] * len(tokens) / (len(tokens) + 1)
                 yield Decoding(window, language, kept, log_probability, result.no_speech_prob, derailed)
 
-    def words(self, decoding: Decoding) -> list[HeardWord]:
+    def words(self, decoding: Decoding) -> list[TranscribedWord]:
         if not decoding.tokens:
             return []
         window, rate_hz = decoding.window, self._whisper.frames_per_second
@@ -112,7 +112,9 @@ class Whisper:
             _CLOSING_MARKS,
             last_speech_timestamp=0,
         )
-        return [HeardWord(word["start"], word["end"], word["word"], decoding.language) for word in segment["words"]]
+        return [
+            TranscribedWord(word["start"], word["end"], word["word"], decoding.language) for word in segment["words"]
+        ]
 
     def _tokenizer(self, language: str) -> Tokenizer:
         if language not in self._whisper.supported_languages:

@@ -114,7 +114,7 @@ class Heuristics:
 
     @classmethod
     def of(cls, features: Features) -> Self:
-        foreground, frame_difference = features.foreground, features.stirring
+        foreground, frame_difference = features.foreground, features.frame_difference
         lasting = binary_opening(foreground >= ACTIVITY.faint_cells, np.ones(ACTIVITY.faint_lasts_s))
         stands_out = lasting | (foreground >= ACTIVITY.clear_cells)
         step_change = (frame_difference >= ACTIVITY.step_change_cells) & ~binary_dilation(stands_out)
@@ -159,7 +159,7 @@ class Heuristics:
 
 def _sound_and_burst(features: Features) -> tuple[Floats, Floats]:
     energy = features.column("energy_mean")
-    peak = features.video.sound.peak / _FULL_SCALE if features.video.sound else 0
+    peak = features.video.audio.peak / _FULL_SCALE if features.video.audio else 0
     # The features are scaled to the file's peak, which would make the hiss of a silent file loud.
     level_dbfs = 10 * np.log10(energy * peak**2 + 1e-9)
     floor_dbfs, top_dbfs = np.percentile(level_dbfs, [SOUND.floor_percentile, SOUND.top_percentile])

@@ -131,6 +131,6 @@ def _rounded(span: ClipSpan, videos: Videos) -> ClipSpan:
 
 
 def _nothing_matches(videos: Videos, options: SelectionOptions) -> str:
-    unheard = not options.transcribe and any(video.features.video.sound for video in videos.values())
+    unheard = not options.transcribe and any(video.features.video.audio for video in videos.values())
     advice = " What is said is searched only with the `transcribe` option." if unheard else ""
     return f"Nothing matches the query, so there are no clips.{advice}"

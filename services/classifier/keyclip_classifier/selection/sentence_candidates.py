@@ -48,8 +48,8 @@ class Topics:
     """How the sentences of some transcripts, numbered in turn, stand for each other."""
 
     def __init__(self, speeches: Sequence[Speech]) -> None:
-        embeddings = np.concatenate([speech.meanings for speech in speeches]).astype(np.float32)
-        informativeness = np.concatenate([speech.substance for speech in speeches])
+        embeddings = np.concatenate([speech.embeddings for speech in speeches]).astype(np.float32)
+        informativeness = np.concatenate([speech.informativeness for speech in speeches])
         sample = slice(None, None, math.ceil(len(embeddings) / TUNING.most_compared))
         shared = map_blocks(lambda block: _shared(block @ embeddings[sample].T), embeddings)
         repeats = (embeddings[sample] @ embeddings[sample].T > TUNING.repeat_cosine).sum(axis=1)

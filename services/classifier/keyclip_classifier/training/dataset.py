@@ -53,7 +53,7 @@ class Example:
 
     @property
     def has_sound(self) -> bool:
-        return self.features.video.sound is not None and self.features.video.sound.peak > 0
+        return self.features.video.audio is not None and self.features.video.audio.peak > 0
 
 
 def find_videos(folder: Path) -> list[LabelledVideo]:

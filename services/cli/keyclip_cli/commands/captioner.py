@@ -33,12 +33,12 @@ def train_captioner(
 ) -> None:
     """Train the paper's captioner on your own pictures and words. Run it again to resume."""
     from keyclip.settings import load_settings
-    from keyclip_captioner.trained.recipe import parse_recipe
+    from keyclip_captioner.trained.training_options import parse_training_options
     from keyclip_cli.captioner_training import train
 
     if weights and encoder == "small":
         raise BadParameter("the small encoder has no weights: leave out --weights.")
-    recipe = parse_recipe(
+    recipe = parse_training_options(
         encoder=encoder,
         epochs=epochs,
         vocabulary=vocabulary,

@@ -31,7 +31,7 @@ class TimelineSource:
 
 
 def read_timeline_source(file: VideoFile, origin: Source, video: VideoInfo) -> TimelineSource:
-    heard = {track.stream_index for track in video.mix} | ({video.sound.stream_index} if video.sound else set())
+    heard = {track.stream_index for track in video.mix} | ({video.audio.stream_index} if video.audio else set())
     with file.open() as demuxer:
         streams = demuxer.container.streams
         sizes = (

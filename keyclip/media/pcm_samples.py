@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from keyclip.media.video_info import MixedTrack, Sound
+from keyclip.media.video_info import AudioStats, MixedTrack
 from keyclip.storage.blobs import Writable
 
 
@@ -32,7 +32,7 @@ class PcmWriter:
         self._lowest = min(self._lowest, int(samples.min()))
         self._highest = max(self._highest, int(samples.max()))
 
-    def sound(self, stream_index: int) -> Sound:
+    def stats(self, stream_index: int) -> AudioStats:
         mean = self._total / self.samples
         peak = max(self._highest - mean, mean - self._lowest)
-        return Sound(stream_index=stream_index, samples=self.samples, mean=mean, peak=peak)
+        return AudioStats(stream_index=stream_index, samples=self.samples, mean=mean, peak=peak)

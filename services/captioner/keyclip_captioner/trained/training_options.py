@@ -5,10 +5,10 @@ from typing import Annotated
 from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from keyclip.errors import KeyclipError, describe_invalid
-from keyclip_captioner.trained.folder import EncoderName
+from keyclip_captioner.trained.model_format import EncoderName
 
 
-class Recipe(BaseModel, frozen=True):
+class TrainingOptions(BaseModel, frozen=True):
     encoder: EncoderName
     epochs: PositiveInt
     vocabulary: PositiveInt
@@ -19,8 +19,8 @@ class Recipe(BaseModel, frozen=True):
     seed: Annotated[int, Field(ge=0, lt=2**31)]
 
 
-def parse_recipe(**fields: object) -> Recipe:
+def parse_training_options(**fields: object) -> TrainingOptions:
     try:
-        return Recipe.model_validate(fields)
+        return TrainingOptions.model_validate(fields)
     except ValidationError as error:
         raise KeyclipError("invalid_option", describe_invalid(error)) from None

@@ -109,7 +109,7 @@ def find_background(thumbnails: Pixels) -> Background:
         result.fixed_camera[step] = True
         result.foreground[step] = _standing_out(excess)
         earlier = _by_channel(thumbnails[np.maximum(np.arange(len(pictures)) + start_s - 1, 0)])
-        result.stirring[step] = _standing_out(_excess(pictures, around._replace(picture=earlier)))
+        result.frame_difference[step] = _standing_out(_excess(pictures, around._replace(picture=earlier)))
     for start_s in range(0, seconds, TUNING.resting_step_s):
         if result.fixed_camera[start_s : start_s + TUNING.resting_step_s].any():
             _correct_by_resting_picture(thumbnails, start_s, result)

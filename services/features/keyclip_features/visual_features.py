@@ -57,7 +57,7 @@ SAMPLING = VisualSampling()
 
 
 @dataclass(frozen=True)
-class Models:
+class VisionModels:
     detector: Detector
     embedder: Embedder
 
@@ -105,7 +105,9 @@ class _WhereChanged:
         return self._last[1]
 
 
-def measure_picture(reader: FrameReader, video: VideoInfo, seconds: range, models: Models, ahead_s: int = 0) -> Arrays:
+def measure_picture(
+    reader: FrameReader, video: VideoInfo, seconds: range, models: VisionModels, ahead_s: int = 0
+) -> Arrays:
     """Arrays that `join` concatenates. Most have a row per second; the rest, one per sample or model run."""
     samples = reader.samples(seconds.start, seconds.stop, working_size(video))
     with read_ahead(samples, ahead_s * SAMPLES_PER_S) as ready:
@@ -114,7 +116,7 @@ def measure_picture(reader: FrameReader, video: VideoInfo, seconds: range, model
 
 
 def _measure_seconds(
-    samples: Iterator[Sample], seconds: range, models: Models, on_second: Callable[[], None]
+    samples: Iterator[Sample], seconds: range, models: VisionModels, on_second: Callable[[], None]
 ) -> Arrays:
     faces, embed, detect = _WhereChanged(face_features), _WhereChanged(models.embedder), _WhereChanged(models.detector)
     rows: dict[str, list[Any]] = defaultdict(list)

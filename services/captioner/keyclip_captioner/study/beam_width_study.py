@@ -9,15 +9,15 @@ from pydantic import BaseModel
 
 from keyclip.pipeline.table import CAPTION_BATCH
 from keyclip.schemas.source import display_name
-from keyclip_captioner.loader import Captioner
+from keyclip_captioner.captioner_loader import Captioner
 from keyclip_captioner.picture_reader import read_picture
-from keyclip_captioner.study.samples import Sample
+from keyclip_captioner.study.study_pictures import StudyPicture
 from keyclip_captioner.word_splitting import split_words
 
 BEAM_WIDTHS = (1, 3, 5, 10)
 
 
-class Caption(BaseModel):
+class StudyCaption(BaseModel):
     picture: str
     source: str
     text: str
@@ -25,27 +25,29 @@ class Caption(BaseModel):
     names_subject: bool | None
 
 
-class Result(BaseModel):
+class BeamWidthResult(BaseModel):
     beam_width: int
     time_per_caption_s: float
     mean_words: float
     words_deviation: float
     subjects_named: int
     subjects_known: int
-    captions: list[Caption]
+    captions: list[StudyCaption]
 
     @property
     def title(self) -> str:
         return "Greedy" if self.beam_width == 1 else f"Beam {self.beam_width}"
 
 
-class Study(BaseModel):
+class BeamWidthStudy(BaseModel):
     format: Literal[1] = 1
     captioner: str
-    results: list[Result]
+    results: list[BeamWidthResult]
 
 
-def measure(captioner: Captioner, samples: Sequence[Sample], on_progress: Callable[[float], object]) -> list[Result]:
+def measure(
+    captioner: Captioner, samples: Sequence[StudyPicture], on_progress: Callable[[float], object]
+) -> list[BeamWidthResult]:
     """In a worker's batches. Widths take turns, so that a slow spell of the machine falls on all of them."""
     captioner.caption([read_picture(samples[0].picture)], BEAM_WIDTHS[:2])  # The first calls compile and allocate.
     texts: dict[int, list[str]] = {width: [] for width in BEAM_WIDTHS}
@@ -60,9 +62,9 @@ def measure(captioner: Captioner, samples: Sequence[Sample], on_progress: Callab
     return [_result(width, samples, texts[width], spent_s[width]) for width in BEAM_WIDTHS]
 
 
-def _result(beam_width: int, samples: Sequence[Sample], texts: Sequence[str], spent_s: float) -> Result:
+def _result(beam_width: int, samples: Sequence[StudyPicture], texts: Sequence[str], spent_s: float) -> BeamWidthResult:
     captions = [
-        Caption(
+        StudyCaption(
             picture=display_name(sample.picture.name),
             source=sample.source,
             text=text,
@@ -73,7 +75,7 @@ def _result(beam_width: int, samples: Sequence[Sample], texts: Sequence[str], sp
     ]
     lengths = [caption.words for caption in captions]
     named = [caption.names_subject for caption in captions if caption.names_subject is not None]
-    return Result(
+    return BeamWidthResult(
         beam_width=beam_width,
         time_per_caption_s=spent_s / len(captions),
         mean_words=statistics.fmean(lengths),

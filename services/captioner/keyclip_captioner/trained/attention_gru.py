@@ -1,7 +1,7 @@
 """The trained part: a dense layer over the features, Bahdanau attention, and a GRU decoder."""
 
-from keyclip_captioner.trained.encoders import GRID
-from keyclip_captioner.trained.runtime import Tensor, keras, tf
+from keyclip_captioner.trained.picture_encoders import GRID
+from keyclip_captioner.trained.tensorflow_import import Tensor, keras, tf
 from keyclip_captioner.trained.vocabulary import PADDING, START
 
 
@@ -18,7 +18,7 @@ class BahdanauAttention(keras.layers.Layer):  # type: ignore[misc]
         return tf.einsum("bc,bcd->bd", shares, cells), shares
 
 
-class Network(keras.Model):  # type: ignore[misc]
+class AttentionGru(keras.Model):  # type: ignore[misc]
     """The names of its attributes are part of the stored format."""
 
     def __init__(self, depth: int, tokens: int, units: int) -> None:
@@ -33,11 +33,11 @@ class Network(keras.Model):  # type: ignore[misc]
         self.hidden = keras.layers.Dense(units)
         self.classifier = keras.layers.Dense(tokens)
         # Layers make their weights when they first run.
-        cells, keys, state = self.look(tf.zeros((1, GRID * GRID, depth)))
+        cells, keys, state = self.project_cells(tf.zeros((1, GRID * GRID, depth)))
         self.logits(self.step(cells, keys, state, tf.constant([START]))[0])
         self.built = True
 
-    def look(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def project_cells(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """What is the same for every word, cells and their keys, and the first state."""
         cells = self.dense_encoder(tf.cast(features, tf.float32))
         return cells, self.attention.key(cells), tf.zeros((tf.shape(features)[0], self.units))
@@ -53,7 +53,7 @@ class Network(keras.Model):  # type: ignore[misc]
 
     def follow(self, features: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """The logits and the attention after each of the given tokens."""
-        cells, keys, state = self.look(features)
+        cells, keys, state = self.project_cells(features)
         first = (tf.zeros((tf.shape(state)[0], self.units + self.units // 2)), state, tf.zeros_like(cells[..., 0]))
         outputs, _, shares = tf.scan(
             lambda before, token: self.step(cells, keys, before[1], token), tf.transpose(tokens), first

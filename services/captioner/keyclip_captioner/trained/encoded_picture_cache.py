@@ -8,13 +8,13 @@ from keyclip.errors import KeyclipError
 from keyclip.settings import Settings
 from keyclip.storage.blobs import FolderStore, file_sha256
 from keyclip_captioner.picture_reader import read_picture
-from keyclip_captioner.trained.encoders import GRID, Encoder
-from keyclip_captioner.trained.runtime import Tensor, tf
+from keyclip_captioner.trained.picture_encoders import GRID, Encoder
+from keyclip_captioner.trained.tensorflow_import import Tensor, tf
 
 _PICTURES_AT_ONCE = 16
 
 
-class FeatureFiles:
+class EncodedPictureCache:
     def __init__(self, encoder: Encoder, settings: Settings) -> None:
         self.encoder = encoder
         self._store = FolderStore(settings.cache_dir / "caption-features" / encoder.fingerprint)

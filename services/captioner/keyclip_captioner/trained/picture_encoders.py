@@ -11,8 +11,8 @@ from PIL import Image
 
 from keyclip.arrays import Floats, Pixels
 from keyclip.errors import KeyclipError
-from keyclip_captioner.trained.folder import EncoderName
-from keyclip_captioner.trained.runtime import keras, tf
+from keyclip_captioner.trained.model_format import EncoderName
+from keyclip_captioner.trained.tensorflow_import import keras, tf
 
 GRID = 8
 

@@ -4,10 +4,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from keyclip_captioner.figure_png import as_png
-from keyclip_captioner.study.decoding import Result
+from keyclip_captioner.study.beam_width_study import BeamWidthResult
 
 
-def plot_study(results: list[Result]) -> bytes:
+def plot_study(results: list[BeamWidthResult]) -> bytes:
     titles = [result.title for result in results]
     times_s = [result.time_per_caption_s for result in results]
     colours = [f"C{index}" for index in range(len(results))]

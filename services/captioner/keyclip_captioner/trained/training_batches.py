@@ -7,15 +7,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from keyclip_captioner.trained.feature_files import FeatureFiles
-from keyclip_captioner.trained.runtime import tf
+from keyclip_captioner.trained.encoded_picture_cache import EncodedPictureCache
+from keyclip_captioner.trained.tensorflow_import import tf
 from keyclip_captioner.trained.vocabulary import PADDING, Vocabulary
 
-Captions = Mapping[str, list[str]]
+CaptionsByPicture = Mapping[str, list[str]]
 """By their picture's checksum."""
 
 
-def split_by_picture(captions: Captions, held_out: float, seed: int) -> tuple[Captions, Captions]:
+def split_by_picture(
+    captions: CaptionsByPicture, held_out: float, seed: int
+) -> tuple[CaptionsByPicture, CaptionsByPicture]:
     """Those to train on, and those held out. The order and the names in the user's file do not matter."""
     order = sorted(captions, key=lambda picture: hashlib.sha256(f"{seed} {picture}".encode()).digest())
     count = min(round(held_out * len(order)), len(order) - 1)
@@ -25,8 +27,10 @@ def split_by_picture(captions: Captions, held_out: float, seed: int) -> tuple[Ca
     return training, held
 
 
-class Examples:
-    def __init__(self, captions: Captions, vocabulary: Vocabulary, features: FeatureFiles, batch_size: int) -> None:
+class TrainingBatches:
+    def __init__(
+        self, captions: CaptionsByPicture, vocabulary: Vocabulary, features: EncodedPictureCache, batch_size: int
+    ) -> None:
         rows = [vocabulary.encode(caption) for texts in captions.values() for caption in texts]
         self.pictures, self.captions = len(captions), len(rows)
         self.batch_count = math.ceil(len(rows) / batch_size)

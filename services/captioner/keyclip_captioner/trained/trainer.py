@@ -9,45 +9,53 @@ from collections.abc import Callable
 
 from keyclip.errors import KeyclipError
 from keyclip.storage.blobs import file_sha256, whole_file
-from keyclip_captioner.trained.encoders import InceptionEncoder
-from keyclip_captioner.trained.examples import Captions, Examples, split_by_picture
-from keyclip_captioner.trained.feature_files import FeatureFiles
-from keyclip_captioner.trained.folder import DESCRIPTION_FILE, ENCODER_FILE, NETWORK_FILE, Description
-from keyclip_captioner.trained.network import Network
-from keyclip_captioner.trained.plots import plot_loss
-from keyclip_captioner.trained.recipe import Recipe
-from keyclip_captioner.trained.runtime import Tensor, keras, tf
+from keyclip_captioner.trained.attention_gru import AttentionGru
+from keyclip_captioner.trained.checkpoints import Epoch, TrainingFolder, TrainingProgress
+from keyclip_captioner.trained.encoded_picture_cache import EncodedPictureCache
+from keyclip_captioner.trained.model_format import ENCODER_FILE, MANIFEST_FILE, NETWORK_FILE, CaptionerManifest
+from keyclip_captioner.trained.picture_encoders import InceptionEncoder
+from keyclip_captioner.trained.tensorflow_import import Tensor, keras, tf
+from keyclip_captioner.trained.training_batches import CaptionsByPicture, TrainingBatches, split_by_picture
+from keyclip_captioner.trained.training_options import TrainingOptions
+from keyclip_captioner.trained.training_plots import plot_loss
 from keyclip_captioner.trained.vocabulary import Vocabulary
-from keyclip_captioner.trained.workspace import Epoch, Progress, Workspace
 
 CHECKPOINT_EVERY_S = 300
 _MAX_GRADIENT_NORM = 5
 
 
-class Training:
-    def __init__(self, captions: Captions, features: FeatureFiles, recipe: Recipe, workspace: Workspace) -> None:
-        self._encoder, self._recipe, self._workspace = features.encoder, recipe, workspace
-        parts = split_by_picture(captions, recipe.held_out, recipe.seed)
-        self.progress = Progress(
-            recipe=recipe,
+class Trainer:
+    def __init__(
+        self,
+        captions: CaptionsByPicture,
+        features: EncodedPictureCache,
+        options: TrainingOptions,
+        training_folder: TrainingFolder,
+    ) -> None:
+        self._encoder, self._options, self._training_folder = features.encoder, options, training_folder
+        parts = split_by_picture(captions, options.held_out, options.seed)
+        self.progress = TrainingProgress(
+            options=options,
             encoder_fingerprint=self._encoder.fingerprint,
             data_fingerprint=hashlib.sha256(json.dumps(parts).encode()).hexdigest(),
         )
-        stored = workspace.resume(self.progress)
+        stored = training_folder.resume(self.progress)
         self.vocabulary = Vocabulary.commonest(
-            (text for texts in parts[0].values() for text in texts), recipe.vocabulary
+            (text for texts in parts[0].values() for text in texts), options.vocabulary
         )
-        self.examples, self.held_out = (Examples(part, self.vocabulary, features, recipe.batch_size) for part in parts)
+        self.examples, self.held_out = (
+            TrainingBatches(part, self.vocabulary, features, options.batch_size) for part in parts
+        )
 
-        keras.utils.set_random_seed(recipe.seed)
-        self._network = Network(self._encoder.depth, self.vocabulary.size, recipe.units)
-        self._optimizer = keras.optimizers.Adam(recipe.learning_rate, global_clipnorm=_MAX_GRADIENT_NORM)
+        keras.utils.set_random_seed(options.seed)
+        self._network = AttentionGru(self._encoder.depth, self.vocabulary.size, options.units)
+        self._optimizer = keras.optimizers.Adam(options.learning_rate, global_clipnorm=_MAX_GRADIENT_NORM)
         self._optimizer.build(self._network.trainable_variables)
         self._variables = [*self._network.weights, *self._optimizer.variables]
         self._best_weights = self._network.get_weights()
         if stored:
             self.progress, arrays = stored
-            self.progress.recipe = recipe  # Only its epochs can differ.
+            self.progress.options = options  # Only its epochs can differ.
             for index, variable in enumerate(self._variables):
                 variable.assign(arrays[f"now_{index}"])
             self._best_weights = [arrays[f"best_{index}"] for index in range(len(self._best_weights))]
@@ -68,13 +76,13 @@ class Training:
         if self.progress.best_epoch == len(self.progress.epochs):
             self._best_weights = self._network.get_weights()
         self._save_checkpoint()
-        with whole_file(self._workspace.loss_plot, self._workspace.staging) as file:
+        with whole_file(self._training_folder.loss_plot, self._training_folder.staging) as file:
             file.write(plot_loss(self.progress))
         return epoch
 
     def publish(self) -> None:
         """Write the best epoch's captioner. This ends the training, as the network takes that epoch's weights."""
-        folder, staging = self._workspace.folder, self._workspace.staging
+        folder, staging = self._training_folder.folder, self._training_folder.staging
         self._network.set_weights(self._best_weights)
         models = {NETWORK_FILE: self._network}
         if isinstance(self._encoder, InceptionEncoder):
@@ -84,20 +92,20 @@ class Training:
             with (staging / name).open("rb") as saved, whole_file(folder / name, staging) as file:
                 shutil.copyfileobj(saved, file)
             (staging / name).unlink()
-        description = Description(
-            encoder=self._recipe.encoder,
-            units=self._recipe.units,
+        manifest = CaptionerManifest(
+            encoder=self._options.encoder,
+            units=self._options.units,
             max_words=self.examples.max_words,
             epoch=self.progress.best_epoch,
             sha256={name: file_sha256(folder / name) for name in models},
             words=self.vocabulary.words,
         )
-        with whole_file(folder / DESCRIPTION_FILE, staging) as file:
-            file.write(description.model_dump_json(indent=1).encode())
+        with whole_file(folder / MANIFEST_FILE, staging) as file:
+            file.write(manifest.model_dump_json(indent=1).encode())
 
     def _learn_epoch(self, on_progress: Callable[[float], object]) -> float:
         progress, saved_s = self.progress, time.monotonic()
-        for features, tokens in self.examples.batches((self._recipe.seed, len(progress.epochs)), progress.batches):
+        for features, tokens in self.examples.batches((self._options.seed, len(progress.epochs)), progress.batches):
             loss_sum, count = map(float, self._learn(features, tokens))
             if not math.isfinite(loss_sum):
                 detail = "The loss is no longer a number. Start again in a new folder, with a lower --learning-rate."
@@ -129,4 +137,4 @@ class Training:
     def _save_checkpoint(self) -> None:
         arrays = {f"now_{index}": variable.numpy() for index, variable in enumerate(self._variables)}
         arrays |= {f"best_{index}": weights for index, weights in enumerate(self._best_weights)}
-        self._workspace.save(self.progress, arrays)
+        self._training_folder.save(self.progress, arrays)

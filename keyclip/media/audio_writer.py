@@ -1,4 +1,4 @@
-"""Writes a sound track as 16-bit PCM on the picture's clock."""
+"""Writes an audio track as 16-bit PCM on the picture's clock."""
 
 import math
 from contextlib import suppress
@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keyclip.arrays import Floats
+from keyclip.media.channel_polarity import channels_to_invert, invert
 from keyclip.media.demuxer import Packet
-from keyclip.media.pcm import PcmWriter
-from keyclip.media.polarity import channels_to_invert, invert
-from keyclip.media.video_info import SAMPLE_RATE_HZ, Polarity, Sound
+from keyclip.media.pcm_samples import PcmWriter
+from keyclip.media.video_info import SAMPLE_RATE_HZ, AudioStats, Polarity
 from keyclip.storage.blobs import Writable
 
 BYTES_PER_SAMPLE = 2
@@ -20,7 +20,7 @@ BYTES_PER_SAMPLE = 2
 _MAX_DRIFT_S = 0.04
 
 
-class SoundFormat(NamedTuple):
+class PcmFormat(NamedTuple):
     rate_hz: int
     channels: int
 
@@ -29,10 +29,10 @@ class SoundFormat(NamedTuple):
         return "mono" if self.channels == 1 else "stereo"
 
 
-ANALYSED = SoundFormat(SAMPLE_RATE_HZ, 1)
+ANALYSED = PcmFormat(SAMPLE_RATE_HZ, 1)
 
 
-class SoundWriter:
+class AudioWriter:
     """Feed it one track's packets. Sample zero is at `origin_s` on the file's clock; gaps become silence.
 
     It follows `polarity`, whose times count from sample zero. Given none, it finds that out as it goes.
@@ -43,7 +43,7 @@ class SoundWriter:
         file: Writable,
         origin_s: float,
         limit_s: float,
-        wanted: SoundFormat = ANALYSED,
+        wanted: PcmFormat = ANALYSED,
         polarity: list[Polarity] | None = None,
     ) -> None:
         self.polarity, self._measuring = polarity or [], polarity is None
@@ -62,7 +62,7 @@ class SoundWriter:
         self._track = packet.stream
         self._decode(packet)
 
-    def close(self) -> Sound | None:
+    def close(self) -> AudioStats | None:
         """None if nothing decoded."""
         if self._track is None:
             return None
@@ -72,7 +72,7 @@ class SoundWriter:
             return None
         if not self._pcm.samples:  # It all came before the picture.
             self._pcm.write(np.zeros(self._wanted.channels, np.int16))
-        return self._pcm.sound(self._track.index)
+        return self._pcm.stats(self._track.index)
 
     def _decode(self, packet: Packet | None) -> None:
         # After an error, the next good frame's timestamp leaves silence here.
@@ -152,7 +152,7 @@ class SoundWriter:
 class _Converters:
     """For an unbroken run of frames of one format, which wait until there is a second of them."""
 
-    def __init__(self, source: av.AudioFormat, wanted: SoundFormat) -> None:
+    def __init__(self, source: av.AudioFormat, wanted: PcmFormat) -> None:
         self.waiting = av.AudioFifo()
         self.to_floats, self.from_floats = av.AudioResampler("flt"), av.AudioResampler(source)
         self.to_wanted = av.AudioResampler("s16", wanted.layout, wanted.rate_hz, frame_size=wanted.rate_hz)

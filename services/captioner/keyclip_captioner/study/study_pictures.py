@@ -16,7 +16,7 @@ from keyclip_captioner.word_splitting import split_words
 
 
 @dataclass(frozen=True)
-class Sample:
+class StudyPicture:
     picture: Path
     source: str
     """The name of the video that the picture is from, or else its own."""
@@ -33,7 +33,7 @@ class Sample:
         )
 
 
-def find_samples(inputs: Sequence[Path], subjects_file: Path | None) -> list[Sample]:
+def find_study_pictures(inputs: Sequence[Path], subjects_file: Path | None) -> list[StudyPicture]:
     subjects = _read_subjects(subjects_file) if subjects_file else {}
     found = dict(pair for path in inputs for pair in _pictures(path))
     if not found:
@@ -47,7 +47,7 @@ def find_samples(inputs: Sequence[Path], subjects_file: Path | None) -> list[Sam
         choices = subjects.get(source, {()})
         if len(choices) > 1:
             raise _invalid(f"{subjects_file} gives different subjects to files that are named {source}.")
-        samples.append(Sample(picture, source, *choices))
+        samples.append(StudyPicture(picture, source, *choices))
     if subjects_file and not any(sample.subjects for sample in samples):
         raise _invalid(f"{subjects_file} has a subject for none of these files, such as {samples[0].source}.")
     return samples

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from keyclip.media.video_info import Span
 
 
-class HeardWord(NamedTuple):
+class TranscribedWord(NamedTuple):
     start_s: float
     end_s: float
     text: str
@@ -15,8 +15,8 @@ class HeardWord(NamedTuple):
     language: str
 
 
-class Heard(BaseModel):
-    words: list[HeardWord] = []
+class TranscribedSegment(BaseModel):
+    words: list[TranscribedWord] = []
     unclear_s: list[Span] = []
     voiced_s: list[Span] = []
     """Where a voice sounds. These edges are more exact than the words'."""

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from keyclip_captioner.trained.network import Network
-from keyclip_captioner.trained.runtime import Tensor, tf
+from keyclip_captioner.trained.attention_gru import AttentionGru
+from keyclip_captioner.trained.tensorflow_import import Tensor, tf
 from keyclip_captioner.trained.vocabulary import END, FIRST_WORD, PADDING, START
 
 
 class Decoder:
     """Both ways return tokens, a row per picture: from one to `max_words` words, the end, then padding."""
 
-    def __init__(self, network: Network, max_words: int) -> None:
+    def __init__(self, network: AttentionGru, max_words: int) -> None:
         self._network, self._length = network, max_words + 1
         tokens = np.arange(network.classifier.units)
         allowed = np.tile((tokens >= FIRST_WORD) | (tokens == END), (self._length, 1))
@@ -22,7 +22,7 @@ class Decoder:
         self.beam = tf.function(self._beam, input_signature=[network.features_spec, tf.TensorSpec((), tf.int32)])
 
     def _greedy(self, features: Tensor) -> Tensor:
-        cells, keys, state = self._network.look(features)
+        cells, keys, state = self._network.project_cells(features)
         token = tf.fill([tf.shape(features)[0]], START)
         written = tf.zeros((tf.shape(features)[0], self._length), tf.int32)
         for position in tf.range(self._length):
@@ -36,7 +36,7 @@ class Decoder:
     def _beam(self, features: Tensor, width: Tensor) -> Tensor:
         """The most probable sentence that the beam finds. A picture's beams are neighbouring rows."""
         pictures, choices = tf.shape(features)[0], self._bans.shape[1]
-        cells, keys, state = (tf.repeat(part, width, axis=0) for part in self._network.look(features))
+        cells, keys, state = (tf.repeat(part, width, axis=0) for part in self._network.project_cells(features))
         token = tf.fill([pictures * width], START)
         written = tf.zeros((pictures * width, self._length), tf.int32)
         first_rows = tf.range(pictures) * width

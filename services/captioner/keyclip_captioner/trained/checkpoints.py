@@ -9,13 +9,13 @@ from typing import Literal
 
 import numpy as np
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from keyclip.arrays import Arrays, load_arrays, save_arrays
 from keyclip.errors import KeyclipError
 from keyclip.storage.blobs import whole_file
-from keyclip_captioner.trained.folder import DESCRIPTION_FILE, TRAINING_FOLDER
-from keyclip_captioner.trained.recipe import Recipe
+from keyclip_captioner.trained.model_format import MANIFEST_FILE, TRAINING_FOLDER
+from keyclip_captioner.trained.training_options import TrainingOptions
 
 # Its presence makes the folder a training's own.
 _MARK = f"{TRAINING_FOLDER}/.keyclip-captioner"
@@ -28,9 +28,11 @@ class Epoch(BaseModel):
     held_out_loss: float | None
 
 
-class Progress(BaseModel):
+class TrainingProgress(BaseModel):
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
     format: Literal[1] = 1
-    recipe: Recipe
+    options: TrainingOptions = Field(alias="recipe")
     encoder_fingerprint: str
     data_fingerprint: str
     epochs: list[Epoch] = []
@@ -45,31 +47,31 @@ class Progress(BaseModel):
         return min(range(len(self.epochs), 0, -1), key=lambda number: self.epochs[number - 1].held_out_loss or 0)
 
 
-class Workspace:
+class TrainingFolder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.loss_plot = folder / TRAINING_FOLDER / "loss.png"
         self.staging = folder / TRAINING_FOLDER / ".partial"
         self._checkpoint = folder / TRAINING_FOLDER / "checkpoint.npz"
 
-    def check(self, recipe: Recipe) -> None:
+    def check(self, options: TrainingOptions) -> None:
         """Refuse now what would be refused after the pictures have been encoded."""
         if not (self.folder / _MARK).exists() and any(file.is_file() for file in self.folder.rglob("[!.]*")):
             raise _refusal(f"{self.folder} holds files, and no training to go on with. Choose a new folder with -o.")
         if not (stored := self._load()):
-            if (self.folder / DESCRIPTION_FILE).exists():
+            if (self.folder / MANIFEST_FILE).exists():
                 raise _refusal(f"{self.folder} holds a captioner, but not its checkpoint. Choose a new folder with -o.")
             return
         progress = stored[0]
-        earlier, now = progress.recipe.model_dump(exclude={"epochs"}), recipe.model_dump()
+        earlier, now = progress.options.model_dump(exclude={"epochs"}), options.model_dump()
         if changed := [f"--{name.replace('_', '-')} {value}" for name, value in earlier.items() if value != now[name]]:
             raise self._differs(f"other options: {' '.join(changed)}")
-        if (begun := len(progress.epochs) + bool(progress.batches)) > recipe.epochs:
+        if (begun := len(progress.epochs) + bool(progress.batches)) > options.epochs:
             raise _refusal(f"{self.folder} has reached epoch {begun}. Give --epochs {begun} or more.")
 
     @contextmanager
-    def claimed(self, recipe: Recipe) -> Iterator[None]:
-        self.check(recipe)
+    def claimed(self, options: TrainingOptions) -> Iterator[None]:
+        self.check(options)
         (self.folder / _MARK).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / _MARK).touch()
         try:
@@ -82,23 +84,23 @@ class Workspace:
             self.staging.mkdir(exist_ok=True)
             yield
 
-    def resume(self, fresh: Progress) -> tuple[Progress, Arrays] | None:
+    def resume(self, fresh: TrainingProgress) -> tuple[TrainingProgress, Arrays] | None:
         if (stored := self._load()) and stored[0].encoder_fingerprint != fresh.encoder_fingerprint:
             raise self._differs("other encoder weights")
         if stored and stored[0].data_fingerprint != fresh.data_fingerprint:
             raise self._differs("other pictures or captions")
         return stored
 
-    def save(self, progress: Progress, arrays: Arrays) -> None:
+    def save(self, progress: TrainingProgress, arrays: Arrays) -> None:
         with whole_file(self._checkpoint, self.staging) as file:
             save_arrays(file, arrays | {"progress": np.array(progress.model_dump_json())})
 
-    def _load(self) -> tuple[Progress, Arrays] | None:
+    def _load(self) -> tuple[TrainingProgress, Arrays] | None:
         if not os.path.lexists(self._checkpoint):
             return None
         try:
             arrays = load_arrays(self._checkpoint)
-            return Progress.model_validate_json(str(arrays.pop("progress"))), arrays
+            return TrainingProgress.model_validate_json(str(arrays.pop("progress"))), arrays
         except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
             detail = f"{self._checkpoint} is damaged, or from another version of Keyclip. Choose a new folder with -o."
             raise _refusal(detail) from None

@@ -8,7 +8,7 @@ from PIL import Image
 
 from keyclip.errors import KeyclipError
 from keyclip.settings import Settings
-from keyclip_captioner.model_files import find_captioner
+from keyclip_captioner.captioner_lookup import find_captioner
 
 
 class Captioner(Protocol):
@@ -18,13 +18,13 @@ class Captioner(Protocol):
 
 @cache
 def load_captioner(settings: Settings) -> Captioner:
-    folder, description = find_captioner(settings)
-    if description:
-        from keyclip_captioner.trained.captioner import TrainedCaptioner
+    folder, manifest = find_captioner(settings)
+    if manifest:
+        from keyclip_captioner.trained.trained_captioner import TrainedCaptioner
 
-        return TrainedCaptioner(folder, description, settings)
+        return TrainedCaptioner(folder, manifest, settings)
 
-    from keyclip_captioner.pretrained import PretrainedCaptioner
+    from keyclip_captioner.pretrained_captioner import PretrainedCaptioner
 
     try:
         return PretrainedCaptioner(folder, settings)

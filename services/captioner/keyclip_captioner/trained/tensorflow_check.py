@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from keyclip.errors import KeyclipError
 
 
-def require_extra() -> None:
+def require_tensorflow() -> None:
     if not all(find_spec(name) for name in ("tensorflow", "keras")):
         detail = (
             "The paper's captioner needs TensorFlow. In Keyclip's clone, with its environment (.venv) active, run: "

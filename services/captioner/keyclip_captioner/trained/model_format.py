@@ -10,7 +10,7 @@ from keyclip.errors import KeyclipError, describe_invalid
 from keyclip.storage.blobs import file_sha256
 
 FORMAT = 1
-DESCRIPTION_FILE = "captioner.json"
+MANIFEST_FILE = "captioner.json"
 NETWORK_FILE = "network.weights.h5"
 ENCODER_FILE = "encoder.weights.h5"
 TRAINING_FOLDER = "training"
@@ -18,7 +18,7 @@ TRAINING_FOLDER = "training"
 EncoderName = Literal["inception-v3", "small"]
 
 
-class Description(BaseModel):
+class CaptionerManifest(BaseModel):
     """Written last. Its checksums show that the weights beside it are whole, and belong with its words."""
 
     format: int = FORMAT
@@ -34,29 +34,29 @@ def weights_files(encoder: EncoderName) -> list[str]:
     return [NETWORK_FILE] if encoder == "small" else [NETWORK_FILE, ENCODER_FILE]
 
 
-def read_description(folder: Path) -> Description:
+def read_manifest(folder: Path) -> CaptionerManifest:
     """Refuses a folder that could not be served."""
     try:
-        fields = json.loads((folder / DESCRIPTION_FILE).read_bytes())
+        fields = json.loads((folder / MANIFEST_FILE).read_bytes())
         if isinstance(fields, dict) and fields.get("format") != FORMAT:
             raise unusable(f"Its format is {fields.get('format')}, and this version of Keyclip reads format {FORMAT}.")
-        description = Description.model_validate(fields)
+        manifest = CaptionerManifest.model_validate(fields)
     except FileNotFoundError:
         if (folder / TRAINING_FOLDER).is_dir():
             raise unusable("Its training has not finished. Run the same `keyclip train-captioner` again.") from None
         raise unusable(
-            f"Its folder has neither {DESCRIPTION_FILE}, from `keyclip train-captioner`, nor a hub model's config.json."
+            f"Its folder has neither {MANIFEST_FILE}, from `keyclip train-captioner`, nor a hub model's config.json."
         ) from None
     except ValidationError as error:
-        raise unusable(f"Its {DESCRIPTION_FILE} is wrong: {describe_invalid(error)}") from None
+        raise unusable(f"Its {MANIFEST_FILE} is wrong: {describe_invalid(error)}") from None
     except ValueError:
-        raise unusable(f"Its {DESCRIPTION_FILE} is not JSON.") from None
-    for name in weights_files(description.encoder):
+        raise unusable(f"Its {MANIFEST_FILE} is not JSON.") from None
+    for name in weights_files(manifest.encoder):
         if not (folder / name).is_file():
             raise unusable(f"Its {name} is missing. Copy every file at the top of the folder.")
-        if file_sha256(folder / name) != description.sha256.get(name):
+        if file_sha256(folder / name) != manifest.sha256.get(name):
             raise unusable(f"Its {name} is damaged, or from another training. Copy it again, or resume the training.")
-    return description
+    return manifest
 
 
 def unusable(cause: str) -> KeyclipError:

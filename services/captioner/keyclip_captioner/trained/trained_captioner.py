@@ -8,26 +8,32 @@ from PIL import Image
 
 from keyclip.arrays import Floats, Ints
 from keyclip.settings import Settings
-from keyclip_captioner.trained.decoding import Decoder
-from keyclip_captioner.trained.encoders import GRID, load_encoder
-from keyclip_captioner.trained.folder import DESCRIPTION_FILE, ENCODER_FILE, NETWORK_FILE, Description, unusable
-from keyclip_captioner.trained.network import Network
-from keyclip_captioner.trained.runtime import tf, use_device
+from keyclip_captioner.trained.attention_gru import AttentionGru
+from keyclip_captioner.trained.beam_search import Decoder
+from keyclip_captioner.trained.model_format import (
+    ENCODER_FILE,
+    MANIFEST_FILE,
+    NETWORK_FILE,
+    CaptionerManifest,
+    unusable,
+)
+from keyclip_captioner.trained.picture_encoders import GRID, load_encoder
+from keyclip_captioner.trained.tensorflow_import import tf, use_device
 from keyclip_captioner.trained.vocabulary import START, Vocabulary
 from keyclip_captioner.word_splitting import join_words
 
 
 class TrainedCaptioner:
-    def __init__(self, folder: Path, description: Description, settings: Settings) -> None:
+    def __init__(self, folder: Path, manifest: CaptionerManifest, settings: Settings) -> None:
         use_device(settings)
-        self._encoder = load_encoder(description.encoder, folder / ENCODER_FILE)
-        self._vocabulary = Vocabulary(description.words)
-        self._network = Network(self._encoder.depth, self._vocabulary.size, description.units)
+        self._encoder = load_encoder(manifest.encoder, folder / ENCODER_FILE)
+        self._vocabulary = Vocabulary(manifest.words)
+        self._network = AttentionGru(self._encoder.depth, self._vocabulary.size, manifest.units)
         try:
             self._network.load_weights(folder / NETWORK_FILE)
         except ValueError as error:
-            raise unusable(f"Its weights do not fit the sizes and words in {DESCRIPTION_FILE}.") from error
-        self._decoder = Decoder(self._network, description.max_words)
+            raise unusable(f"Its weights do not fit the sizes and words in {MANIFEST_FILE}.") from error
+        self._decoder = Decoder(self._network, manifest.max_words)
         signature = [self._network.features_spec, self._network.tokens_spec]
         self._follow = tf.function(self._network.follow, input_signature=signature, autograph=False)
 

@@ -10,14 +10,14 @@ from PIL import Image
 
 from keyclip.arrays import Floats
 from keyclip_captioner.figure_png import as_png
-from keyclip_captioner.trained.workspace import Progress
+from keyclip_captioner.trained.checkpoints import TrainingProgress
 
 _PANEL_PX = 200
 _MAX_COLUMNS = 7
 _DIMMEST = 0.25
 
 
-def plot_loss(progress: Progress) -> bytes:
+def plot_loss(progress: TrainingProgress) -> bytes:
     figure = Figure(figsize=(6, 3.6), layout="constrained")
     axes = figure.subplots()
     numbers = range(1, len(progress.epochs) + 1)

@@ -1,0 +1,18 @@
+"""What the caption worker needs on disk before it starts. Light to import."""
+
+from pathlib import Path
+
+from keyclip.models.download import model_folder
+from keyclip.settings import Settings
+from keyclip_captioner.trained.model_format import MANIFEST_FILE, CaptionerManifest, read_manifest
+from keyclip_captioner.trained.tensorflow_check import require_tensorflow
+
+
+def find_captioner(settings: Settings) -> tuple[Path, CaptionerManifest | None]:
+    """The captioner's folder, with its manifest if `train-captioner` made it."""
+    folder = model_folder(settings.captioner, settings)
+    if (folder / "config.json").exists() and not (folder / MANIFEST_FILE).exists():
+        return folder, None
+    manifest = read_manifest(folder)
+    require_tensorflow()
+    return folder, manifest
