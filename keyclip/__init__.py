@@ -1,1 +1,37 @@
-"""What all of Keyclip's services share. `keyclip.client` is the public Python interface."""
+"""Keyclip turns a long video into its key clips. docs/python.md shows how to use it from Python.
+
+>>> import keyclip
+>>> summary = keyclip.summarize("ride.mp4", duration=60)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = ["Client", "Engine", "KeyclipError", "Options", "__version__", "extract_features", "summarize"]
+
+# Each name is imported at its first use, so that `import keyclip` is instant.
+_MODULES = {
+    "Client": "keyclip.client",
+    "Engine": "keyclip.python_api",
+    "KeyclipError": "keyclip.errors",
+    "Options": "keyclip.options",
+    "__version__": "keyclip.version",
+    "extract_features": "keyclip.python_api",
+    "summarize": "keyclip.python_api",
+}
+
+if TYPE_CHECKING:
+    from keyclip.client import Client
+    from keyclip.errors import KeyclipError
+    from keyclip.options import Options
+    from keyclip.python_api import Engine, extract_features, summarize
+    from keyclip.version import __version__
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'keyclip' has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name]), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*__all__, *globals()})

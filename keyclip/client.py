@@ -33,7 +33,12 @@ class QueueFullError(KeyclipError):
 
 
 class Client:
-    """Every failure, of the request or of the job, raises `KeyclipError`."""
+    """Has a Keyclip server do the work. Every failure, of the request or of the job, raises `KeyclipError`.
+
+    Arguments:
+        url: The server's address.
+        api_key: One of the server's `KEYCLIP_API_KEYS`, if it has any.
+    """
 
     def __init__(self, url: str = "http://127.0.0.1:8000", api_key: str | None = None) -> None:
         self._url = url if "://" in url else f"http://{url}"
@@ -76,10 +81,10 @@ class Client:
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
         with ExitStack() as files:
             parts = [
-                ("source", (None, str(one)))
+                ("source", (None, str(path)))
                 if in_place
-                else ("file", (printable(name), files.enter_context(open_pinned(Path(one)))))
-                for one, name in zip(videos, names or [Path(one).name for one in videos], strict=True)
+                else ("file", (printable(name), files.enter_context(open_pinned(Path(path)))))
+                for path, name in zip(videos, names or [Path(path).name for path in videos], strict=True)
             ]
             response = self._request("POST", "/v1/jobs", data=fields, files=parts, headers=headers)
         return Job.model_validate_json(response.content)

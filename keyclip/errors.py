@@ -1,6 +1,8 @@
 """Failures that a user can act on."""
 
-from collections.abc import Sized
+import errno
+from collections.abc import Iterator, Sized
+from contextlib import contextmanager
 from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
@@ -49,7 +51,13 @@ class Failure(BaseModel):
 
 
 class KeyclipError(Exception):
-    """Its message is shown to users as it is, so it names the cause and holds no server path."""
+    """Its message is shown to users as it is, so it names the cause and holds no server path.
+
+    Attributes:
+        code: A stable name for programs, such as `not_a_video`.
+        detail: The message.
+        video: Among several videos, the index of the one at fault.
+    """
 
     def __init__(self, code: str, detail: str, video: int | None = None) -> None:
         super().__init__(detail)
@@ -67,6 +75,27 @@ SOUND_ONLY = Failure(
     code="sound_only", detail="The file has sound only. Use the `transcribe` option to summarise what is said in it."
 )
 DISK_FULL = Failure(code="disk_full", detail="The disk is full. Free some space, then try again.")
+
+
+def file_error(error: OSError, video: int | None = None) -> KeyclipError:
+    """For a file on the user's own machine."""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return DISK_FULL.error()
+    cause = f"{error.strerror or error}."
+    return KeyclipError("file_error", f"{error.filename}: {cause}" if error.filename else cause, video)
+
+
+@contextmanager
+def file_errors_translated() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise file_error(error) from error
+
+
+def missing_extra(error: ModuleNotFoundError, extra: str = "all") -> KeyclipError:
+    detail = f"This needs `{error.name}`, which is not installed. Install Keyclip with its extra, as keyclip[{extra}]."
+    return KeyclipError("missing_extra", detail)
 
 
 def describe_invalid(error: ValidationError, prefix: str = "") -> str:

@@ -125,4 +125,5 @@ def load_settings(**overrides: object) -> Settings:
     try:
         return Settings(**given)  # type: ignore[arg-type]
     except ValidationError as error:
-        raise KeyclipError("invalid_setting", describe_invalid(error, ENV_PREFIX)) from None
+        prefix = "" if all(problem["loc"][0] in given for problem in error.errors()) else ENV_PREFIX
+        raise KeyclipError("invalid_setting", describe_invalid(error, prefix)) from None

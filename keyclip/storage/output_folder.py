@@ -14,9 +14,9 @@ from pathlib import Path
 from keyclip.errors import KeyclipError
 from keyclip.storage.blobs import file_sha256, whole_file
 
-RECEIPT_PREFIX = ".keyclip-"
+MANIFEST_PREFIX = ".keyclip-"
 _MADE_FROM = ""
-"""The receipt's entry for a digest of the work, followed by the videos' hashes. No file has this name."""
+"""The manifest's entry for a digest of the work, followed by the videos' hashes. No file has this name."""
 _STAGING_PREFIX = ".partial-"
 _STAGING_NAME = re.compile(rf"{re.escape(_STAGING_PREFIX)}\w{{8}}")
 _STAGED_NAME = re.compile(r"\d+|\.\w+\.partial")
@@ -25,26 +25,26 @@ Read = Callable[[str], Iterable[bytes]]
 
 
 class OutputFolder:
-    """A receipt in the folder holds the checksums of the files that Keyclip wrote there."""
+    """A manifest in the folder holds the checksums of the files that Keyclip wrote there."""
 
     def __init__(self, path: Path, kind: str = "files") -> None:
-        """Each `kind` of output has its own receipt, and so replaces only its own files."""
-        self.path, self._receipt_path = path, path / f"{RECEIPT_PREFIX}{kind}.json"
+        """Each `kind` of output has its own manifest, and so replaces only its own files."""
+        self.path, self._manifest_path = path, path / f"{MANIFEST_PREFIX}{kind}.json"
         self._is_locked = False
 
     @property
     def written(self) -> list[str]:
-        return [name for name in self._receipt() if name != _MADE_FROM]
+        return [name for name in self._manifest() if name != _MADE_FROM]
 
     @property
     def video_hashes(self) -> list[str]:
-        """Of the videos that the result was made from, if the receipt names them."""
-        return self._receipt().get(_MADE_FROM, [])[1:]
+        """Of the videos that the result was made from, if the manifest names them."""
+        return self._manifest().get(_MADE_FROM, [])[1:]
 
     def holds(self, made_from: str) -> bool:
         """Whether the whole result of this work is here, edited since or not."""
         with self.locked():
-            is_same = self._receipt().get(_MADE_FROM, [])[:1] == [made_from]
+            is_same = self._manifest().get(_MADE_FROM, [])[:1] == [made_from]
             return is_same and all((self.path / name).is_file() for name in self.written)
 
     @contextmanager
@@ -71,13 +71,11 @@ class OutputFolder:
         """Refuse now what would be refused after the work."""
         nearest = next(folder for folder in (self.path, *self.path.absolute().parents) if os.path.lexists(folder))
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-            raise KeyclipError(
-                "bad_output", f"{nearest} is not a folder that can be written to. Choose another with -o."
-            )
+            raise KeyclipError("bad_output", f"{nearest} is not a folder that can be written to. Choose another.")
         with self.locked():
-            receipt = self._receipt()
+            manifest = self._manifest()
             for name in names:
-                if os.path.lexists(self.path / name) and not self._is_ours(name, receipt):
+                if os.path.lexists(self.path / name) and not self._is_ours(name, manifest):
                     raise _not_ours(self.path / name)
 
     def write(
@@ -100,24 +98,24 @@ class OutputFolder:
             self.check(names)
             if keep_earlier_in:
                 self._move_result(OutputFolder(keep_earlier_in), Path(staging))
-            earlier = self._receipt()
+            earlier = self._manifest()
             earlier.pop(_MADE_FROM, None)
             # Both versions count as ours until all are in place, so that an interruption leaves no strangers.
             both = {name: earlier.get(name, []) + current.get(name, []) for name in earlier | current}
-            self._write_receipt(both, Path(staging))
+            self._write_manifest(both, Path(staging))
             for name, path in staged.items():
                 _move(path, self.path / name)
             for name in earlier.keys() - current.keys():
                 if self._is_ours(name, earlier):
                     (self.path / name).unlink()
-            self._write_receipt(current | {_MADE_FROM: [made_from, *video_hashes]}, Path(staging))
+            self._write_manifest(current | {_MADE_FROM: [made_from, *video_hashes]}, Path(staging))
 
     def unused_place(self) -> Path:
         """For an earlier result that must stay."""
         return next(place for number in count(1) if not os.path.lexists(place := self.path / f"earlier-{number}"))
 
     def _move_result(self, target: "OutputFolder", staging: Path) -> None:
-        target._write_receipt(self._receipt(), staging)
+        target._write_manifest(self._manifest(), staging)
         for name in self.written:
             if self._is_inside(name):
                 _move(self.path / name, target.path / name)
@@ -126,22 +124,22 @@ class OutputFolder:
         path, folder = (self.path / name).resolve(), self.path.resolve()
         return path == folder / name and path.is_relative_to(folder) and path.is_file()
 
-    def _is_ours(self, name: str, receipt: dict[str, list[str]]) -> bool:
-        return self._is_inside(name) and file_sha256(self.path / name) in receipt.get(name, [])
+    def _is_ours(self, name: str, manifest: dict[str, list[str]]) -> bool:
+        return self._is_inside(name) and file_sha256(self.path / name) in manifest.get(name, [])
 
-    def _receipt(self) -> dict[str, list[str]]:
+    def _manifest(self) -> dict[str, list[str]]:
         try:
-            return dict(json.loads(self._receipt_path.read_bytes()))
+            return dict(json.loads(self._manifest_path.read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
             return {}
 
-    def _write_receipt(self, receipt: dict[str, list[str]], staging: Path) -> None:
-        with whole_file(self._receipt_path, staging) as file:
-            file.write(json.dumps(receipt).encode())
+    def _write_manifest(self, manifest: dict[str, list[str]], staging: Path) -> None:
+        with whole_file(self._manifest_path, staging) as file:
+            file.write(json.dumps(manifest).encode())
 
 
 def check_new_file(path: Path) -> None:
-    """For commands that write one file, which has no receipt to say who wrote it."""
+    """For commands that write one file, which has no manifest to say who wrote it."""
     if os.path.lexists(path):
         raise KeyclipError("bad_output", f"{path} exists already. Delete it, or choose another name.")
     OutputFolder(path.parent).check([])
@@ -158,5 +156,5 @@ def _move(path: Path, target: Path) -> None:
 
 
 def _not_ours(path: Path) -> KeyclipError:
-    detail = f"{path} was not written by Keyclip, or has been edited since. Move it away, or choose a folder with -o."
+    detail = f"{path} was not written by Keyclip, or has been edited since. Move it away, or choose another folder."
     return KeyclipError("bad_output", detail)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
-from keyclip.schemas.summary import SUMMARY_FILE, Summary
+from keyclip.options import Options
+from keyclip.schemas.summary import REEL_FILE, SUMMARY_FILE, Summary, keyframe_path
 from keyclip.storage.output_folder import OutputFolder, Read
 
 
@@ -15,6 +16,11 @@ def stored_summary(folder: Path) -> Summary | None:
         return None
 
 
+def check_room_for_result(folder: OutputFolder, options: Options) -> None:
+    """Refuse before the work if a file that every such result has could not be written."""
+    folder.check([SUMMARY_FILE, "summary.vtt", "summary.srt", keyframe_path(0), *[REEL_FILE] * options.reel])
+
+
 def store_result(
     folder: OutputFolder, summary: Summary, read: Read, made_from: str, video_hashes: Sequence[str]
 ) -> Path | None:
@@ -23,9 +29,7 @@ def store_result(
         earlier, kept_in = stored_summary(folder.path), None
         if earlier and earlier.clips:
             if not summary.clips:
-                detail = (
-                    f"This run found no clips, so the result in {folder.path} stays. Choose another folder with -o."
-                )
+                detail = f"This run found no clips, so the result in {folder.path} stays. Choose another folder."
                 raise KeyclipError("no_clips", detail)
             if folder.video_hashes:
                 is_new_cut = set(folder.video_hashes) <= set(video_hashes)
@@ -37,5 +41,5 @@ def store_result(
 
 
 def _descriptions(summary: Summary) -> set[tuple[str, float]]:
-    """All that tells videos apart where a receipt has no hashes."""
+    """All that tells videos apart where a manifest has no hashes."""
     return {(video.name, video.duration_s) for video in summary.videos}

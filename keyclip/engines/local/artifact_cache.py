@@ -1,5 +1,6 @@
 """Keeps features, keyframes, captions and transcripts between runs, and evicts what was used longest ago."""
 
+import os
 from collections.abc import Container
 from contextlib import suppress
 from typing import BinaryIO
@@ -15,7 +16,7 @@ class ArtifactCache(FolderStore):
 
     def open(self, key: str) -> BinaryIO:
         file = super().open(key)
-        (self.root / key).touch()
+        os.utime(file.fileno())
         return file
 
     def evict(self, in_use: Container[str] = ()) -> None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from keyclip.engines.local.artifact_cache import ArtifactCache
 from keyclip.engines.local.local_storage import LocalStorage
 from keyclip.engines.local.process_pool import ProcessPool
-from keyclip.engines.local.scratch_folder import scratch_folder
+from keyclip.engines.local.scratch_folder import ScratchFolder
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.pipeline import state_machine
@@ -23,7 +23,7 @@ from keyclip.pipeline.recipe import Recipe, recipe_of
 from keyclip.pipeline.step import Part
 from keyclip.pipeline.table import STEPS_BY_NAME, position, steps_of
 from keyclip.pipeline.task import Outcome, Task, TaskId
-from keyclip.schemas.job import Job, JobInputs, JobRecord, JobState, now, results_prefix, scratch_prefix
+from keyclip.schemas.job import MOST_VIDEOS, Job, JobInputs, JobRecord, JobState, now, results_prefix, scratch_prefix
 from keyclip.schemas.source import Source, display_name, relative_folder
 from keyclip.settings import Settings
 from keyclip.storage.checksums import remembered_sha256
@@ -33,34 +33,40 @@ from keyclip.storage.result_files import ResultFiles
 if TYPE_CHECKING:
     from keyclip.schemas.features import Features
 
+LAST_STEP = "publish"
 FEATURES_STEP = "join"
 """The last step of a job that is only to extract features."""
 
 _EVICT_EVERY_S = 60
 _BLOCK_BYTES = 1 << 20
+_MOST_RESTARTS = 3
 
 
 @dataclass
 class LocalJob(JobRecord):
     tasks: list[Task] = field(default_factory=list)
     """Those of its present step."""
+    paths: list[Path] = field(default_factory=list)
+    """Of its videos, with links followed."""
+    restarts: int = 0
 
 
 class LocalEngine:
-    def __init__(self, settings: Settings, scratch: Path, pool: ProcessPool) -> None:
-        self.storage, self.pool, self._settings = LocalStorage.at(scratch, settings), pool, settings
+    def __init__(self, settings: Settings, scratch: ScratchFolder, pool: ProcessPool) -> None:
+        self.storage, self.pool = LocalStorage.at(scratch.path, settings), pool
+        self._settings, self._scratch = settings, scratch
         self._evicted_s = time.monotonic()
         # A second job fills the cores that the first leaves idle, and a short video can use only one process.
         self._jobs_at_once = max(settings.feature_processes, 2)
         # A combined job comes back without each video that is refused, and must not read the rest again.
-        self._check_header = cache(partial(_check_header, settings))
+        self._check_header = lru_cache(MOST_VIDEOS)(partial(_check_header, settings))
 
     @cached_property
     def recipe(self) -> Recipe:
         return recipe_of(self._settings)
 
     def job(
-        self, video: Path | Sequence[Path], options: Options, last_step: str = "publish", names: Sequence[str] = ()
+        self, video: Path | Sequence[Path], options: Options, last_step: str = LAST_STEP, names: Sequence[str] = ()
     ) -> LocalJob:
         """A job that starts from whatever is cached. `names` are the videos' paths under the media root."""
         started_s, paths = time.monotonic(), [video] if isinstance(video, Path) else list(video)
@@ -70,7 +76,7 @@ class LocalEngine:
                 sources.append(self._source(path, names[index] if names else path.name))
         inputs = JobInputs(sources=sources, options=options)
         state = JobState(name=inputs.name, last_step=last_step, timings_s={"save": time.monotonic() - started_s})
-        self._plan(job := LocalJob(state, inputs))
+        self._begin(job := LocalJob(state, inputs, paths=[path.resolve() for path in paths]))
         if position(state.step.name) == 0:
             for index in (index for task in job.tasks for index in task.sources):
                 with _blaming(index):
@@ -87,6 +93,8 @@ class LocalEngine:
                 if not active:
                     return
                 for job in active.values():
+                    if job.state.finished and job.restarts < _MOST_RESTARTS and self._has_lost_files(job):
+                        self._restart(job)
                     self._start_tasks(job)
                     on_progress(view(job))
                 if ended := [job for job in active.values() if job.state.finished]:
@@ -126,9 +134,26 @@ class LocalEngine:
 
     def _source(self, video: Path, name: str) -> Source:
         sha256 = remembered_sha256(video, self._settings)
-        source = Source(name=display_name(name), folder=relative_folder(name), fingerprint=sha256, content=sha256)
-        self.storage.link_video(source, video)
-        return source
+        return Source(name=display_name(name), folder=relative_folder(name), fingerprint=sha256, content=sha256)
+
+    def _begin(self, job: LocalJob) -> None:
+        """The cache folder may have been deleted since the last job."""
+        self._scratch.claim()
+        self.storage = LocalStorage.at(self._scratch.path, self._settings)
+        for source, path in zip(job.inputs.sources, job.paths, strict=True):
+            self.storage.link_video(source, path)
+        self._plan(job)
+
+    def _has_lost_files(self, job: LocalJob) -> bool:
+        """As when the cache folder is deleted while it runs, or another engine evicts what it needs."""
+        is_artifact_gone = job.state.error is not None and job.state.error.code == "features_missing"
+        return is_artifact_gone or not all(map(self.storage.is_linked, job.inputs.sources))
+
+    def _restart(self, job: LocalJob) -> None:
+        self.pool.abandon_tasks(job.state.id)
+        job.state = JobState(**job.state.model_dump(include={"id", "name", "last_step", "timings_s"}))
+        job.summary, job.restarts = None, job.restarts + 1
+        self._begin(job)
 
     def _start_services(self, job: LocalJob) -> None:
         """Those that will surely have work, so that their models load while the first steps run."""
@@ -194,5 +219,5 @@ def _check_header(settings: Settings, video: Path, _version: str, *, sound_will_
 def local_engine(settings: Settings) -> Iterator[LocalEngine]:
     with ExitStack() as cleanup:
         cleanup.callback(ArtifactCache(settings).evict)
-        scratch = cleanup.enter_context(scratch_folder(settings))
-        yield LocalEngine(settings, scratch, cleanup.enter_context(closing(ProcessPool(settings, scratch))))
+        scratch = cleanup.enter_context(closing(ScratchFolder(settings)))
+        yield LocalEngine(settings, scratch, cleanup.enter_context(closing(ProcessPool(settings, scratch.path))))

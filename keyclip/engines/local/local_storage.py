@@ -1,5 +1,6 @@
 """What local jobs read and write: a scratch folder, the cache, and the user's videos where they lie."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Self
@@ -26,8 +27,16 @@ class LocalStorage(JobStorage):
         """Anew for each job, as an earlier file with this content may have changed since."""
         link = self.blobs.root / source.key
         link.parent.mkdir(parents=True, exist_ok=True)
-        (new_link := link.with_suffix(".new")).symlink_to(video.resolve())
+        (new_link := link.with_suffix(".new")).symlink_to(video)
         new_link.replace(link)
+
+    def is_linked(self, source: Source) -> bool:
+        return (self.blobs.root / source.key).is_symlink()
+
+    def clear_scratch(self) -> None:
+        """Only while no job runs: its links, its results and what a stopped process left half written all go."""
+        for folder in self.blobs.root.glob("*/"):
+            shutil.rmtree(folder, ignore_errors=True)
 
     def open_video(self, source: Source) -> BinaryIO:
         """Gives only bytes of the hash under which a step caches what it makes of them."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from keyclip.engines.local.local_storage import LocalStorage
+from keyclip.errors import missing_extra
 from keyclip.pipeline.runner import StepRunner
 from keyclip.pipeline.task import Task
 from keyclip.schemas.job import Service
@@ -21,6 +22,8 @@ def serve(service: Service, scratch: Path, connection: Connection) -> None:
         runner = StepRunner(service, LocalStorage.at(scratch, Settings.model_validate_json(connection.recv_bytes())))
         while True:
             outcome = runner.run(Task.model_validate_json(connection.recv_bytes()))
+            if outcome.failure and isinstance(runner.load_error, ModuleNotFoundError):
+                outcome.failure = missing_extra(runner.load_error, service).failure
             connection.send_bytes(outcome.model_dump_json().encode())
     os._exit(0)
 

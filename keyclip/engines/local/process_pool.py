@@ -4,16 +4,29 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Pipe, wait
 from pathlib import Path
 
+from keyclip.errors import missing_extra
 from keyclip.pipeline.runner import fetch_models
 from keyclip.pipeline.task import Outcome, Task, TaskId
 from keyclip.schemas.job import Service
 from keyclip.settings import Settings
 
 _STDERR = 2
+# The caller gets its turn this often, even during a long task, and so can give up.
+_LONGEST_WAIT_S = 0.5
+
+
+@contextmanager
+def _interrupt_held() -> Iterator[None]:
+    """Ctrl-C waits until the block ends. A child started in it inherits the mask, and leaves Ctrl-C to the caller."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 class _Process:
@@ -25,15 +38,10 @@ class _Process:
         self.connection, theirs = Pipe()
         module = "keyclip.engines.local.pool_process"
         command = [sys.executable, "-P", "-m", module, service, str(scratch), str(theirs.fileno())]
-        # Ctrl-C is the caller's to handle. A child inherits the mask of the thread that starts it, whichever that is.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            with theirs:
-                self.program = subprocess.Popen(
-                    command, stdin=subprocess.DEVNULL, stdout=_STDERR, pass_fds=[theirs.fileno()]
-                )
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        with theirs:
+            self.program = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=_STDERR, pass_fds=[theirs.fileno()]
+            )
         self.send(settings.model_dump_json(exclude={"webhook_secret"}))
 
     def send(self, message: str) -> None:
@@ -59,9 +67,13 @@ class ProcessPool:
         running = [process.service for process in self.processes]
         missing = {service: count for service in services if (count := self.size(service) - running.count(service))}
         for service in missing:
-            fetch_models(service, self._settings)
+            try:
+                fetch_models(service, self._settings)
+            except ModuleNotFoundError as error:
+                raise missing_extra(error, service) from None
         for service, count in missing.items():
-            self.processes += (_Process(service, self._settings, self._scratch) for _ in range(count))
+            with _interrupt_held():
+                self.processes += (_Process(service, self._settings, self._scratch) for _ in range(count))
 
     def has_room(self, service: Service) -> bool:
         return self._idle(service) is not None
@@ -73,9 +85,9 @@ class ProcessPool:
         process.send(task.model_dump_json())
 
     def finished(self) -> Iterator[tuple[TaskId, Outcome | None]]:
-        """Wait for at least one running task. Its outcome is None if its process died."""
+        """Wait a moment for running tasks to end. A task's outcome is None if its process died."""
         busy = [process for process in self.processes if process.task_id]
-        ready = wait([process.connection for process in busy]) if busy else []
+        ready = wait([process.connection for process in busy], _LONGEST_WAIT_S) if busy else []
         for process in busy:
             if (task_id := process.task_id) and process.connection in ready:
                 try:
@@ -87,17 +99,20 @@ class ProcessPool:
                     process.task_id = None
                     yield task_id, Outcome.model_validate_json(reply)
 
-    def abandon_tasks(self) -> None:
-        for process in [process for process in self.processes if process.task_id]:
-            self._remove(process)
+    def abandon_tasks(self, job_id: str | None = None) -> None:
+        """Those of this job, or of all."""
+        for process in list(self.processes):
+            if process.task_id and job_id in (None, process.task_id.job_id):
+                self._remove(process)
 
     def close(self) -> None:
         for process in list(self.processes):
             self._remove(process)
 
     def _remove(self, process: _Process) -> None:
-        process.stop()
-        self.processes.remove(process)
+        with _interrupt_held():
+            process.stop()
+            self.processes.remove(process)
 
     def _idle(self, service: Service) -> _Process | None:
         return next((process for process in self.processes if process.service == service and not process.task_id), None)

@@ -1,29 +1,38 @@
-"""A folder for one run's passing files."""
+"""A folder for one engine's passing files."""
 
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+import uuid
+from contextlib import suppress
 
 from filelock import FileLock, Timeout
 
 from keyclip.settings import Settings
 
 
-@contextmanager
-def scratch_folder(settings: Settings) -> Iterator[Path]:
+class ScratchFolder:
     """Not in the system's temporary folder, which is often memory: a long video's sound takes gigabytes."""
-    (runs := settings.cache_dir / "runs").mkdir(mode=0o700, parents=True, exist_ok=True)
-    # A run that was killed leaves its folder, and no longer holds the lock in it.
-    with FileLock(runs / "lock"):
-        for lock in runs.glob("*/lock"):
-            with suppress(Timeout, FileNotFoundError), FileLock(lock, timeout=0):
-                shutil.rmtree(lock.parent, ignore_errors=True)
-        folder = Path(tempfile.mkdtemp(dir=runs))
-        held = FileLock(folder / "lock").acquire()
-    with held:
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+
+    def __init__(self, settings: Settings) -> None:
+        self._runs = settings.cache_dir / "runs"
+        self.path = self._runs / uuid.uuid4().hex
+        self._lock = FileLock(self.path / "lock", thread_local=False)
+        self.claim()
+
+    def claim(self) -> None:
+        """Make and lock the folder: at first, and again if someone has deleted the cache since."""
+        if (self.path / "lock").exists():
+            return
+        self._lock.release(force=True)
+        self._runs.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A run that was killed leaves its folder, and no longer holds the lock in it.
+        with FileLock(self._runs / "lock"):
+            for lock in self._runs.glob("*/lock"):
+                with suppress(Timeout, FileNotFoundError), FileLock(lock, timeout=0):
+                    shutil.rmtree(lock.parent, ignore_errors=True)
+            self.path.mkdir(exist_ok=True)
+            self.path.chmod(0o700)
+            self._lock.acquire()
+
+    def close(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+        self._lock.release(force=True)

@@ -12,7 +12,7 @@ from keyclip.schemas.features import FEATURE_VERSION
 from keyclip.settings import Settings
 from keyclip.storage.blobs import whole_file
 from keyclip.storage.output_folder import check_new_file
-from keyclip_cli.batch.video_discovery import check_is_file
+from keyclip.video_files import check_is_file
 from keyclip_cli.terminal import progress_bar, show_job, warn
 
 

@@ -3,27 +3,52 @@
 import io
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from keyclip_cli.commands import captioner, scorer, serve, summarize
+from keyclip_cli.commands import captioner, features, sample, scorer, serve, summarize
+from keyclip_cli.help_page import CommandWithExamples, write_help
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+class _Commands(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        rows = [(name, (command.help or "").partition("\n")[0]) for name, command in self.commands.items()]
+        write_help(self, ctx, formatter, rows)
+
+    def invoke(self, ctx: Any) -> Any:
+        """With --json, a mistake in the arguments is a line of JSON too."""
+        wants_json = "--json" in ctx.args
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            if not wants_json:
+                raise
+            from keyclip.errors import KeyclipError
+            from keyclip_cli.batch.json_reporter import JsonReporter
+
+            JsonReporter(sys.stderr).error(KeyclipError("bad_usage", error.format_message()))
+            raise typer.Exit(error.exit_code) from None
+
+
+app = typer.Typer(
+    cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 for command in (
-    *(summarize.summarize, summarize.features, summarize.sample),
+    *(summarize.summarize, features.features, sample.sample),
     *(serve.serve, serve.gateway, serve.worker),
     *(scorer.train, scorer.evaluate, scorer.study),
     *(captioner.train_captioner, captioner.attention, captioner.decoding_study),
 ):
-    app.command()(command)
+    app.command(cls=CommandWithExamples)(command)
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
+        from keyclip import __version__
 
-        print(version("keyclip"))
+        print(__version__)
         raise typer.Exit
 
 
@@ -31,7 +56,14 @@ def _show_version(wanted: bool) -> None:
 def _keyclip(
     _version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
 ) -> None:
-    """Turn a long video into its key clips, with captions and subtitles."""
+    """Turn a long video into its key clips, with captions and subtitles.
+
+    Examples:
+      keyclip sample
+      keyclip summarize sample.mp4
+      keyclip summarize --help
+      keyclip serve
+    """
     from keyclip.settings import limit_library_threads
 
     limit_library_threads()

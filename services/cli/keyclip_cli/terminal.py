@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from keyclip.errors import KeyclipError
+from keyclip.errors import KeyclipError, missing_extra
 from keyclip.schemas.job import Job
 from keyclip.schemas.summary import Summary, clock
 
@@ -84,7 +84,7 @@ def explain(error: Exception) -> str:
         case OSError(strerror=str(cause)):
             return f"{cause}."
         case ModuleNotFoundError():
-            return f"This command needs `{error.name}`. Install Keyclip with its extras, as keyclip[all]."
+            return missing_extra(error).detail
     raise error
 
 

@@ -1,4 +1,4 @@
-"""Runs the command's tasks as jobs, here or on a server."""
+"""Runs the command's work items as jobs, here or on a server."""
 
 import time
 from collections import deque
@@ -14,8 +14,8 @@ from keyclip.schemas.summary import Summary
 from keyclip.settings import Settings
 from keyclip.storage.checksums import remembered_sha256
 from keyclip.storage.output_folder import Read
-from keyclip_cli.batch.plan import Task
-from keyclip_cli.terminal import ShowProgress, say, show_job
+from keyclip_cli.batch.reporter import Reporter
+from keyclip_cli.batch.worklist import WorkItem
 
 # Enough to keep several workers busy, and few to leave behind when the command is stopped.
 _JOBS_ON_SERVER = 8
@@ -27,84 +27,85 @@ class Result(NamedTuple):
     """Its files. They last until the next result is asked for."""
 
 
-Ended = Iterator[tuple[Task, Result | KeyclipError | OSError]]
+Ended = Iterator[tuple[WorkItem, Result | KeyclipError | OSError]]
 
 
-class Summarizer(NamedTuple):
-    run: Callable[[Iterable[Task], ShowProgress], Ended]
+class Backend(NamedTuple):
+    """Where the work is done."""
+
+    run: Callable[[Iterable[WorkItem], Reporter], Ended]
     recipe: Callable[[], Recipe]
     sha256: Callable[[Path], str]
 
 
 @contextmanager
-def local_summarizer(settings: Settings) -> Iterator[Summarizer]:
+def local_backend(settings: Settings) -> Iterator[Backend]:
     from keyclip.engines.local.engine import LocalJob, local_engine
 
     with local_engine(settings) as engine:
 
-        def run(tasks: Iterable[Task], show: ShowProgress) -> Ended:
-            started: dict[str, Task] = {}
-            refused = deque[tuple[Task, KeyclipError | OSError]]()
+        def run(items: Iterable[WorkItem], reporter: Reporter) -> Ended:
+            started: dict[str, WorkItem] = {}
+            refused = deque[tuple[WorkItem, KeyclipError | OSError]]()
 
             def jobs() -> Iterator[LocalJob]:
-                for task in tasks:
+                for item in items:
                     try:
-                        job = engine.job(task.paths, task.options, names=task.names)
+                        job = engine.job(item.paths, item.options, names=item.names)
                     except (KeyclipError, OSError) as error:
-                        refused.append((task, error))
+                        refused.append((item, error))
                     else:
-                        started[job.state.id] = task
+                        started[job.state.id] = item
                         yield job
 
-            for job in engine.run(jobs(), partial(show_job, show)):
-                task = started.pop(job.state.id)
+            for job in engine.run(jobs(), reporter.progress):
+                item = started.pop(job.state.id)
                 error = job.state.error
-                yield task, error.error() if error else Result(given(job.summary), partial(engine.stream, job))
+                yield item, error.error() if error else Result(given(job.summary), partial(engine.stream, job))
                 engine.discard(job)
                 while refused:
                     yield refused.popleft()
             yield from refused
 
-        yield Summarizer(run, lambda: engine.recipe, partial(remembered_sha256, settings=settings))
+        yield Backend(run, lambda: engine.recipe, partial(remembered_sha256, settings=settings))
 
 
 @contextmanager
-def remote_summarizer(url: str, settings: Settings) -> Iterator[Summarizer]:
+def remote_backend(url: str, settings: Settings) -> Iterator[Backend]:
     from keyclip.client import Client, QueueFullError
 
     with Client(url, settings.client_key) as client:
 
-        def submit(task: Task, show: ShowProgress) -> str:
-            show("Uploading", 0)
+        def submit(item: WorkItem, reporter: Reporter) -> str:
+            reporter.uploading(item.names[0])
             is_waiting = False
             while True:
                 try:
-                    return client.submit(task.paths, task.options, names=task.names).id
+                    return client.submit(item.paths, item.options, names=item.names).id
                 except QueueFullError as refusal:
                     if not is_waiting:
                         is_waiting = True
-                        show("", 0)
-                        say("The server's queue is full. Waiting for room.")
+                        reporter.note("The server's queue is full. Waiting for room.")
                     time.sleep(refusal.retry_after_s)
 
-        def collect(task: Task, job_id: str, show: ShowProgress) -> Ended:
+        def collect(item: WorkItem, job_id: str, reporter: Reporter) -> Ended:
             try:
-                job = client.wait(job_id, partial(show_job, show))
+                job = client.wait(job_id, reporter.progress)
             except KeyclipError as error:
-                yield task, error
+                yield item, error
             else:
-                yield task, Result(given(job.result), partial(client.stream, job.id))
+                yield item, Result(given(job.result), partial(client.stream, job.id))
 
-        def run(tasks: Iterable[Task], show: ShowProgress) -> Ended:
-            submitted = deque[tuple[Task, str]]()
-            for task in tasks:
+        def run(items: Iterable[WorkItem], reporter: Reporter) -> Ended:
+            submitted = deque[tuple[WorkItem, str]]()
+            for item in items:
                 try:
-                    submitted.append((task, submit(task, show)))
+                    submitted.append((item, submit(item, reporter)))
                 except (KeyclipError, OSError) as error:
-                    yield task, error
+                    yield item, error
                 if len(submitted) == _JOBS_ON_SERVER:
-                    yield from collect(*submitted.popleft(), show)
-            for task, job_id in submitted:
-                yield from collect(task, job_id, show)
+                    yield from collect(*submitted.popleft(), reporter)
+            for item, job_id in submitted:
+                yield from collect(item, job_id, reporter)
 
-        yield Summarizer(run, cache(client.recipe), partial(remembered_sha256, settings=settings))
+        yield Backend(run, cache(client.recipe), partial(remembered_sha256, settings=settings))

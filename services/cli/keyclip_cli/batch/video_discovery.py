@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from keyclip.errors import KeyclipError
 from keyclip.file_suffixes import SIDECAR_SUFFIXES
-from keyclip.storage.output_folder import RECEIPT_PREFIX, OutputFolder
+from keyclip.storage.output_folder import MANIFEST_PREFIX, OutputFolder
 
 NOT_VIDEOS = "not videos"
 # Where operating systems and network drives keep deleted files and previews.
@@ -30,7 +29,7 @@ def walk(folder: Path, suffixes: frozenset[str], passed_over: Counter[str]) -> I
             yield parent
             return
         for path in entries:
-            if path in own or path.name.startswith(RECEIPT_PREFIX):
+            if path in own or path.name.startswith(MANIFEST_PREFIX):
                 passed_over["Keyclip's own"] += 1
             elif path.name.startswith(".") or path.name.lower() in _HIDDEN_NAMES:
                 passed_over["hidden"] += 1
@@ -42,16 +41,6 @@ def walk(folder: Path, suffixes: frozenset[str], passed_over: Counter[str]) -> I
                 passed_over["sidecars" if path.suffix.lower() in SIDECAR_SUFFIXES else NOT_VIDEOS] += 1
 
     return inside(folder)
-
-
-def check_is_file(video: Path) -> None:
-    video.stat()
-    if video.is_dir():
-        next(video.iterdir(), None)  # Raises why it cannot be read, if that is why it is here.
-    if not video.is_file():  # A pipe would block for ever.
-        raise KeyclipError(
-            "not_a_video", f"This is {'a folder' if video.is_dir() else 'no ordinary file'}, not a video."
-        )
 
 
 def _counting_order(path: Path) -> tuple[list[str], str]:

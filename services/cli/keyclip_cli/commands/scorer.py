@@ -1,24 +1,38 @@
+"""The `train`, `evaluate` and `study` commands, for the model that scores each second."""
+
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from typer import Argument, Option
 
-Dataset = Annotated[Path, Argument(metavar="DATASET", help="A folder of videos, each with a CSV of the same name.")]
+Dataset = Annotated[
+    Path, Argument(metavar="DATASET", help="A folder of videos, each with its labels in a CSV of the same name.")
+]
 Folds = Annotated[
     Path | None,
-    Option(metavar="FILE.tsv", help="Each `video`'s `fold`.", show_default="DATASET-folds.tsv, else four folds"),
+    Option(
+        metavar="FILE.tsv",
+        help="Columns `video` and `fold`: which videos are held out together.",
+        show_default="DATASET-folds.tsv, else four folds",
+    ),
 ]
 Trainable = Literal[
     "forest", "naive-bayes", "knn", "logistic-regression", "decision-tree", "balanced-forest", "xgboost"
 ]
+_TRAINABLE = ", ".join(get_args(Trainable))
 
 
 def train(
     dataset: Dataset,
-    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="A new file, for --model.")],
-    classifier: Annotated[Trainable, Option(help="The default forest, or one of the paper's six.")] = "forest",
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A new file, for `summarize --model`.")],
+    classifier: Annotated[Trainable, Option(metavar="NAME", help=f"One of {_TRAINABLE}.")] = "forest",
 ) -> None:
-    """Fit a model to your own labels."""
+    """Fit a model to your own labels.
+
+    Examples:
+      keyclip train labelled/ -o mine.npz
+      keyclip summarize ride.mp4 --model mine.npz
+    """
     from keyclip.settings import load_settings
     from keyclip_cli import scorer_training
 
@@ -27,10 +41,17 @@ def train(
 
 def evaluate(
     dataset: Dataset,
-    classifier: Annotated[Literal[Trainable, "label-free"], Option(help="Refitted in each fold.")] = "forest",
+    classifier: Annotated[
+        Literal[Trainable, "label-free"], Option(metavar="NAME", help=f"One of {_TRAINABLE}, or label-free.")
+    ] = "forest",
     folds: Folds = None,
 ) -> None:
-    """Measure how well a classifier's scores agree with the labels of videos that it has not seen."""
+    """Measure how well a classifier's scores agree with the labels of videos that it has not seen.
+
+    Examples:
+      keyclip evaluate labelled/
+      keyclip evaluate labelled/ --classifier xgboost
+    """
     from keyclip.settings import load_settings
     from keyclip_cli import scorer_training
 
@@ -42,7 +63,11 @@ def study(
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="For study.html and study.json.")],
     folds: Folds = None,
 ) -> None:
-    """Compare the paper's six classifiers on sound, picture and both."""
+    """Compare the paper's six classifiers on sound, picture and both.
+
+    Examples:
+      keyclip study labelled/ -o report
+    """
     from keyclip.settings import load_settings
     from keyclip_cli import scorer_training
 

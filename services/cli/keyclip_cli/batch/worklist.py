@@ -11,8 +11,8 @@ from pathlib import Path
 from keyclip.errors import KeyclipError
 from keyclip.file_suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from keyclip.options import Options, parse_options
-from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES
 from keyclip.storage.output_folder import OutputFolder
+from keyclip.video_files import LocalVideo, absolute, under_one_root, with_media_root
 from keyclip_cli.batch.clips_csv import read_clips
 from keyclip_cli.batch.video_discovery import walk
 
@@ -22,21 +22,10 @@ _MAX_QUERY_LETTERS = 40
 
 
 @dataclass(frozen=True)
-class Video:
-    path: Path
-    root: Path
-    """The folder that --media-root stands for: the one that was named, or the video's own."""
-    is_found: bool = False
-    """It was in a folder, and not named itself."""
+class WorkItem:
+    """What makes one result."""
 
-    @property
-    def name(self) -> str:
-        return _absolute(self.path).relative_to(_absolute(self.root)).as_posix()
-
-
-@dataclass(frozen=True)
-class Task:
-    videos: list[Video]
+    videos: list[LocalVideo]
     options: Options
     folder: OutputFolder
 
@@ -50,24 +39,24 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Plan:
-    tasks: list[Task]
+class Worklist:
+    items: list[WorkItem]
     index_folder: OutputFolder | None
     """Where index.csv goes, if a folder's videos each get a result."""
     passed_over: Counter[str] = field(default_factory=Counter)
 
 
-def plan_tasks(
+def make_worklist(
     named: Sequence[Path], output: Path | None, options: Options, clips: Path | None, *, combine: bool
-) -> Plan:
+) -> Worklist:
     passed_over, folders = Counter[str](), [path for path in named if path.is_dir()]
     suffixes = VIDEO_SUFFIXES | SOUND_SUFFIXES if options.transcribe else VIDEO_SUFFIXES
-    videos: list[Video] = []
+    videos: list[LocalVideo] = []
     for path in named:
         # With several arguments, a folder's own name keeps its videos apart from the others'.
-        root = path if path in folders and len(named) == 1 else _absolute(path).parent
+        root = path if path in folders and len(named) == 1 else absolute(path).parent
         found = walk(path, suffixes, passed_over) if path in folders else [path]
-        videos += [Video(one, root, is_found=path in folders) for one in found]
+        videos += [LocalVideo(file, root, is_found=path in folders) for file in found]
     if not videos:
         raise KeyclipError("not_a_video", f"There is no video in {', '.join(map(str, folders))}.")
     if clips and len(videos) > 1 and not combine:
@@ -76,32 +65,22 @@ def plan_tasks(
         options = parse_options(options.model_dump() | {"clips": read_clips(clips, [video.name for video in videos])})
 
     ending = f"-{_query_name(options.query)}" if options.query else ""
-    own_name = Path(_result_name(_absolute(named[0]).name if folders else named[0].stem, ending))
+    own_name = Path(_result_name(absolute(named[0]).name if folders else named[0].stem, ending))
     if combine or not (folders or len(named) > 1):
-        if len(videos) > MOST_VIDEOS:
-            raise TOO_MANY_FILES.error()
-        root = Path(os.path.commonpath([_absolute(video.root) for video in videos]))
+        videos = under_one_root(videos)
         folder = OutputFolder(output or (own_name if len(named) == 1 else Path(_result_name("combined", ending))))
-        return Plan(
-            [_task([Video(one.path, root, one.is_found) for one in videos], options, folder)], None, passed_over
-        )
+        return Worklist([WorkItem(videos, with_media_root(options, videos[0].root), folder)], None, passed_over)
     shared = Path(_result_name(_query_name(options.query))) if options.query else Path()
     output = output or (own_name if len(named) == 1 else shared)
     places = _result_places(videos)
-    tasks = [_task([one], options, OutputFolder(output / place)) for one, place in zip(videos, places, strict=True)]
-    return Plan(tasks, OutputFolder(output, "index") if folders else None, passed_over)
+    items = [
+        WorkItem([video], with_media_root(options, video.root), OutputFolder(output / place))
+        for video, place in zip(videos, places, strict=True)
+    ]
+    return Worklist(items, OutputFolder(output, "index") if folders else None, passed_over)
 
 
-def _task(videos: list[Video], options: Options, folder: OutputFolder) -> Task:
-    if options.needs_media_root:
-        root = options.media_root or str(videos[0].root)
-        # An address, or a Windows drive, is another machine's to resolve.
-        root = root if ":" in root[:12] or root.startswith("\\") else str(_absolute(Path(root).expanduser()))
-        options = parse_options(options.model_dump() | {"media_root": root})
-    return Task(videos, options, folder)
-
-
-def _result_places(videos: Sequence[Video]) -> list[Path]:
+def _result_places(videos: Sequence[LocalVideo]) -> list[Path]:
     """NAME.keyclip under each video's relative path. Where names repeat they keep their suffix, or get a number."""
     stems = Counter(Path(video.name).with_suffix("").as_posix().casefold() for video in videos if video.name != ".")
     places, taken = [], Counter[str]()
@@ -124,8 +103,3 @@ def _query_name(query: str) -> str:
     if " ".join(words) != query.lower():
         words.append(hashlib.sha256(query.encode()).hexdigest()[:6])
     return "-".join(["query", *words])
-
-
-def _absolute(path: Path) -> Path:
-    """Links are not followed, as the user knows a file by the link's name."""
-    return Path(os.path.abspath(path))  # noqa: PTH100

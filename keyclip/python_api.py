@@ -1,0 +1,141 @@
+"""`summarize()`, `extract_features()` and `Engine`: Keyclip on this machine, from Python."""
+
+import logging
+import weakref
+from collections.abc import Callable, Iterable
+from functools import partial
+from os import PathLike
+from typing import TYPE_CHECKING, Self
+
+from keyclip.engines.local.shared_engine import SharedEngine
+from keyclip.errors import KeyclipError, file_errors_translated, given
+from keyclip.python_arguments import read_options, read_path, read_settings, read_videos, split_settings
+from keyclip.schemas.job import Progress
+from keyclip.schemas.summary import Summary
+from keyclip.storage.output_folder import OutputFolder
+from keyclip.storage.result_replacement import check_room_for_result, store_result
+from keyclip.video_files import absolute, with_media_root
+
+if TYPE_CHECKING:
+    from keyclip.schemas.features import Features
+
+log = logging.getLogger(__name__)
+
+AnyPath = str | PathLike[str]
+OnProgress = Callable[[Progress], object]
+
+
+def summarize(
+    video: AnyPath | Iterable[AnyPath],
+    output: AnyPath | None = None,
+    *,
+    on_progress: OnProgress | None = None,
+    **options: object,
+) -> Summary:
+    """Find a video's key clips, and caption them.
+
+    Each call loads the models anew. For several calls, an `Engine` is quicker.
+
+    Arguments:
+        video: The path of a video. A list of paths gives one combined result.
+        output: A folder for summary.json, the keyframes, subtitles, the reel and any exports. An earlier result
+            there is treated as the command treats it. With None, nothing is written and no reel is rendered.
+        on_progress: Called in your thread with a `Progress`, whenever its `stage` or `fraction` changes.
+            What it raises stops the job, and reaches you unchanged.
+        **options: Any field of `keyclip.Options`, as in `duration=60` or `query="a red car"`, and any setting
+            that `Engine` takes, as in `model="label-free"`.
+
+    Returns:
+        The content of summary.json. Its `clips` have `start_s`, `end_s`, `score` and `caption`, and its `files`
+        are those in `output`.
+
+    Raises:
+        KeyclipError: An argument is wrong, a video cannot be used, `output` holds a file that would be lost, or
+            a package is not installed. `code` tells which, and `video` is the index of the one at fault.
+    """
+    settings, options = split_settings(options)
+    with Engine(**settings) as engine:
+        return engine.summarize(video, output, on_progress=on_progress, **options)
+
+
+def extract_features(video: AnyPath, *, on_progress: OnProgress | None = None, **options: object) -> "Features":
+    """Measure a video's sound and picture, second by second.
+
+    Arguments:
+        video: The path of a video.
+        on_progress: As for `summarize`.
+        **options: Options that bear on features, as in `audio_track=2`, and any setting that `Engine` takes.
+
+    Returns:
+        The features. `matrix` has a row for each second and the 224 columns of docs/features.md, `column(name)`
+        gives one of those, and `embedding` has a vector for each second's picture.
+
+    Raises:
+        KeyclipError: As for `summarize`.
+    """
+    settings, options = split_settings(options)
+    with Engine(**settings) as engine:
+        return engine.extract_features(video, on_progress=on_progress, **options)
+
+
+class Engine:
+    """Keeps the models loaded between calls, in processes that start when they are first needed.
+
+    Use it in a `with` block, or call `close`. Failing both, it closes when it is collected or Python exits.
+    Threads may share one: their calls take turns, and each uses every core. After a call that failed or was
+    interrupted, the next one works.
+
+    Arguments:
+        **settings: Any of docs/settings.md, in lower case and without `KEYCLIP_`, as in `model="mine.npz"`,
+            `captioner="my-captioner"` or `cache_dir="cache"`. The rest come from the environment.
+
+    Raises:
+        KeyclipError: A setting is wrong, or a package is not installed.
+    """
+
+    def __init__(self, **settings: object) -> None:
+        self._shared = SharedEngine(read_settings(settings))
+        weakref.finalize(self, self._shared.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop the processes and remove the scratch files. Calls in other threads raise `KeyclipError`."""
+        self._shared.close()
+
+    def summarize(
+        self,
+        video: AnyPath | Iterable[AnyPath],
+        output: AnyPath | None = None,
+        *,
+        on_progress: OnProgress | None = None,
+        **options: object,
+    ) -> Summary:
+        """As `keyclip.summarize`, but the settings are this engine's."""
+        chosen, videos = read_options(options), read_videos(video)
+        if output is None:
+            if chosen.export:
+                raise KeyclipError("invalid_option", "export: give an output folder for the files.")
+            with self._shared.finished_job(videos, chosen.model_copy(update={"reel": False}), on_progress) as job:
+                return given(job.summary).model_copy(update={"files": []})
+
+        folder, chosen = OutputFolder(absolute(read_path("output", output))), with_media_root(chosen, videos[0].root)
+        with file_errors_translated():
+            check_room_for_result(folder, chosen)
+        with self._shared.finished_job(videos, chosen, on_progress) as job, file_errors_translated():
+            summary, hashes = given(job.summary), [source.fingerprint for source in job.inputs.sources]
+            if kept_in := store_result(folder, summary, partial(self._shared.engine.stream, job), "", hashes):
+                log.warning("The result that was in %s is of another video. It is now in %s", folder.path, kept_in)
+        return summary
+
+    def extract_features(
+        self, video: AnyPath, *, on_progress: OnProgress | None = None, **options: object
+    ) -> "Features":
+        """As `keyclip.extract_features`, but the settings are this engine's."""
+        chosen, videos = read_options(options), read_videos(read_path("video", video))
+        with self._shared.finished_job(videos, chosen, on_progress, features_only=True) as job:
+            return self._shared.engine.features(job)
