@@ -9,6 +9,10 @@ _EXAMPLES = "Examples:"
 
 
 class CommandWithExamples(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = [parameter for parameter in self.params if isinstance(parameter, TyperArgument)]
+        return ["[OPTIONS]", *(("{}" if entry.required else "[{}]").format(entry.metavar) for entry in arguments)]
+
     def format_help(self, ctx: Any, formatter: Any) -> None:
         write_help(self, ctx, formatter)
 
