@@ -8,23 +8,26 @@ from keyclip.options import Options
 from keyclip.schemas.summary import Clip, SummarisedVideo, Summary
 from keyclip.settings import Settings
 from keyclip.storage.output_folder import OutputFolder
-from keyclip_cli.batch.backends import local_summarizer
-from keyclip_cli.batch.plan import plan_tasks
+from keyclip_cli.batch.backends import local_backend
+from keyclip_cli.batch.reporter import text_reporter
 from keyclip_cli.batch.run import summarize_all
+from keyclip_cli.batch.worklist import make_worklist
 from tests.support.output_folder_contents import files, index_of
 from tests.support.synthetic_videos import drifting, write_video
 
 
 @pytest.fixture(scope="module")
 def here():
-    with local_summarizer(Settings()) as started:
+    with local_backend(Settings()) as started:
         yield started
 
 
 @pytest.fixture(scope="module")
 def run(here):
     def summarize(*named, output=None, combine=False, by=here, **options):
-        return summarize_all(plan_tasks(named, output, Options(captions=False, **options), None, combine=combine), by)
+        worklist = make_worklist(named, output, Options(captions=False, **options), None, combine=combine)
+        with text_reporter() as reporter:
+            return summarize_all(worklist, by, reporter)
 
     return summarize
 
@@ -50,8 +53,8 @@ def cards(tmp_path, monkeypatch):
     ],
 )
 def test_a_query_has_its_own_default_folder(cards, tmp_path, named, combine, expected):
-    plan = plan_tasks([tmp_path / name for name in named], None, Options(query="Red car"), None, combine=combine)
-    assert str(plan.tasks[0].folder.path) == expected
+    worklist = make_worklist([tmp_path / name for name in named], None, Options(query="Red car"), None, combine=combine)
+    assert str(worklist.items[0].folder.path) == expected
 
 
 @pytest.mark.parametrize("named", ["file", "folder", "combined"])
@@ -89,7 +92,7 @@ def test_another_video_of_the_same_name_moves_the_result_aside(cards, run, tmp_p
     assert (folder / "reel.mp4").read_bytes() != (folder / "earlier-1/reel.mp4").read_bytes()
 
 
-def test_a_result_whose_receipt_names_no_video_is_told_by_its_summary(cards, run, tmp_path):
+def test_a_result_whose_manifest_names_no_video_is_told_by_its_summary(cards, run, tmp_path):
     for name, is_kept in ("ride.mp4", False), ("walk.mp4", True):
         video = SummarisedVideo(name=name, duration_s=3, width=2, height=2, scores=[])
         summary = Summary(videos=[video], clips=[Clip(start_s=0, end_s=1, score=1, reason="", keyframe=None)])
@@ -117,8 +120,8 @@ def test_the_index_keeps_results_that_a_run_did_not_replace(cards, run, here, tm
 
 
 def test_a_stopped_run_lists_what_it_has_finished(cards, run, here, tmp_path):
-    def stopped(tasks, show):
-        yield from here.run(list(tasks)[:1], show)
+    def stopped(items, reporter):
+        yield from here.run(list(items)[:1], reporter)
         raise KeyboardInterrupt
 
     shutil.copy(cards[1] / "ride.mp4", cards[0] / "walk.mp4")

@@ -10,14 +10,14 @@ import pytest
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.storage.output_folder import OutputFolder
-from keyclip_cli.batch.plan import plan_tasks
+from keyclip_cli.batch.worklist import make_worklist
 from tests.support.output_folder_contents import files
 
 
 def test_one_video_gets_the_named_folder_or_one_of_its_own_name(tmp_path):
     for output, expected in (None, "ride.keyclip"), (tmp_path, str(tmp_path)):
-        (task,) = plan_tasks([tmp_path / "ride.mp4"], output, Options(), None, combine=False).tasks
-        assert str(task.folder.path) == expected
+        (item,) = make_worklist([tmp_path / "ride.mp4"], output, Options(), None, combine=False).items
+        assert str(item.folder.path) == expected
 
 
 def test_a_second_result_replaces_the_first_and_leaves_other_files(tmp_path):
@@ -53,9 +53,9 @@ def test_a_server_cannot_write_outside_the_folder(tmp_path):
 def test_different_queries_never_share_a_folder(tmp_path):
     queries = ["C", "C++", "../C", "🐝", "🐞", "𠀀" * 99, "𠀀" * 100]
     video = tmp_path / f"{'é' * 125}.mp4"
-    plans = [plan_tasks([video], None, Options(query=query), None, combine=False) for query in queries]
-    for plan in plans:
-        (tmp_path / plan.tasks[0].folder.path).mkdir()
+    worklists = [make_worklist([video], None, Options(query=query), None, combine=False) for query in queries]
+    for worklist in worklists:
+        (tmp_path / worklist.items[0].folder.path).mkdir()
     assert len(list(tmp_path.iterdir())) == len(queries)
 
 
