@@ -16,7 +16,11 @@ from keyclip_renderer.clip_timing import Cut, playable_rate
 from keyclip_renderer.frame_fitting import black, fitted
 
 SOUND = PcmFormat(48_000, 2)
+# At each end of a clip, against clicks.
 _FADE_S = 0.005
+# Just under half, so that the next frame is taken only where it is nearer.
+_LOOK_AHEAD_FRAMES = 0.45
+_INT16_FULL_SCALE = 32_768
 
 
 def pictures(file: VideoFile, cuts: Sequence[Cut], canvas: Size) -> Iterator[av.VideoFrame]:
@@ -34,7 +38,7 @@ def pictures(file: VideoFile, cuts: Sequence[Cut], canvas: Size) -> Iterator[av.
 
 def _moments(cut: Cut) -> list[Moment]:
     """Looking a little ahead takes the nearest frame of an unsteady source, but never one past the clip's end."""
-    ahead_s = 0.45 / max(cut.reel_rate, playable_rate(cut.video.frame_rate))
+    ahead_s = _LOOK_AHEAD_FRAMES / max(cut.reel_rate, playable_rate(cut.video.frame_rate))
     start_s, last_s = cut.start_s, max(cut.clip.end_s - 2 * TIME_TOLERANCE_S, cut.clip.start_s)
     frame_s, from_s = float(1 / cut.reel_rate), min(cut.clip.start_s, cut.start_s)
     return [Moment(min(start_s + index * frame_s + ahead_s, last_s), from_s) for index in range(len(cut.reel_frames))]
@@ -47,4 +51,4 @@ def sound(reader: AudioReader, cut: Cut) -> Iterator[Floats]:
     for block in reader.blocks(cut.start_s, end - first):
         places = np.arange(done, done := done + len(block), dtype=np.float64)
         gain = (np.minimum(places, end - first - 1 - places) / (_FADE_S * SOUND.rate_hz)).clip(max=1)
-        yield (block * (gain / 32_768)[:, None]).astype(np.float32)
+        yield (block * (gain / _INT16_FULL_SCALE)[:, None]).astype(np.float32)

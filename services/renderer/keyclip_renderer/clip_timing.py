@@ -9,7 +9,8 @@ from keyclip.media.demuxer import TIME_TOLERANCE_S
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas.summary import Clip
 
-_RATE_RANGE = (10, 60)
+_PLAYABLE_RATE_RANGE = (10, 60)
+DEFAULT_RATE = Fraction(30)
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,13 @@ def frames_at(clip: Clip, rate: Fraction) -> range:
 
 def playable_rate(rate: Fraction) -> Fraction:
     """The rate itself, or the nearest whole multiple or fraction of it that plays smoothly anywhere."""
-    slowest, fastest = _RATE_RANGE
+    slowest, fastest = _PLAYABLE_RATE_RANGE
     return rate * math.ceil(slowest / rate) / math.ceil(rate / fastest)
 
 
 def plan_cuts(clips: Sequence[Clip], videos: Sequence[VideoInfo]) -> list[Cut]:
     """The reel has one steady rate: that of its fastest source."""
-    reel_rate = max((playable_rate(videos[clip.video].frame_rate) for clip in clips), default=Fraction(30))
+    reel_rate = max((playable_rate(videos[clip.video].frame_rate) for clip in clips), default=DEFAULT_RATE)
     cuts, start = [], 0
     for clip in clips:
         video = videos[clip.video]

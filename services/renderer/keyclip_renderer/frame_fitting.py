@@ -10,7 +10,9 @@ from keyclip.media.display import Display, Size, from_planes, planes
 from keyclip_renderer.clip_timing import Cut
 
 _LONG_SIDE, _SHORT_SIDE = 1920, 1080
-_BLACK = (16, 128, 128)
+_BLACK_YUV = (16, 128, 128)
+# Bars that only rounding has made would be a flaw, so a picture is stretched over a gap this small.
+_MOST_STRETCH_PX = 4
 
 
 def canvas_size(cuts: Sequence[Cut]) -> Size | None:
@@ -34,8 +36,7 @@ def fitted(frame: av.VideoFrame, display: Display, canvas: Size) -> av.VideoFram
     width, height = display.size(frame)
     scale = min(canvas[0] / width, canvas[1] / height)
     size = _even(width * scale), _even(height * scale)
-    # Bars that only rounding has made would be a flaw.
-    if all(whole - side <= 4 for side, whole in zip(size, canvas, strict=True)):
+    if all(whole - side <= _MOST_STRETCH_PX for side, whole in zip(size, canvas, strict=True)):
         return display.yuv(frame, canvas)
     framed = black(canvas)
     for plane, pixels, step in zip(planes(framed), planes(display.yuv(frame, size)), (1, 2, 2), strict=True):
@@ -46,7 +47,7 @@ def fitted(frame: av.VideoFrame, display: Display, canvas: Size) -> av.VideoFram
 
 def black(canvas: Size) -> av.VideoFrame:
     shapes = [(canvas[1] // step, canvas[0] // step) for step in (1, 2, 2)]
-    return from_planes([np.full(shape, level, np.uint8) for shape, level in zip(shapes, _BLACK, strict=True)])
+    return from_planes([np.full(shape, level, np.uint8) for shape, level in zip(shapes, _BLACK_YUV, strict=True)])
 
 
 def _shape(size: Size) -> float:

@@ -28,30 +28,35 @@ from keyclip_renderer.subtitle_cues import Cue, without_markup
 # a53cc would carry the source's closed captions along.
 X264_OPTIONS = {"preset": "veryfast", "crf": "23", "a53cc": "0"}
 AAC_BITS_PER_S = 128_000
+_AAC_PACKET_SAMPLES = 1024
+# The most that the MP4's index needs.
+_INDEX_BASE_BYTES = 8192
+_INDEX_BYTES_PER_PACKET = 36
+_INDEX_BYTES_PER_CHAPTER = 400
 _BT709_MATRIX = 1
 _MILLISECOND = Fraction(1, 1000)
 
-OpenVideo = Callable[[int], AbstractContextManager[VideoFile]]
+OpenVideoByIndex = Callable[[int], AbstractContextManager[VideoFile]]
 
 
-def write_reel(file: BinaryIO, cuts: Sequence[Cut], cues: Sequence[Cue], open_video: OpenVideo) -> None:
+def write_reel(file: BinaryIO, cuts: Sequence[Cut], cues: Sequence[Cue], open_video: OpenVideoByIndex) -> None:
     """`cues` are on the reel's timeline."""
     options = {"moov_size": str(_index_bytes(cuts, cues))}
     with av.open(file, "w", format="mp4", container_options=options) as container:
         tracks = _Tracks(container, cuts, cues)
         for video, group in groupby(cuts, lambda cut: cut.clip.video):
-            own = list(group)
-            with open_video(video) as source, AudioReader(source, own[0].video, SOUND) as reader:
-                pictures = clip_reader.pictures(source, own, tracks.canvas) if tracks.canvas else iter(())
-                for cut in own:
+            video_cuts = list(group)
+            with open_video(video) as source, AudioReader(source, video_cuts[0].video, SOUND) as reader:
+                pictures = clip_reader.pictures(source, video_cuts, tracks.canvas) if tracks.canvas else iter(())
+                for cut in video_cuts:
                     tracks.add(cut, pictures, clip_reader.sound(reader, cut), source.on_packet)
         tracks.flush()
 
 
 def _index_bytes(cuts: Sequence[Cut], cues: Sequence[Cue]) -> int:
     """Room for the index at the front, so that no second pass has to move the whole file."""
-    packets = cuts[-1].reel_frames.stop + cuts[-1].reel_span_s[1] * SOUND.rate_hz / 1024 + 2 * len(cues)
-    return 8192 + round(packets * 36) + 400 * len(cuts)
+    packets = cuts[-1].reel_frames.stop + cuts[-1].reel_span_s[1] * SOUND.rate_hz / _AAC_PACKET_SAMPLES + 2 * len(cues)
+    return _INDEX_BASE_BYTES + round(packets * _INDEX_BYTES_PER_PACKET) + _INDEX_BYTES_PER_CHAPTER * len(cuts)
 
 
 class _Tracks:

@@ -1,6 +1,7 @@
 """Captions and speech as WebVTT and SRT."""
 
 import html
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -46,17 +47,20 @@ def clip_cues(clip: Clip, transcripts: Mapping[int, Transcript]) -> list[Cue]:
     """On the source's timeline: what is said in the clip, or else its caption."""
     if clip.speech:
         return list(speech_cues(transcripts[clip.video].within(clip.start_s, clip.end_s)))
-    return [Cue(clip.start_s, clip.end_s, clip.caption)] if clip.caption else []
+    return list(caption_cues(clip.caption or "", clip.start_s, clip.end_s))
 
 
 def reel_cues(cuts: Sequence[Cut], transcripts: Mapping[int, Transcript]) -> list[Cue]:
     cues = []
     for cut in cuts:
         first_s, last_s = map(float, cut.reel_span_s)
+        if not cut.clip.speech:
+            cues += caption_cues(cut.clip.caption or "", first_s, last_s)
+            continue
         shift_s = first_s - cut.start_s
         for cue in clip_cues(cut.clip, transcripts):
-            start_s, end_s = (cue.start_s + shift_s, cue.end_s + shift_s) if cut.clip.speech else (first_s, last_s)
-            cues.append(cue._replace(start_s=max(start_s, first_s), end_s=min(end_s, last_s)))
+            start_s, end_s = max(cue.start_s + shift_s, first_s), min(cue.end_s + shift_s, last_s)
+            cues.append(cue._replace(start_s=start_s, end_s=end_s))
     return [cue for cue in cues if cue.end_s > cue.start_s]
 
 
@@ -65,6 +69,15 @@ def speech_cues(sentences: Iterable[Sentence]) -> Iterator[Cue]:
         for lines in lay_out(sentence.timed_words()):
             start_s, end_s = lines[0][0].start_s, lines[-1][-1].end_s
             yield Cue(start_s, min(end_s, start_s + LAYOUT.longest_s), *map(joined, lines))
+
+
+def caption_cues(caption: str, start_s: float, end_s: float) -> Iterator[Cue]:
+    """A caption shows for its whole clip. If two lines cannot hold it, its parts follow each other."""
+    words = Sentence(start_s=start_s, end_s=end_s, text=caption).timed_words()
+    parts = list(lay_out(words, longest_s=math.inf))
+    edges_s = [start_s, *(lines[0][0].start_s for lines in parts[1:]), end_s]
+    for index, lines in enumerate(parts):
+        yield Cue(edges_s[index], edges_s[index + 1], *map(joined, lines))
 
 
 def _for_vtt(text: str) -> str:

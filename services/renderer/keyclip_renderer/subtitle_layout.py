@@ -13,6 +13,7 @@ from keyclip.schemas.transcript import Word, joined, spread
 @dataclass(frozen=True)
 class Layout:
     longest_s: float = 7
+    """That a subtitle of speech stays on screen."""
     line_columns: int = 42
     """A Chinese character takes two, and a combining mark none."""
     punctuation_columns: int = 12
@@ -27,21 +28,21 @@ LAYOUT = Layout()
 Line = Sequence[Word]
 
 
-def lay_out(words: Iterable[Word]) -> Iterator[list[Line]]:
+def lay_out(words: Iterable[Word], longest_s: float = LAYOUT.longest_s) -> Iterator[list[Line]]:
     """Each subtitle as its one or two lines."""
     if unbreakable := list(_unbreakable(words)):
-        yield from _subtitles(unbreakable)
+        yield from _subtitles(unbreakable, longest_s)
 
 
-def _subtitles(words: Line) -> Iterator[list[Line]]:
+def _subtitles(words: Line, longest_s: float) -> Iterator[list[Line]]:
     length_s = words[-1].end_s - words[0].start_s
-    if (lines := _lines(words)) and (length_s <= LAYOUT.longest_s or len(words) == 1):
+    if (lines := _lines(words)) and (length_s <= longest_s or len(words) == 1):
         yield lines
         return
-    count = max(2, math.ceil(length_s / LAYOUT.longest_s), math.ceil(_columns(words) / (2 * LAYOUT.line_columns)))
+    count = max(2, math.ceil(length_s / longest_s), math.ceil(_columns(words) / (2 * LAYOUT.line_columns)))
     index = _best_break(words, range(1, len(words)), share=(count // 2) / count)
-    yield from _subtitles(words[:index])
-    yield from _subtitles(words[index:])
+    yield from _subtitles(words[:index], longest_s)
+    yield from _subtitles(words[index:], longest_s)
 
 
 def _lines(words: Line) -> list[Line]:

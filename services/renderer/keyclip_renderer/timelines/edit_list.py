@@ -11,13 +11,12 @@ from keyclip.media.display import Size
 from keyclip.media.video_info import STANDARD_RATES
 from keyclip.schemas.summary import Clip
 from keyclip.text_cleaning import one_line
-from keyclip_renderer.clip_timing import frames_at, playable_rate
+from keyclip_renderer.clip_timing import DEFAULT_RATE, frames_at, playable_rate
 from keyclip_renderer.clip_titles import clip_title
 from keyclip_renderer.timelines.media_locations import Location, locate
 from keyclip_renderer.timelines.source_streams import TimelineSource
 from keyclip_renderer.timelines.timecode import Timebase
 
-_DEFAULT_RATE = Fraction(30)
 _DEFAULT_SIZE = (1920, 1080)
 
 
@@ -95,7 +94,7 @@ def plan_edit_list(
     """The sequence counts frames as its fastest picture does."""
     used = {index: sources[index] for index in sorted({clip.video for clip in clips})}
     pictures = [source.video for source in used.values() if source.video.has_picture]
-    rate = max((_editing_rate(_cutting_rate(video.frame_rate)) for video in pictures), default=_DEFAULT_RATE)
+    rate = max((_editing_rate(_cutting_rate(video.frame_rate)) for video in pictures), default=DEFAULT_RATE)
     files = _media_files(used, media_root, rate)
     events, record_start = [], 0
     for number, clip in enumerate(clips, 1):
@@ -135,4 +134,4 @@ def _cutting_rate(frame_rate: Fraction) -> Fraction:
 def _editing_rate(rate: Fraction) -> Fraction:
     """The nearest standard rate that is a whole multiple or fraction of this one."""
     related = (standard for standard in sorted(STANDARD_RATES) if 1 in (standard / rate).as_integer_ratio())
-    return min(related, key=lambda standard: abs(standard - rate), default=_DEFAULT_RATE)
+    return min(related, key=lambda standard: abs(standard - rate), default=DEFAULT_RATE)
