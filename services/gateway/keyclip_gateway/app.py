@@ -17,10 +17,10 @@ from keyclip.monitoring.multiprocess_metrics import count_in, enrol, registry_of
 from keyclip.monitoring.worker_metrics import stamp_sent_tasks
 from keyclip.settings import Settings
 from keyclip_gateway.auth import Guard
-from keyclip_gateway.cleanup import tidy
+from keyclip_gateway.cleanup import clean_up
 from keyclip_gateway.error_responses import PROBLEM_RESPONSES, answer_errors_with_problems
 from keyclip_gateway.gateway_metrics import QueueCollector, RequestMetrics
-from keyclip_gateway.job_access import Jobs
+from keyclip_gateway.job_access import JobAccess
 from keyclip_gateway.listener import listen
 from keyclip_gateway.routes import health, jobs, page, paper_process, recipe, session, withdrawal
 from keyclip_gateway.webhooks import Webhooks
@@ -30,18 +30,18 @@ _DRAIN_S = 25
 
 
 def create_app(settings: Settings, metrics_dir: Path) -> FastAPI:
-    access = Jobs(settings)
+    job_access = JobAccess(settings)
 
-    def tidy_store() -> None:
-        tidy(access)
+    def clean_up_store() -> None:
+        clean_up(job_access)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        stops = [repeat(tidy_store), repeat(Webhooks(access.dispatcher).deliver_due, _WEBHOOKS_EVERY_S)]
+        stops = [repeat(clean_up_store), repeat(Webhooks(job_access.dispatcher).deliver_due, _WEBHOOKS_EVERY_S)]
         yield
         for stop in stops:
             stop.set()
-        await access.events.aclose()
+        await job_access.async_redis.aclose()
 
     # FastAPI's own /docs runs a CDN's script, which could read the key that the web page has stored.
     app = FastAPIOffline(
@@ -52,9 +52,9 @@ def create_app(settings: Settings, metrics_dir: Path) -> FastAPI:
         redoc_url=None,
         static_url="/assets/docs",
     )
-    app.state.jobs = access
+    app.state.job_access = job_access
     app.state.metrics = registry_of(metrics_dir)
-    app.state.metrics.register(QueueCollector(access.dispatcher))
+    app.state.metrics.register(QueueCollector(job_access.dispatcher))
     # The guard checks keys. This only tells /docs to ask for one.
     documented_key = [Depends(HTTPBearer(auto_error=False))] if settings.keys else []
     for router in (jobs.router, withdrawal.router, recipe.router, paper_process.router):
@@ -75,6 +75,6 @@ def run_gateway(settings: Settings, host: str, port: int, metrics_dir: Path) -> 
         app = create_app(settings, metrics_dir)
         log_as_json("gateway", settings)
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=_DRAIN_S))
-        app.state.jobs.is_stopping = lambda: server.should_exit
+        app.state.job_access.is_stopping = lambda: server.should_exit
         gc.freeze()  # A full collection of all that is imported would hold up every request.
         server.run([listener])

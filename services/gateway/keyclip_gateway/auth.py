@@ -74,7 +74,7 @@ class Guard:
         keys = {owner_of(key): key for key in media_cookie.signers(request.cookies, self._keys)}
         if len(keys) > 1:
             with suppress(RedisError):  # The route meets this too, and reports it.
-                job = await run_in_threadpool(request.app.state.jobs.dispatcher.jobs.get, job_id)
+                job = await run_in_threadpool(request.app.state.job_access.dispatcher.jobs.get, job_id)
                 if job and job.state.owner in keys:
                     return keys[job.state.owner]
         return next(iter(keys.values()), "")

@@ -19,10 +19,12 @@ from keyclip.schemas.job import JobRecord, now
 from keyclip.settings import Settings
 
 
-class Jobs:
+class JobAccess:
+    """The gateway's way to the job store and the queues."""
+
     def __init__(self, settings: Settings) -> None:
         self.dispatcher = Dispatcher(settings, patient=False)
-        self.events = redis.asyncio.Redis.from_url(
+        self.async_redis = redis.asyncio.Redis.from_url(
             redis_url(settings), socket_connect_timeout=TIMEOUT_S, max_connections=10_000
         )
         self.is_stopping: Callable[[], bool] = lambda: False
@@ -40,7 +42,7 @@ class Jobs:
             return job
         deadline_s = time.monotonic() + timeout_s
         with suppress(redis.ConnectionError):
-            async with self.events.pubsub() as events:
+            async with self.async_redis.pubsub() as events:
                 # Look only once the subscription is confirmed, so that an end in between is not missed.
                 await events.subscribe(finished_channel(job.state.id))
                 await events.get_message(timeout=TIMEOUT_S)
@@ -61,14 +63,14 @@ class Jobs:
                 self.dispatcher.storage.blobs.delete_under(prefix)
 
 
-async def _jobs(request: Request) -> Jobs:
-    jobs: Jobs = request.app.state.jobs
-    return jobs
+async def _job_access(request: Request) -> JobAccess:
+    job_access: JobAccess = request.app.state.job_access
+    return job_access
 
 
 async def _own_job(job_id: str, request: Request) -> JobRecord:
-    return await (await _jobs(request)).get(job_id, request.state.owner)
+    return await (await _job_access(request)).get(job_id, request.state.owner)
 
 
-AllJobs = Annotated[Jobs, Depends(_jobs)]
+AllJobs = Annotated[JobAccess, Depends(_job_access)]
 OwnJob = Annotated[JobRecord, Depends(_own_job)]

@@ -90,7 +90,9 @@ class _FormReader:
     def result(self) -> Form:
         if not self._ended:
             raise KeyclipError("bad_upload", "The form ends early, so the video may be incomplete. Send it again.")
-        fields = {name: [one.decode(errors="replace").strip() for one in sent] for name, sent in self._fields.items()}
+        fields = {
+            name: [value.decode(errors="replace").strip() for value in sent] for name, sent in self._fields.items()
+        }
         return Form(fields, [(name, digest.hexdigest()) for name, digest in self._files])
 
     def _on_header(self, data: bytes, start: int, end: int) -> None:
