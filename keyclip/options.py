@@ -30,7 +30,7 @@ Line = Annotated[str | None, Field(max_length=1000), AfterValidator(lambda text:
 class ClipEdit(BaseModel):
     """A clip that the user chose. Other fields are ignored, so that a result's clips can be sent back."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, json_schema_serialization_defaults_required=True)
 
     video: Annotated[int, Field(ge=0)] = 0
     start_s: Annotated[float, Field(ge=0, le=1e9)]
@@ -50,7 +50,9 @@ class ClipEdit(BaseModel):
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, json_schema_serialization_defaults_required=True
+    )
 
     preset: Literal["highlights", "events"] = "highlights"
     duration: Annotated[str | None, Field(description="Seconds (`60`), a share (`15%`) or `auto`.")] = None
@@ -93,7 +95,7 @@ class Options(BaseModel):
         except (ValueError, RecursionError):
             raise ValueError('give JSON, as in [{"start_s": 1.5, "end_s": 7}]') from None
 
-    @field_validator("export", mode="before")
+    @field_validator("export", mode="before", json_schema_input_type=tuple[ExportName, ...] | Literal["all"])
     @classmethod
     def _read_exports(cls, given: object) -> object:
         listed = ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)

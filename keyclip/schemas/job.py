@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal, get_args
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from keyclip.caption_corrections import Correction
 from keyclip.errors import Failure
@@ -27,12 +27,16 @@ def now() -> datetime:
 
 
 class Progress(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     stage: str
     fraction: float = Field(description="Of the whole job, from 0 to 1.")
     waiting: str | None = Field(default=None, description="Why the job cannot go on, as when the disk is full.")
 
 
 class JobBase(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     name: str
     status: Status = "queued"

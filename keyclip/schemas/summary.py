@@ -18,6 +18,8 @@ class SummarisedVideo(BaseModel):
 
 
 class Keyframe(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     time_s: float
     path: str
     blank: bool = False
@@ -28,6 +30,8 @@ class Keyframe(BaseModel):
 
 
 class Clip(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     video: int = 0
     start_s: float
     end_s: float
@@ -50,7 +54,9 @@ class Clip(BaseModel):
 
 
 class Summary(BaseModel):
-    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+    model_config = ConfigDict(
+        serialize_by_alias=True, validate_by_name=True, json_schema_serialization_defaults_required=True
+    )
 
     version: Literal[1] = Field(default=1, alias="schema")
     videos: list[SummarisedVideo]

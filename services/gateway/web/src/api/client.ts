@@ -1,7 +1,7 @@
 /** Calls of the public API. Each failure is an `ApiError` whose message is fit to show. */
 
 import { forgetKey, slotOf, useKey } from "./key";
-import type { Job, JobsPage, Options } from "./types";
+import type { GivenOptions, Job, JobPage, Session } from "./types";
 
 const JOBS_PER_PAGE = 10;
 const NO_ANSWER = "The server does not answer. Check your connection, and that Keyclip is running.";
@@ -53,7 +53,7 @@ function call<Answer>(method: string, path: string, details: Call = {}): Promise
   });
 }
 
-export function submit(files: File[], options: Partial<Options>, details: Call): Promise<Job> {
+export function submit(files: File[], options: GivenOptions, details: Call): Promise<Job> {
   const body = new FormData();
   for (const [name, value] of Object.entries(options)) if (typeof value !== "object") body.append(name, String(value));
   for (const file of files) body.append("file", file);
@@ -63,14 +63,14 @@ export function submit(files: File[], options: Partial<Options>, details: Call):
 export const withdrawSubmission = (details: Call) => call<null>("DELETE", "/submissions", details);
 
 export const listJobs = (cursor: string) =>
-  call<JobsPage>("GET", `/jobs?limit=${JOBS_PER_PAGE}&cursor=${encodeURIComponent(cursor)}`);
+  call<JobPage>("GET", `/jobs?limit=${JOBS_PER_PAGE}&cursor=${encodeURIComponent(cursor)}`);
 export const getJob = (id: string, waitS: number, signal: AbortSignal) =>
   call<Job>("GET", `/jobs/${id}?wait=${waitS}`, { signal });
 export const cancelJob = (id: string) => call<Job>("POST", `/jobs/${id}/cancel`);
 export const deleteJob = (id: string) => call<null>("DELETE", `/jobs/${id}`);
-export const recutJob = (id: string, body: Partial<Options>) => call<Job>("POST", `/jobs/${id}/recut`, { body });
+export const recutJob = (id: string, body: GivenOptions) => call<Job>("POST", `/jobs/${id}/recut`, { body });
 
-export const getSession = () => call<{ key_required: boolean }>("GET", "/session");
+export const getSession = () => call<Session>("GET", "/session");
 export const openSession = (key: string) => call<null>("POST", `/session?slot=${slotOf(key)}`, { key });
 export const closeSession = (key: string) => call<null>("DELETE", `/session?slot=${slotOf(key)}`, { key });
 

@@ -5,7 +5,7 @@ import { keepPreviousData, QueryClient, useMutation, useQuery } from "@tanstack/
 import { go, jobLink } from "../route";
 import { ApiError, cancelJob, closeSession, getJob, getSession, listJobs, openSession, recutJob } from "./client";
 import { onKeyForgotten, useKey, validKey } from "./key";
-import { isActive, type Job, type Options } from "./types";
+import { isActive, type Job, type GivenOptions } from "./types";
 
 export const RETRY_MS = 2000;
 const RENEW_COOKIE_MS = 3600_000;
@@ -80,7 +80,7 @@ export const useCancel = (id: string) => useMutation({ mutationFn: () => cancelJ
 /** Makes a new job from this one, and opens it. */
 export function useRecut(id: string, onMade?: (job: Job) => void) {
   return useMutation({
-    mutationFn: (options: Partial<Options>) => recutJob(id, options),
+    mutationFn: (options: GivenOptions) => recutJob(id, options),
     onSuccess: (job) => {
       onMade?.(job);
       rememberJob(job);

@@ -1,79 +1,24 @@
-/** The parts of the API's documents that the page reads. docs/api.md describes them. */
+/** Short names for the API's types, which `npm run types` generates into openapi.d.ts. */
 
-export interface Span {
-  video: number;
-  start_s: number;
-  end_s: number;
-}
+import type { components, paths } from "./openapi";
 
-export interface GivenClip extends Span {
-  /** The user's words. Null keeps what they wrote for this stretch before, and "" withdraws that. */
-  caption: string | null;
-}
+type Schemas = components["schemas"];
+type RecutRequest = NonNullable<paths["/v1/jobs/{job_id}/recut"]["post"]["requestBody"]>;
 
-export interface Options {
-  preset: "highlights" | "events";
-  duration: string | null;
-  max_clips: number | null;
-  min_clip: number | null;
-  max_clip: number | null;
-  captions: boolean;
-  beam_width: number;
-  transcribe: boolean;
-  language: string | null;
-  audio_track: number | null;
-  order: "recorded" | "given";
-  query: string | null;
-  clips: GivenClip[] | null;
-  reel: boolean;
-  export: string;
-}
+export type Job = Schemas["Job"];
+export type JobPage = Schemas["JobPage"];
+export type Session = Schemas["Session"];
+export type Summary = Schemas["Summary"];
+export type Video = Schemas["SummarisedVideo"];
+export type Clip = Schemas["Clip"];
+export type Options = Schemas["Options"];
 
-export interface Video {
-  name: string;
-  duration_s: number;
-  /** 0 for a sound-only file. */
-  width: number;
-  height: number;
-  scores: number[];
-}
+/** Options as they are sent, where each can be left out. */
+export type GivenOptions = RecutRequest["content"]["application/json"];
+export type GivenClip = NonNullable<GivenOptions["clips"]>[number];
 
-export interface Clip extends Span {
-  reason: string;
-  keyframe: { time_s: number; path: string } | null;
-  caption: string | null;
-  own_caption: boolean;
-  speech: string | null;
-  reel_start_s: number | null;
-  reel_end_s: number | null;
-}
-
-export interface Summary {
-  videos: Video[];
-  clips: Clip[];
-  text: string;
-  warnings: string[];
-  files: string[];
-}
-
-export interface Job {
-  id: string;
-  parent_id: string | null;
-  name: string;
-  status: "queued" | "running" | "succeeded" | "failed" | "canceled";
-  options: Options;
-  progress: { stage: string; fraction: number; waiting: string | null };
-  result: Summary | null;
-  error: { code: string; detail: string } | null;
-  created_at: string;
-}
-
+export type Span = Pick<Clip, "video" | "start_s" | "end_s">;
 export type JobWithResult = Job & { result: Summary };
-
-export interface JobsPage {
-  jobs: Job[];
-  next_cursor: string | null;
-}
 
 export const isActive = (job: Job) => job.status === "queued" || job.status === "running";
 

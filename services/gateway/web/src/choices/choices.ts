@@ -1,6 +1,6 @@
 /** What the form asks, and how that maps to the API's options. */
 
-import type { Options } from "../api/types";
+import type { GivenOptions, Options } from "../api/types";
 import { languageName } from "./languages";
 
 export const LENGTHS = {
@@ -40,14 +40,14 @@ export const DEFAULT_CHOICES: Choices = {
 };
 
 /** So that every download is there, also in a re-cut of a job from elsewhere. */
-export const EVERY_FILE = { reel: true, export: "all" };
+export const EVERY_FILE = { reel: true, export: "all" } as const;
 
 function duration({ length, amount, unit }: Choices): string | null {
   if (length !== "custom") return LENGTHS[length].duration;
   return unit === "%" ? `${Number(amount)}%` : String(Math.round(Number(amount) * (unit === "min" ? 600 : 10)) / 10);
 }
 
-export function toOptions(choices: Choices): Partial<Options> {
+export function toOptions(choices: Choices): GivenOptions {
   return {
     ...EVERY_FILE,
     ...(choices.length === "events"

@@ -5,12 +5,12 @@ import { create } from "zustand";
 import { submit, withdrawSubmission } from "../api/client";
 import { useKey } from "../api/key";
 import { mayPass, refreshJobs, rememberJob, RETRY_MS } from "../api/queries";
-import type { Options } from "../api/types";
+import type { GivenOptions } from "../api/types";
 import { go, jobLink, openJobId } from "../route";
 
 interface Order {
   files: File[];
-  options: Partial<Options>;
+  options: GivenOptions;
 }
 
 export interface Upload extends Order {
