@@ -51,7 +51,7 @@ def clip_cues(clip: Clip, transcripts: Mapping[int, Transcript]) -> list[Cue]:
 
 
 def reel_cues(cuts: Sequence[Cut], transcripts: Mapping[int, Transcript]) -> list[Cue]:
-    cues = []
+    cues: list[Cue] = []
     for cut in cuts:
         first_s, last_s = map(float, cut.reel_span_s)
         if not cut.clip.speech:
