@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from io import IOBase
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
@@ -38,8 +39,7 @@ def read_options(arguments: Mapping[str, object]) -> Options:
 
 
 def read_videos(video: object) -> list[LocalVideo]:
-    is_several = isinstance(video, Iterable) and not isinstance(video, str | bytes) and not hasattr(video, "read")
-    given = list(video) if is_several and isinstance(video, Iterable) else [video]
+    given = video if isinstance(video, Iterable) and not isinstance(video, str | bytes | IOBase) else [video]
     if not (paths := [read_path("video", entry) for entry in given]):
         raise KeyclipError("invalid_option", "video: the list is empty.")
     for index, path in enumerate(paths):

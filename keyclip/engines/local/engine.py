@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -93,12 +93,12 @@ class LocalEngine:
                 if not active:
                     return
                 for job in active.values():
-                    if job.state.finished and job.restarts < _MOST_RESTARTS and self._has_lost_files(job):
+                    if self._needs_restart(job):
                         self._restart(job)
                     self._start_tasks(job)
                     on_progress(view(job))
                 if ended := [job for job in active.values() if job.state.finished]:
-                    for job in ended:
+                    for job in filterfalse(self._needs_restart, ended):  # The cache can go between two yields.
                         self.storage.blobs.delete_under(scratch_prefix(job.state.id))
                         yield active.pop(job.state.id)
                     self._evict(active.values())
@@ -144,8 +144,10 @@ class LocalEngine:
             self.storage.link_video(source, path)
         self._plan(job)
 
-    def _has_lost_files(self, job: LocalJob) -> bool:
-        """As when the cache folder is deleted while it runs, or another engine evicts what it needs."""
+    def _needs_restart(self, job: LocalJob) -> bool:
+        """It ended without some of its files: the cache folder was deleted, or another engine evicted them."""
+        if not job.state.finished or job.restarts == _MOST_RESTARTS:
+            return False
         is_artifact_gone = job.state.error is not None and job.state.error.code == "features_missing"
         return is_artifact_gone or not all(map(self.storage.is_linked, job.inputs.sources))
 
