@@ -3,7 +3,7 @@
 import errno
 import logging
 
-from keyclip.errors import DISK_FULL, Failure, KeyclipError
+from keyclip.errors import DISK_FULL, Failure, KeyclipError, missing_extra
 
 log = logging.getLogger(__name__)
 
@@ -11,6 +11,8 @@ log = logging.getLogger(__name__)
 def as_failure(error: Exception, job_id: str, step_name: str) -> Failure:
     if isinstance(error, KeyclipError):
         return error.failure
+    if isinstance(error, ModuleNotFoundError):
+        return missing_extra(error).failure
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return DISK_FULL
     log.error("Job %s failed in its %s step", job_id, step_name, exc_info=error)

@@ -13,6 +13,7 @@ from keyclip.storage.pinned_file import file_version, open_pinned
 _STORED_FROM_BYTES = 20_000_000
 # File systems keep times in steps, FAT's the longest. Within one step, a file can change and keep its times.
 _TIME_STEP_NS = 2 * 10**9
+_MOST_KNOWN = 10_000
 
 _known: dict[Path, str] = {}
 
@@ -23,8 +24,10 @@ def remembered_sha256(path: Path, settings: Settings) -> str:
         version = file_version(file.fileno())
         name = hashlib.sha256(ascii([path.resolve(), version]).encode()).hexdigest()
         note = settings.artifact_cache_dir / "features" / "digests" / name
-        if note in _known:
-            return _known[note]
+        if known := _known.get(note):
+            return known
+        if len(_known) >= _MOST_KNOWN:  # An engine can live for months.
+            _known.clear()
         with suppress(FileNotFoundError):
             return _known.setdefault(note, note.read_text())
         is_settled = abs(time.time_ns() - version.changed_ns) > _TIME_STEP_NS
