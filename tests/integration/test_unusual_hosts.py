@@ -12,6 +12,7 @@ from harness.servers import Cluster, serving
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
+from keyclip.pipeline.table import steps_of
 from keyclip.schemas.job import SERVICES
 from tests.support.repository_paths import ROOT
 from tests.support.synthetic_videos import stamped, write_video
@@ -34,7 +35,8 @@ def test_serve_runs_a_job_when_its_processes_are_spawned(tmp_path):
         job = client.summarize(write_video(tmp_path / "small.mp4", stamped, 2))
         metrics = httpx.get(f"{server.url}/metrics").text
     assert job.result.clips[0].caption
-    assert 'keyclip_queue_wait_seconds_count{service="classifier"} 2.0' in metrics
+    classifier_steps = sum(step.service == "classifier" for step in steps_of(Options()))
+    assert f'keyclip_queue_wait_seconds_count{{service="classifier"}} {classifier_steps}.0' in metrics
     assert f'"job_id": "{job.id}"' in next(line for line in log.read_text().splitlines() if "Task ended" in line)
     assert [line for line in log.read_text().splitlines() if not line.startswith("{")] == []
 
@@ -57,8 +59,9 @@ def test_a_cpu_quota_bounds_processes_and_threads():
         pytest.skip("needs a mount namespace, to show a process a quota")
     script = """
 from keyclip.settings import Settings
-from keyclip.steps import Context, Worker
-Worker("speech", Context(Settings(), None, None, None))
+from keyclip.pipeline.runner import StepRunner
+from keyclip.storage.job_storage import JobStorage
+StepRunner("speech", JobStorage(Settings(), None, None))
 import torch
 print(Settings().feature_processes, torch.get_num_threads())
 """
