@@ -14,7 +14,7 @@ FPS = 5
 
 
 @dataclass(frozen=True)
-class Event:
+class PlantedEvent:
     start_s: float
     end_s: float
     size_px: tuple[int, int]
@@ -25,7 +25,7 @@ class Event:
         return clip.start_s < self.end_s and self.start_s < clip.end_s
 
 
-def plan_events(duration_s: int, count: int, seed: int) -> list[Event]:
+def plan_events(duration_s: int, count: int, seed: int) -> list[PlantedEvent]:
     """Each lasts 2 to 20 s. They are 3% to 12% of the picture wide, and one in five stands still."""
     rng, share_s, events = np.random.default_rng(seed), duration_s / count, []
     for index in range(count):
@@ -35,11 +35,11 @@ def plan_events(duration_s: int, count: int, seed: int) -> list[Event]:
         first, last = (tuple(rng.uniform(0.1, 0.9, 2) * SIZE) for _ in range(2))
         red, green, blue = rng.integers(0, 256, 3).tolist()
         path_px = (first, first if rng.random() < 0.2 else last)
-        events.append(Event(start_s, start_s + length_s, (width, int(width * 1.6)), (red, green, blue), path_px))
+        events.append(PlantedEvent(start_s, start_s + length_s, (width, int(width * 1.6)), (red, green, blue), path_px))
     return events
 
 
-def frames(duration_s: int, events: Sequence[Event], seed: int) -> Iterator[Pixels]:
+def frames(duration_s: int, events: Sequence[PlantedEvent], seed: int) -> Iterator[Pixels]:
     """A yard with sensor noise, swaying leaves, drifting daylight and a burnt-in clock."""
     rng = np.random.default_rng(seed)
     yard = cv2.resize(rng.integers(70, 170, (9, 16, 3), np.uint8), SIZE, interpolation=cv2.INTER_CUBIC)
@@ -64,7 +64,7 @@ def frames(duration_s: int, events: Sequence[Event], seed: int) -> Iterator[Pixe
         yield cv2.putText(picture, clock, (8, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.4, (255, 255, 255))
 
 
-def count_found(events: Sequence[Event], clips: Sequence[Clip]) -> tuple[int, int]:
+def count_found(events: Sequence[PlantedEvent], clips: Sequence[Clip]) -> tuple[int, int]:
     """Events that some clip shows, and clips that show no event."""
     found = sum(any(event.overlaps(clip) for clip in clips) for event in events)
     return found, sum(not any(event.overlaps(clip) for event in events) for clip in clips)

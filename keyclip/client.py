@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 from keyclip.errors import CANCELED, KeyclipError
 from keyclip.options import Options
 from keyclip.schemas.job import Job, JobPage
-from keyclip.storage.pinned_file import open_pinned
+from keyclip.storage.file_change_guard import open_pinned
 from keyclip.text_cleaning import printable
 
 _PROGRESS_EVERY_S = 0.5

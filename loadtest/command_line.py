@@ -16,7 +16,7 @@ from keyclip_cli import terminal
 from loadtest import request_results, study_runner
 from loadtest.html_report import write_report
 from loadtest.machine_usage import describe_machine
-from loadtest.request_plan import DEFAULT_REQUESTS, LENGTHS_S, Plan, Profile
+from loadtest.request_plan import DEFAULT_REQUESTS, LENGTHS_S, Profile, RequestPlan
 from loadtest.target_server import Target, target_at
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -46,7 +46,7 @@ def study(
     if height % 2:
         raise BadParameter("H.264 needs an even height.", param_hint="--height")
     target = target_at(server, load_settings(), allow_remote=allow_remote) if server else None
-    wanted = Plan(
+    wanted = RequestPlan(
         profile=profile,
         requests=requests or DEFAULT_REQUESTS[profile],
         seed=seed,
@@ -67,7 +67,7 @@ def study(
         raise KeyclipError("unavailable", f"A study is running in {folder}. Give another folder with -o.") from None
 
 
-def _go_on(plan: Plan, folder: Path, target: Target | None, limits: study_runner.Limits) -> None:
+def _go_on(plan: RequestPlan, folder: Path, target: Target | None, limits: study_runner.Limits) -> None:
     rows = request_results.read_rows(folder)
     try:
         if request_results.unfinished(plan, rows):

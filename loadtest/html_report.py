@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 
 from harness import measurement
 from loadtest import paper_figures, report_plots
-from loadtest.request_plan import LENGTHS_S, Plan
-from loadtest.request_results import SUCCEEDED, Level, Row, column, levels_of, levels_with_gain, succeeded
+from loadtest.request_plan import LENGTHS_S, RequestPlan
+from loadtest.request_results import SUCCEEDED, Level, RequestRow, column, levels_of, levels_with_gain, succeeded
 
 REPORT_FILE = "report.html"
 
@@ -27,7 +27,7 @@ class Section(NamedTuple):
     plots: dict[str, Figure]
 
 
-def write_report(plan: Plan, rows: Sequence[Row], folder: Path) -> Path:
+def write_report(plan: RequestPlan, rows: Sequence[RequestRow], folder: Path) -> Path:
     rows = sorted(rows, key=lambda row: row.number)
     good, sections = succeeded(rows), []
     if good and plan.profile == "concurrent":
@@ -59,11 +59,11 @@ def _number(value: float | None) -> str:
     return "" if value is None else f"{value:.3f}" if value < 1 else f"{value:.2f}"
 
 
-def _mean(rows: Sequence[Row], name: str) -> str:
+def _mean(rows: Sequence[RequestRow], name: str) -> str:
     return _number(fmean(values)) if (values := column(rows, name)) else "not measured"
 
 
-def _requests(rows: Sequence[Row], plan: Plan) -> Section:
+def _requests(rows: Sequence[RequestRow], plan: RequestPlan) -> Section:
     table = [["Measure", "Mean", "SD", "Most", "Paper's mean", "Paper's SD", "Paper's most"]]
     for name, (title, theirs) in paper_figures.MEASURES.items():
         values = column(rows, name)
@@ -78,7 +78,7 @@ def _requests(rows: Sequence[Row], plan: Plan) -> Section:
     return Section("Requests", note, table, {"requests.png": report_plots.per_request(rows), "stages.png": stages})
 
 
-def _beam_widths(rows: Sequence[Row]) -> Section:
+def _beam_widths(rows: Sequence[RequestRow]) -> Section:
     widths = sorted({row.beam_width for row in rows})
     groups = {width: [row for row in rows if row.beam_width == width] for width in widths}
     table = [["Beam width", "Requests", "Words", "Time, s", "Paper's words", "Paper's time, s"]]

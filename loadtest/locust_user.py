@@ -19,7 +19,7 @@ from keyclip.options import Options
 from keyclip.schemas.job import Job, now
 from loadtest.machine_usage import machine_use
 from loadtest.request_plan import Draw
-from loadtest.request_results import STAGES, Row
+from loadtest.request_results import STAGES, RequestRow
 from loadtest.target_server import Target
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ class Load:
     """What the users share."""
 
     target: Target
-    record: Callable[[Row], None]
+    record: Callable[[RequestRow], None]
     patience_s: float
     deadline_s: float
     """No request starts after it."""
@@ -68,7 +68,7 @@ class Uploader(User):
         facts |= {"video_mb": video.stat().st_size / 1e6} | _measured(self._job, total_s)
         facts |= use if self.load.target.is_local else {}
         facts |= {"server_mb": gauge()} if (gauge := self.load.target.memory_mb) else {}
-        self.load.record(Row.model_validate(draw._asdict() | facts))
+        self.load.record(RequestRow.model_validate(draw._asdict() | facts))
         video.unlink()
         if job := self._job:
             with suppress(KeyclipError):  # The study looks for leftovers when it ends.

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from loadtest import paper_figures
-from loadtest.request_results import STAGES, Level, Row, column, succeeded
+from loadtest.request_results import STAGES, Level, RequestRow, column, succeeded
 
 _USE = {"cpu_percent": "CPU", "gpu_percent": "GPU", "memory_percent": "Memory"}
 
@@ -25,7 +25,7 @@ def _finish(axes: Axes, **labels: object) -> None:
         axes.legend(fontsize=9, ncols=3, loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderpad=0)
 
 
-def per_request(rows: Sequence[Row]) -> Figure:
+def per_request(rows: Sequence[RequestRow]) -> Figure:
     server_mb = column(rows, "server_mb")
     figure = _figure(10 if server_mb else 8)
     rate, total, use, *_ = panels = figure.subplots(4 if server_mb else 3, sharex=True)
@@ -50,7 +50,7 @@ def per_request(rows: Sequence[Row]) -> Figure:
     return figure
 
 
-def by_stage(rows: Sequence[Row], *, beside_paper: bool) -> Figure:
+def by_stage(rows: Sequence[RequestRow], *, beside_paper: bool) -> Figure:
     figure = _figure(4.2)
     means, spreads = figure.subplots(1, 2, sharey=True)
     times_s = {stage: values for stage in STAGES if (values := column(rows, f"{stage}_s"))}
@@ -70,7 +70,7 @@ def by_stage(rows: Sequence[Row], *, beside_paper: bool) -> Figure:
     return figure
 
 
-def by_beam_width(groups: dict[int, list[Row]]) -> Figure:
+def by_beam_width(groups: dict[int, list[RequestRow]]) -> Figure:
     figure = _figure(3.8)
     lengths, times, both = figure.subplots(1, 3)
     words = [column(rows, "caption_words") for rows in groups.values()]

@@ -23,7 +23,7 @@ class Draw(NamedTuple):
     beam_width: int
 
 
-class Plan(BaseModel):
+class RequestPlan(BaseModel):
     format: Literal[1] = 1
     id: str = Field(default_factory=lambda: uuid.uuid4().hex[:12])
     profile: Profile
@@ -40,10 +40,14 @@ class Plan(BaseModel):
         """Begins the name of each of its jobs, and of no one else's."""
         return f"study-{self.id}-"
 
-    def differences(self, other: "Plan") -> list[str]:
+    def differences(self, other: "RequestPlan") -> list[str]:
         """What keeps one from going on with the other. More requests only lengthen a sequential study."""
         free = {"id", "machines"} | ({"requests"} if self.profile != "concurrent" else set())
-        return [name for name in Plan.model_fields if name not in free and getattr(self, name) != getattr(other, name)]
+        return [
+            name
+            for name in RequestPlan.model_fields
+            if name not in free and getattr(self, name) != getattr(other, name)
+        ]
 
     def levels(self) -> list[list[Draw]]:
         """The requests, by the number of users that make them."""

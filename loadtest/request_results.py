@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from keyclip.errors import KeyclipError, describe_invalid
 from keyclip.storage.blobs import whole_file
-from loadtest.request_plan import Draw, Plan
+from loadtest.request_plan import Draw, RequestPlan
 
 PLAN_FILE, ROWS_FILE, LOCK_FILE = "study.json", "requests.csv", ".lock"
 STAGES = ("save", "extract_features", "classify", "cluster", "drop", "caption", "render")
@@ -21,7 +21,7 @@ _GAIN = 1.1
 _LEVELS_WITHOUT_GAIN = 2
 
 
-class Row(BaseModel):
+class RequestRow(BaseModel):
     """None is written as an empty cell: what a failed request did not reach, or a machine cannot measure."""
 
     number: int
@@ -62,17 +62,17 @@ class Row(BaseModel):
         return self.total_s - (self.render_s or 0)
 
 
-def column(rows: Iterable[Row], name: str) -> list[float]:
+def column(rows: Iterable[RequestRow], name: str) -> list[float]:
     return [value for row in rows if (value := getattr(row, name)) is not None]
 
 
-def succeeded(rows: Iterable[Row]) -> list[Row]:
+def succeeded(rows: Iterable[RequestRow]) -> list[RequestRow]:
     return [row for row in rows if row.outcome == SUCCEEDED]
 
 
 class Level(NamedTuple):
     users: int
-    rows: list[Row]
+    rows: list[RequestRow]
 
     @property
     def jobs_per_s(self) -> float:
@@ -84,7 +84,7 @@ class Level(NamedTuple):
         return len(succeeded(self.rows)) / open_s
 
 
-def levels_of(rows: Sequence[Row]) -> list[Level]:
+def levels_of(rows: Sequence[RequestRow]) -> list[Level]:
     return [Level(users, [row for row in rows if row.users == users]) for users in sorted({row.users for row in rows})]
 
 
@@ -94,7 +94,7 @@ def levels_with_gain(levels: Sequence[Level]) -> Sequence[Level]:
     return next(levels[:end] for end, level in enumerate(levels, 1) if level.jobs_per_s * _GAIN >= best)
 
 
-def unfinished(plan: Plan, rows: Sequence[Row]) -> list[Draw]:
+def unfinished(plan: RequestPlan, rows: Sequence[RequestRow]) -> list[Draw]:
     """The first level's requests that have no row. None once two doublings of the users have gained nothing."""
     done = {row.number for row in rows}
     for draws in plan.levels():
@@ -106,11 +106,11 @@ def unfinished(plan: Plan, rows: Sequence[Row]) -> list[Draw]:
     return []
 
 
-def open_plan(folder: Path, wanted: Plan) -> Plan:
+def open_plan(folder: Path, wanted: RequestPlan) -> RequestPlan:
     """The folder's own plan, if it asks for the same. A folder that holds anything else is left alone."""
     if (path := folder / PLAN_FILE).exists():
         try:
-            stored = Plan.model_validate_json(path.read_text("utf-8-sig"))
+            stored = RequestPlan.model_validate_json(path.read_text("utf-8-sig"))
         except ValidationError as error:
             raise KeyclipError("bad_study", f"{path} is no plan of this version. {describe_invalid(error)}") from None
         if names := stored.differences(wanted):
@@ -122,26 +122,26 @@ def open_plan(folder: Path, wanted: Plan) -> Plan:
     return wanted
 
 
-def save_plan(folder: Path, plan: Plan) -> None:
+def save_plan(folder: Path, plan: RequestPlan) -> None:
     with whole_file(folder / PLAN_FILE) as file:
         file.write(plan.model_dump_json(indent=1).encode())
 
 
-def read_rows(folder: Path) -> list[Row]:
+def read_rows(folder: Path) -> list[RequestRow]:
     if not (path := folder / ROWS_FILE).exists():
         return []
     reader = csv.DictReader(path.read_text("utf-8-sig", "replace").splitlines())
     try:
-        if reader.fieldnames != list(Row.model_fields):
+        if reader.fieldnames != list(RequestRow.model_fields):
             raise KeyclipError("bad_study", f"{path} has other columns than the study wrote. Undo the change.")
-        return [Row.model_validate({name: cell for name, cell in cells.items() if cell}) for cells in reader]
+        return [RequestRow.model_validate({name: cell for name, cell in cells.items() if cell}) for cells in reader]
     except ValidationError as error:
         raise KeyclipError("bad_study", f"{path}, line {reader.line_num}: {describe_invalid(error)}") from None
 
 
-def save_rows(folder: Path, rows: Iterable[Row]) -> None:
+def save_rows(folder: Path, rows: Iterable[RequestRow]) -> None:
     """Whole or not at all, so that no stop can tear a row."""
-    writer = csv.DictWriter(text := io.StringIO(), list(Row.model_fields))
+    writer = csv.DictWriter(text := io.StringIO(), list(RequestRow.model_fields))
     writer.writeheader()
     for row in sorted(rows, key=lambda row: row.number):
         cells = row.model_dump(mode="json").items()

@@ -20,7 +20,7 @@ from keyclip.media.stream_choice import inspect
 from keyclip.settings import Settings
 from keyclip.storage.blobs import whole_file
 from keyclip_cli.terminal import warn
-from loadtest.request_plan import Plan
+from loadtest.request_plan import RequestPlan
 
 FPS = 30
 SEGMENTS = 20
@@ -40,7 +40,7 @@ def _picture_bits_per_s(height: int) -> int:
 
 
 class Pool:
-    def __init__(self, plan: Plan, folder: Path) -> None:
+    def __init__(self, plan: RequestPlan, folder: Path) -> None:
         self._plan, self._folder = plan, folder
         self._size = (2 * round(plan.height * 8 / 9), plan.height)
 
@@ -107,7 +107,7 @@ def _video_file(path: Path) -> VideoFile:
 
 def _has_picture(path: Path) -> bool:
     try:
-        return inspect(_video_file(path), sound_will_do=False).has_picture
+        return inspect(_video_file(path), allow_audio_only=False).has_picture
     except KeyclipError as error:
         warn(f"{path} is left out. {error.detail}")
         return False

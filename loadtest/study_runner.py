@@ -16,8 +16,8 @@ from harness.servers import Server, serving, wait_until
 from keyclip.errors import KeyclipError
 from keyclip_cli.terminal import say, warn
 from loadtest.locust_user import Load, Swarm
-from loadtest.request_plan import Draw, Plan
-from loadtest.request_results import Row, save_rows, unfinished
+from loadtest.request_plan import Draw, RequestPlan
+from loadtest.request_results import RequestRow, save_rows, unfinished
 from loadtest.segment_pool import SEGMENT_S, SEGMENTS, Pool, bytes_per_s
 from loadtest.target_server import Target
 from loadtest.video_splicing import write_video
@@ -37,7 +37,7 @@ class Limits:
     request_s: float
 
 
-def videos_at_once(plan: Plan, folder: Path, limits: Limits) -> int:
+def videos_at_once(plan: RequestPlan, folder: Path, limits: Limits) -> int:
     room_bytes = min(limits.disk_gb * 1e9, shutil.disk_usage(folder).free)
     pool_bytes, video_bytes = (bytes_per_s(plan.height) * s for s in (SEGMENTS * SEGMENT_S, _COPIES * plan.longest_s))
     if room_bytes < (needed_bytes := pool_bytes + video_bytes * plan.levels()[-1][0].users):
@@ -46,12 +46,12 @@ def videos_at_once(plan: Plan, folder: Path, limits: Limits) -> int:
     return int((room_bytes - pool_bytes) / video_bytes) if plan.profile == "concurrent" else 1
 
 
-def run(plan: Plan, folder: Path, rows: list[Row], target: Target | None, limits: Limits) -> None:
+def run(plan: RequestPlan, folder: Path, rows: list[RequestRow], target: Target | None, limits: Limits) -> None:
     """Adds to `rows`, and to their file, as each request ends. Without a target it starts a server."""
     deadline_s, most = time.monotonic() + 3600 * limits.hours, videos_at_once(plan, folder, limits)
     pool, passing = Pool(plan, folder / SCRATCH / "segments"), folder / SCRATCH / "passing"
 
-    def record(row: Row) -> None:
+    def record(row: RequestRow) -> None:
         if row.number == _WARM_UP.number:
             return
         rows.append(row)
@@ -97,13 +97,13 @@ def _await_ready(target: Target) -> None:
         raise KeyclipError("unavailable", f"{target.url} is not ready. Its /readyz says why.") from None
 
 
-def _delete_jobs(plan: Plan, target: Target) -> None:
+def _delete_jobs(plan: RequestPlan, target: Target) -> None:
     with target.client() as client:
         for job in [job for job in client.jobs() if job.name.startswith(plan.job_prefix)]:
             client.delete(job.id)
 
 
-def _tidy_up(plan: Plan, target: Target) -> None:
+def _tidy_up(plan: RequestPlan, target: Target) -> None:
     try:
         _delete_jobs(plan, target)
     except KeyclipError:

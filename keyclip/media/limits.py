@@ -16,9 +16,9 @@ def too_long(settings: Settings) -> KeyclipError:
     return KeyclipError("too_long", detail + "KEYCLIP_MAX_DURATION_HOURS.")
 
 
-def check_video(video: VideoInfo, settings: Settings, *, sound_will_do: bool) -> None:
+def check_video(video: VideoInfo, settings: Settings, *, allow_audio_only: bool) -> None:
     check_size(video.width, video.height, settings)
     if video.duration_s > settings.max_duration_s:
         raise too_long(settings)
-    if not (video.has_picture or sound_will_do):
+    if not (video.has_picture or allow_audio_only):
         raise SOUND_ONLY.error()

@@ -45,9 +45,11 @@ class ChunkTuning:
 CHUNKS = ChunkTuning()
 
 
-def probe(file: VideoFile, pcm: Writable, *, sound_will_do: bool = False, audio_track: int | None = None) -> VideoInfo:
+def probe(
+    file: VideoFile, pcm: Writable, *, allow_audio_only: bool = False, audio_track: int | None = None
+) -> VideoInfo:
     """Describe a video, and write its audio to `pcm`. `audio_track` counts from 1, and is then used alone."""
-    video = inspect(file, sound_will_do=sound_will_do, audio_track=audio_track)
+    video = inspect(file, allow_audio_only=allow_audio_only, audio_track=audio_track)
     with file.open() as demuxer:
         container = demuxer.container
         tracks, *fallbacks = track_groups(container, audio_track) or [[]]

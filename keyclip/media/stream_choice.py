@@ -23,10 +23,10 @@ _MOST_STILLS = 5
 NO_AUDIO = Failure(code="undecodable", detail="The file has no picture, and none of its sound can be decoded.")
 
 
-def inspect(file: VideoFile, *, sound_will_do: bool, audio_track: int | None = None) -> VideoInfo:
+def inspect(file: VideoFile, *, allow_audio_only: bool, audio_track: int | None = None) -> VideoInfo:
     """What the first frame tells. The duration and the audio take a reading of the whole file, which `probe` does."""
     with file.open() as demuxer:
-        stream = _picture_stream(demuxer.container, sound_will_do)
+        stream = _picture_stream(demuxer.container, allow_audio_only)
         if stream is None:
             return _inspect_audio(demuxer, audio_track)
         check_size(stream.codec_context.width, stream.codec_context.height, file.settings)
@@ -55,18 +55,18 @@ def _inspect_audio(demuxer: Demuxer, audio_track: int | None) -> VideoInfo:
     raise NO_AUDIO.error()
 
 
-def check_header(file: VideoFile, *, sound_will_do: bool) -> None:
+def check_header(file: VideoFile, *, allow_audio_only: bool) -> None:
     """Refuse what the header alone rules out."""
     with file.open() as demuxer:
-        _picture_stream(demuxer.container, sound_will_do)
+        _picture_stream(demuxer.container, allow_audio_only)
 
 
-def _picture_stream(container: InputContainer, sound_will_do: bool) -> av.VideoStream | None:
+def _picture_stream(container: InputContainer, allow_audio_only: bool) -> av.VideoStream | None:
     if container.metadata.get("major_brand") in _PHOTO_BRANDS:
         raise STILL_IMAGE.error()
     moving = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
     if not moving and container.streams.audio:
-        if sound_will_do:
+        if allow_audio_only:
             return None
         raise SOUND_ONLY.error()
     if not moving:

@@ -9,9 +9,9 @@ from keyclip.errors import KeyclipError
 from keyclip.media.limits import check_video
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import only_declared
-from keyclip.pipeline.arguments import load_argument
+from keyclip.pipeline.artifact_keys import ArtifactKeys
+from keyclip.pipeline.artifact_serialization import load_argument
 from keyclip.pipeline.failures import as_failure
-from keyclip.pipeline.keys import ArtifactKeys
 from keyclip.pipeline.recipe import PIPELINE, PIPELINE_ID, Recipe
 from keyclip.pipeline.step import JOB_VALUES, Part, Step
 from keyclip.pipeline.table import TIMED_STAGES, position
@@ -76,7 +76,7 @@ class _Planner:
         duration_s = 0.0
         for index, video in self._load("video", reader, Mapping[int, VideoInfo]).items():
             try:
-                check_video(video, self._storage.settings, sound_will_do=self._inputs.options.transcribe)
+                check_video(video, self._storage.settings, allow_audio_only=self._inputs.options.transcribe)
             except KeyclipError as error:
                 prober = self._keys.writer("video", reader) or reader
                 raise self._task(prober, [Part(index)]).blame(error.failure).error() from None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from keyclip.settings import Settings
 from keyclip.storage.blobs import whole_file
-from keyclip.storage.pinned_file import file_version, open_pinned
+from keyclip.storage.file_change_guard import file_version, open_pinned
 
 # A smaller file is hashed in less time than it takes to store the answer.
 _STORED_FROM_BYTES = 20_000_000

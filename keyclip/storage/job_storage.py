@@ -8,7 +8,7 @@ from keyclip.schemas.job import scratch_prefix
 from keyclip.schemas.source import Source
 from keyclip.settings import Settings
 from keyclip.storage.blobs import BlobStore
-from keyclip.storage.in_place import open_source
+from keyclip.storage.in_place_sources import open_source
 
 
 @dataclass(frozen=True)

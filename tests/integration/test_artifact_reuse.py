@@ -10,7 +10,7 @@ import pytest
 from harness.servers import Cluster, stop, wait_until
 from keyclip.client import Client
 from keyclip.engines.celery.job_store import JobStore
-from keyclip.engines.celery.presence import Presence
+from keyclip.engines.celery.worker_presence import Presence
 from keyclip.models.download import model_folder
 from keyclip.options import Options
 from keyclip.pipeline.recipe import recipe_of, used_part

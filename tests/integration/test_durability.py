@@ -16,7 +16,7 @@ from harness.servers import Cluster, serving, wait_until
 from keyclip.client import Client
 from keyclip.engines.celery.dispatch import Dispatcher, lease_key
 from keyclip.engines.celery.job_store import JobStore
-from keyclip.engines.celery.presence import Presence
+from keyclip.engines.celery.worker_presence import Presence
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.pipeline import state_machine

@@ -12,7 +12,7 @@ import pytest
 
 from harness.servers import KEYCLIP, free_port, stop, wait_until
 from keyclip.client import Client
-from loadtest.request_plan import Plan
+from loadtest.request_plan import RequestPlan
 from loadtest.request_results import read_rows
 from loadtest.segment_pool import FPS, Pool
 from loadtest.video_splicing import write_video
@@ -29,7 +29,7 @@ def footage(tmp_path_factory):
 
 
 def test_videos_differ_in_their_pictures_and_decode_cleanly(footage, tmp_path):
-    plan = Plan(profile="short", requests=12, longest_s=15, height=144, footage=footage)
+    plan = RequestPlan(profile="short", requests=12, longest_s=15, height=144, footage=footage)
     pool, seen, video = Pool(plan, tmp_path), set(), tmp_path / "video.mp4"
     for draw in plan.levels()[0]:
         write_video(video, draw, plan.seed, pool)

@@ -9,13 +9,13 @@ import pytest
 
 from harness.servers import Cluster, wait_until
 from keyclip.client import Client
-from keyclip.engines.celery.presence import Presence
+from keyclip.engines.celery.worker_presence import Presence
 from keyclip.errors import KeyclipError
 from keyclip.media.demuxer import VideoFile
 from keyclip.media.probe import probe
 from keyclip.options import Options
 from keyclip.settings import Settings
-from keyclip.storage import in_place, s3
+from keyclip.storage import in_place_sources, s3
 from keyclip.storage.s3 import S3Store
 from tests.support.faulty_s3_server import STALL, STALL_IN_BODY, FaultyS3
 from tests.support.problem_responses import problem
@@ -33,7 +33,7 @@ def store(monkeypatch):
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         yield server
-    in_place._bucket.cache_clear()
+    in_place_sources._bucket.cache_clear()
 
 
 def failure_of(call, *arguments):
@@ -72,7 +72,10 @@ def test_an_endpoint_without_tls_that_is_not_allowed_is_no_outage(store, monkeyp
 )
 def test_a_source_is_missing_only_if_the_store_may_mean_that(store, status, code):
     store.faults = {"HEAD": (status, "")}
-    assert failure_of(in_place.fingerprint, "s3://bucket/a.mp4", Settings(source_prefixes="s3://bucket")).code == code
+    assert (
+        failure_of(in_place_sources.fingerprint, "s3://bucket/a.mp4", Settings(source_prefixes="s3://bucket")).code
+        == code
+    )
 
 
 def test_a_stall_is_an_outage_to_every_call(store, monkeypatch):

@@ -14,9 +14,9 @@ from tests.support.synthetic_videos import RATE_HZ
 
 
 class Reading:
-    def __init__(self, path, *, audio_track=None, sound_will_do=False, **settings):
+    def __init__(self, path, *, audio_track=None, allow_audio_only=False, **settings):
         self.file, pcm = VideoFile(lambda: path.open("rb"), Settings(**settings)), io.BytesIO()
-        self.video = probe(self.file, pcm, sound_will_do=sound_will_do, audio_track=audio_track)
+        self.video = probe(self.file, pcm, allow_audio_only=allow_audio_only, audio_track=audio_track)
         self.sound = np.frombuffer(pcm.getvalue(), np.int16)
 
     def stereo(self, start_s, seconds):

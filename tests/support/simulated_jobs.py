@@ -5,7 +5,7 @@ from random import Random
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
 from keyclip.pipeline import state_machine
-from keyclip.pipeline.arguments import to_bytes
+from keyclip.pipeline.artifact_serialization import to_bytes
 from keyclip.pipeline.job_view import view
 from keyclip.pipeline.planner import plan_next_step
 from keyclip.pipeline.recipe import recipe_of

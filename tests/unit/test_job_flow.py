@@ -67,7 +67,7 @@ def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, sam
     }
     assert ran == [step for step, count in expected.items() for _ in range(count)]
     assert job.state.status == "succeeded"
-    scratch_keys = {key for key in world.written_keys if "/sound/" in key or "/chunk/" in key}
+    scratch_keys = {key for key in world.written_keys if "/audio/" in key or "/chunk/" in key}
     assert len(scratch_keys) == videos * (1 + chunks)
     assert not scratch_keys & (world.storage.blobs.blobs.keys() | world.storage.cache.blobs.keys())
 

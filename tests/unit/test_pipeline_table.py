@@ -12,7 +12,7 @@ from keyclip.caption_corrections import Correction
 from keyclip.media.deadline import OpenVideo
 from keyclip.models.registry import MODELS
 from keyclip.options import Options, only_declared
-from keyclip.pipeline.arguments import artifact_type
+from keyclip.pipeline.artifact_serialization import artifact_type
 from keyclip.pipeline.step import Part
 from keyclip.pipeline.table import STEPS
 from keyclip.schemas.source import Source

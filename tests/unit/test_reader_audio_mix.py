@@ -33,7 +33,7 @@ def assert_heard(reading, sources, expected, spread=1):
 @pytest.mark.parametrize(("name", "layout"), [("obs.mkv", "stereo"), ("camera.mov", "mono"), ("desk.mka", "stereo")])
 def test_tracks_that_belong_together_are_mixed(tmp_path, name, layout):
     tracks = [track(samples, "pcm_s16le", layout) for samples in (GAME, VOICE, 0 * GAME)]
-    reading = Reading(recording(tmp_path / name, *tracks), sound_will_do=True)
+    reading = Reading(recording(tmp_path / name, *tracks), allow_audio_only=True)
     assert_heard(reading, [GAME, VOICE], [1, 1], MONO_SPREAD if layout == "mono" else 1)
 
 
@@ -133,4 +133,4 @@ def test_a_video_that_was_stored_without_its_mix_is_read_from_its_one_track(tmp_
 def test_a_chosen_track_is_used_alone(tmp_path, name):
     path = recording(tmp_path / name, track(GAME), track(VOICE), track(OTHER, disposition=Disposition.comment))
     for number, expected in enumerate(np.eye(3), 1):
-        assert_heard(Reading(path, audio_track=number, sound_will_do=True), [GAME, VOICE, OTHER], expected)
+        assert_heard(Reading(path, audio_track=number, allow_audio_only=True), [GAME, VOICE, OTHER], expected)

@@ -18,7 +18,7 @@ from tests.support.synthetic_videos import RATE_HZ, hiss
 def test_a_file_without_an_index_is_sought_to_the_sample(tmp_path, name, codec):
     path, pcm = write_sound(tmp_path / name, hiss(50, 0.2), codec), io.BytesIO()
     file = VideoFile(lambda: path.open("rb"), Settings())
-    video = probe(file, pcm, sound_will_do=True)
+    video = probe(file, pcm, allow_audio_only=True)
     with AudioReader(file, video, ANALYSED) as reader:
         sought = np.concatenate(list(reader.blocks(45, RATE_HZ)))[:, 0]
     assert len(video.landmarks) == 2

@@ -44,7 +44,7 @@ def test_sound_whose_last_packet_passes_the_length_limit_is_refused(tmp_path):
     with av.open(tmp_path / "memo.wav", "w") as container:
         container.mux(encode_sound(container, tone(36.02), "pcm_s16le"))
     with pytest.raises(KeyclipError, match=r"longer than 0\.01 hours"):
-        Reading(tmp_path / "memo.wav", sound_will_do=True, max_duration_hours=0.01)
+        Reading(tmp_path / "memo.wav", allow_audio_only=True, max_duration_hours=0.01)
 
 
 def test_a_header_that_only_claims_to_be_too_long_is_not_believed(tmp_path):

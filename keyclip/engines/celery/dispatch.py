@@ -11,8 +11,8 @@ from redis import RedisError
 
 from keyclip.engines.celery.celery_app import CELERY_PRIORITIES, TASK_NAME, celery_app, queue_lists, queue_name
 from keyclip.engines.celery.job_store import JobStore
-from keyclip.engines.celery.presence import Presence
 from keyclip.engines.celery.redis_connection import connect
+from keyclip.engines.celery.worker_presence import Presence
 from keyclip.errors import CANCELED, KeyclipError
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.planner import plan_next_step

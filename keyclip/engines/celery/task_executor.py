@@ -12,14 +12,14 @@ from redis import RedisError
 
 from keyclip.engines.celery.dispatch import Dispatcher, lease_key
 from keyclip.engines.celery.periodic import repeat
-from keyclip.engines.celery.presence import Presence
 from keyclip.engines.celery.recovery import Recovery
 from keyclip.engines.celery.redis_connection import connect
+from keyclip.engines.celery.worker_presence import Presence
 from keyclip.errors import CANCELED, KeyclipError
 from keyclip.monitoring.logs import current_job
 from keyclip.monitoring.worker_metrics import TaskEnding, WorkerMetrics
 from keyclip.pipeline import state_machine
-from keyclip.pipeline.runner import StepRunner
+from keyclip.pipeline.step_runner import StepRunner
 from keyclip.pipeline.task import Outcome, Task, TaskId
 from keyclip.schemas.job import JobState, Service, now
 from keyclip.schemas.picture import Caption

@@ -20,7 +20,7 @@ from keyclip.errors import KeyclipError
 from keyclip.monitoring.logs import log_as_json
 from keyclip.monitoring.multiprocess_metrics import count_in, enrol, registry_of
 from keyclip.monitoring.worker_metrics import SENT_AT, stamp_sent_tasks
-from keyclip.pipeline.runner import fetch_models
+from keyclip.pipeline.step_runner import fetch_models
 from keyclip.pipeline.task import TaskId
 from keyclip.schemas.job import Service
 from keyclip.settings import Settings

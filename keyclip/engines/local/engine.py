@@ -16,8 +16,8 @@ from keyclip.engines.local.scratch_folder import ScratchFolder
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.pipeline import state_machine
+from keyclip.pipeline.artifact_keys import ArtifactKeys
 from keyclip.pipeline.job_view import view
-from keyclip.pipeline.keys import ArtifactKeys
 from keyclip.pipeline.planner import plan_next_step
 from keyclip.pipeline.recipe import Recipe, recipe_of
 from keyclip.pipeline.step import Part
@@ -27,7 +27,7 @@ from keyclip.schemas.job import MOST_VIDEOS, Job, JobInputs, JobRecord, JobState
 from keyclip.schemas.source import Source, display_name, relative_folder
 from keyclip.settings import Settings
 from keyclip.storage.checksums import remembered_sha256
-from keyclip.storage.pinned_file import open_pinned
+from keyclip.storage.file_change_guard import open_pinned
 from keyclip.storage.result_files import ResultFiles
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class LocalEngine:
         if position(state.step.name) == 0:
             for index in (index for task in job.tasks for index in task.sources):
                 with _blaming(index):
-                    self._check_header(paths[index], sources[index].content, sound_will_do=options.transcribe)
+                    self._check_header(paths[index], sources[index].content, allow_audio_only=options.transcribe)
         self._start_services(job)
         return job
 
@@ -209,12 +209,12 @@ def _blaming(video: int) -> Iterator[None]:
         raise KeyclipError(error.code, error.detail, video) from None
 
 
-def _check_header(settings: Settings, video: Path, _version: str, *, sound_will_do: bool) -> None:
+def _check_header(settings: Settings, video: Path, _version: str, *, allow_audio_only: bool) -> None:
     """Refuse what is plainly no video before any model is fetched for it."""
     from keyclip.media.demuxer import VideoFile  # A re-cut is spared this import.
     from keyclip.media.stream_choice import check_header
 
-    check_header(VideoFile(lambda: open_pinned(video), settings), sound_will_do=sound_will_do)
+    check_header(VideoFile(lambda: open_pinned(video), settings), allow_audio_only=allow_audio_only)
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from keyclip.schemas.source import Source
 from keyclip.settings import Settings
 from keyclip.storage.blobs import FolderStore
 from keyclip.storage.checksums import remembered_sha256
+from keyclip.storage.file_change_guard import FILE_CHANGED, open_pinned
 from keyclip.storage.job_storage import JobStorage
-from keyclip.storage.pinned_file import FILE_CHANGED, open_pinned
 
 
 @dataclass(frozen=True)

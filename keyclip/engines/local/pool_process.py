@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from keyclip.engines.local.local_storage import LocalStorage
 from keyclip.errors import missing_extra
-from keyclip.pipeline.runner import StepRunner
+from keyclip.pipeline.step_runner import StepRunner
 from keyclip.pipeline.task import Task
 from keyclip.schemas.job import Service
 from keyclip.settings import Settings

@@ -9,7 +9,7 @@ from multiprocessing.connection import Pipe, wait
 from pathlib import Path
 
 from keyclip.errors import missing_extra
-from keyclip.pipeline.runner import fetch_models
+from keyclip.pipeline.step_runner import fetch_models
 from keyclip.pipeline.task import Outcome, Task, TaskId
 from keyclip.schemas.job import Service
 from keyclip.settings import Settings

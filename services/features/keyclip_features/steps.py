@@ -56,10 +56,10 @@ class Chunk:
         return cls(load_arrays(file))
 
 
-def probe(open_video: OpenVideo, *, options: Options, sound: Writable) -> VideoInfo:
+def probe(open_video: OpenVideo, *, options: Options, audio: Writable) -> VideoInfo:
     """A file with audio only is described too. Whether that will do is the job's to say."""
     with open_video() as file:
-        return probe_video(file, sound, sound_will_do=True, audio_track=options.audio_track)
+        return probe_video(file, audio, allow_audio_only=True, audio_track=options.audio_track)
 
 
 def measure(

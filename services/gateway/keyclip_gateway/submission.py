@@ -19,7 +19,7 @@ from keyclip.pipeline import state_machine
 from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES, JobInputs, JobRecord, JobState
 from keyclip.schemas.source import Source, display_name, relative_folder
 from keyclip.settings import Settings
-from keyclip.storage import in_place
+from keyclip.storage import in_place_sources
 from keyclip.storage.blobs import Writable
 from keyclip_gateway.routes.withdrawal import refuse_if_withdrawn
 from keyclip_gateway.uploads import HOW_TO_SEND, Form, receive_form
@@ -92,7 +92,7 @@ def _job(form: Form, uploads: list[Source], read_options: ReadOptions, settings:
         for (name, sha256), upload in zip(form.files, uploads, strict=True)
     ]
     for location in locations:
-        fingerprint, content = in_place.fingerprint(location, settings), uuid.uuid4().hex
+        fingerprint, content = in_place_sources.fingerprint(location, settings), uuid.uuid4().hex
         videos.append(Source(name=display_name(location), fingerprint=fingerprint, content=content, location=location))
     inputs = JobInputs(sources=videos, options=options)
     return JobRecord(JobState(name=inputs.name, webhook_url=webhook_url), inputs)

@@ -35,7 +35,7 @@ class Decisions(BaseModel):
     accuracy: float
 
 
-class Result(Decisions):
+class ClassifierResult(Decisions):
     classifier: str
     features: str
     auc: float
@@ -62,7 +62,7 @@ class Study(BaseModel):
     folds: dict[str, str]
     not_measurable: dict[str, str]
     """Feature sets that the data lacks, and why."""
-    results: list[Result]
+    results: list[ClassifierResult]
     main_features: str
     """The feature set behind `filters` and `top_features`."""
     filters: list[Filtered]
@@ -111,10 +111,10 @@ def run_study(
 
 def _result(
     everything: TrainingSet, classifier: str, features: str, by_video: list[Floats], parameters: list[dict[str, object]]
-) -> Result:
+) -> ClassifierResult:
     scores = np.concatenate(by_video)
     false_rate, true_rate, _ = metrics.roc_curve(everything.informative, scores)
-    return Result(
+    return ClassifierResult(
         classifier=classifier,
         features=features,
         auc=metrics.auc(false_rate, true_rate),

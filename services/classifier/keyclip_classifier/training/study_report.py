@@ -8,7 +8,7 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
-from keyclip_classifier.training.classifier_study import FEATURE_SETS, RANDOM, Result, Study
+from keyclip_classifier.training.classifier_study import FEATURE_SETS, RANDOM, ClassifierResult, Study
 from keyclip_classifier.training.classifiers import CLASSIFIERS
 
 _TITLES = {name: kind.title for name, kind in CLASSIFIERS.items()} | {RANDOM: "Random baseline"}
@@ -26,7 +26,7 @@ def render_report(study: Study) -> str:
     return page
 
 
-def _roc_plot(results: list[Result]) -> str:
+def _roc_plot(results: list[ClassifierResult]) -> str:
     figure = Figure(figsize=(4.6, 4.4), layout="constrained")
     axes = figure.subplots()
     for result in results:

@@ -12,11 +12,11 @@ import httpx
 import redis
 from filelock import FileLock, Timeout
 
-from keyclip.engines.celery.presence import Presence
 from keyclip.engines.celery.redis_connection import connect
+from keyclip.engines.celery.worker_presence import Presence
 from keyclip.errors import KeyclipError
 from keyclip.monitoring.multiprocess_metrics import private_folder
-from keyclip.pipeline.runner import fetch_models
+from keyclip.pipeline.step_runner import fetch_models
 from keyclip.schemas.job import SERVICES
 from keyclip.settings import ENV_PREFIX, Settings
 from keyclip_cli.serve.redis_recovery import trim_unwritten_ends

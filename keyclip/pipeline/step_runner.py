@@ -13,7 +13,7 @@ from typing import Any, get_origin
 
 from keyclip.models.registry import MODELS, fetch_model, load_model
 from keyclip.options import only_declared
-from keyclip.pipeline.arguments import json_adapter, load_argument, to_bytes
+from keyclip.pipeline.artifact_serialization import json_adapter, load_argument, to_bytes
 from keyclip.pipeline.failures import as_failure
 from keyclip.pipeline.recipe import recipe_of
 from keyclip.pipeline.step import Step

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from keyclip.errors import Failure, KeyclipError
 from keyclip.settings import Settings, split_list
-from keyclip.storage.pinned_file import open_pinned
+from keyclip.storage.file_change_guard import open_pinned
 from keyclip.storage.s3_errors import ACCESS_DENIED
 
 if TYPE_CHECKING:
