@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.interface_callers import Caller, ClientCaller, CommandCaller, CurlCaller, Fields
+from benchmarks.command_curl_and_client_drivers import Caller, ClientCaller, CommandCaller, CurlCaller, Fields
 from harness import measurement
 from harness.servers import serving
 from keyclip.client import Client

@@ -9,7 +9,7 @@ from statistics import median
 import redis
 from playwright.sync_api import Browser
 
-from benchmarks.interface_callers import curl
+from benchmarks.command_curl_and_client_drivers import curl
 from harness import measurement
 from harness.chromium import chromium
 from harness.servers import serving

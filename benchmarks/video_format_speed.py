@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from benchmarks.interface_callers import CommandCaller, CurlCaller
+from benchmarks.command_curl_and_client_drivers import CommandCaller, CurlCaller
 from harness import measurement
 from harness.servers import serving
 from keyclip.client import Client

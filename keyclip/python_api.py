@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Self
 
 from keyclip.engines.local.shared_engine import SharedEngine
 from keyclip.errors import KeyclipError, file_errors_translated, given
+from keyclip.local_video_paths import absolute, with_media_root
 from keyclip.python_arguments import read_options, read_path, read_settings, read_videos, split_settings
 from keyclip.schemas.job import Progress
 from keyclip.schemas.summary import Summary
 from keyclip.storage.output_folder import OutputFolder
 from keyclip.storage.result_replacement import check_room_for_result, store_result
-from keyclip.video_files import absolute, with_media_root
 
 if TYPE_CHECKING:
     from keyclip.schemas.features import Features

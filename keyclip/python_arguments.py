@@ -8,10 +8,10 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from keyclip.errors import KeyclipError, file_error
+from keyclip.local_video_paths import LocalVideo, absolute, check_is_file, under_one_root
 from keyclip.models.registry import MODELS
 from keyclip.options import Options, parse_options
 from keyclip.settings import Settings, load_settings
-from keyclip.video_files import LocalVideo, absolute, check_is_file, under_one_root
 
 
 def split_settings(arguments: Mapping[str, object]) -> tuple[dict[str, object], dict[str, object]]:

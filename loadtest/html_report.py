@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from harness import measurement
-from loadtest import paper_figures, report_plots
+from loadtest import paper_reference_values, report_plots
 from loadtest.request_plan import LENGTHS_S, RequestPlan
 from loadtest.request_results import SUCCEEDED, Level, RequestRow, column, levels_of, levels_with_gain, succeeded
 
@@ -65,12 +65,12 @@ def _mean(rows: Sequence[RequestRow], name: str) -> str:
 
 def _requests(rows: Sequence[RequestRow], plan: RequestPlan) -> Section:
     table = [["Measure", "Mean", "SD", "Most", "Paper's mean", "Paper's SD", "Paper's most"]]
-    for name, (title, theirs) in paper_figures.MEASURES.items():
+    for name, (title, theirs) in paper_reference_values.MEASURES.items():
         values = column(rows, name)
         ours = stdev(values) if len(values) > 1 else None, max(values, default=None)
         table.append([title, _mean(rows, name), *map(_number, (*ours, *theirs))])
     note = (
-        f"Of the successful requests. The paper made {paper_figures.SETUP}, with other models and no render stage. "
+        f"Of the successful requests. The paper made {paper_reference_values.SETUP}, with other models and no render stage. "
         "CPU, GPU and memory are the whole machine's, as means over each request."
     )
     # Bars would make a race of videos that differ thirtyfold in length.
@@ -84,7 +84,7 @@ def _beam_widths(rows: Sequence[RequestRow]) -> Section:
     table = [["Beam width", "Requests", "Words", "Time, s", "Paper's words", "Paper's time, s"]]
     for width, group in groups.items():
         ours = _mean(group, "caption_words"), _mean(group, "one_caption_s")
-        theirs = paper_figures.CAPTION_WORDS[width], paper_figures.CAPTION_S[width]
+        theirs = paper_reference_values.CAPTION_WORDS[width], paper_reference_values.CAPTION_S[width]
         table.append([str(width), str(len(group)), *ours, *map(_number, theirs)])
     note = "Means for one caption. Width 1 is greedy decoding. A request has one width, so each has other videos."
     return Section("Captions", note, table, {"captions.png": report_plots.by_beam_width(groups)})

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from loadtest import paper_figures
+from loadtest import paper_reference_values
 from loadtest.request_results import STAGES, Level, RequestRow, column, succeeded
 
 _USE = {"cpu_percent": "CPU", "gpu_percent": "GPU", "memory_percent": "Memory"}
@@ -57,7 +57,10 @@ def by_stage(rows: Sequence[RequestRow], *, beside_paper: bool) -> Figure:
     places = np.arange(len(times_s))
     series = {"Keyclip": ("tab:blue", [fmean(values) for values in times_s.values()])}
     if beside_paper:
-        series["The paper"] = "0.7", [paper_figures.MEASURES[f"{stage}_s"][1].mean or np.nan for stage in times_s]
+        series["The paper"] = (
+            "0.7",
+            [paper_reference_values.MEASURES[f"{stage}_s"][1].mean or np.nan for stage in times_s],
+        )
     for index, (name, (colour, means_s)) in enumerate(series.items()):
         bars = means.barh(places + 0.4 * index - 0.2 * beside_paper, means_s, 0.4, color=colour, label=name)
         means.bar_label(bars, fmt="%.3g", padding=3, fontsize=8)
@@ -76,8 +79,8 @@ def by_beam_width(groups: dict[int, list[RequestRow]]) -> Figure:
     words = [column(rows, "caption_words") for rows in groups.values()]
     times_s = [column(rows, "one_caption_s") for rows in groups.values()]
     for axes, values, theirs, title in (
-        (lengths, words, paper_figures.CAPTION_WORDS, "Words in a caption"),
-        (times, times_s, paper_figures.CAPTION_S, "Time for a caption, s"),
+        (lengths, words, paper_reference_values.CAPTION_WORDS, "Words in a caption"),
+        (times, times_s, paper_reference_values.CAPTION_S, "Time for a caption, s"),
     ):
         axes.boxplot(values, tick_labels=list(map(str, groups)), flierprops={"markersize": 2})
         axes.plot(range(1, len(groups) + 1), list(map(theirs.get, groups)), "D", color="0.6", label="The paper's mean")
@@ -87,7 +90,10 @@ def by_beam_width(groups: dict[int, list[RequestRow]]) -> Figure:
         (
             "The paper",
             "0.6",
-            [(paper_figures.CAPTION_S[width], paper_figures.CAPTION_WORDS[width]) for width in groups],
+            [
+                (paper_reference_values.CAPTION_S[width], paper_reference_values.CAPTION_WORDS[width])
+                for width in groups
+            ],
         ),
     ):
         both.plot(*zip(*points, strict=True), "o-", color=colour, label=name)

@@ -8,9 +8,9 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from keyclip.media.audio_writer import BYTES_PER_SAMPLE, AudioWriter, PcmFormat
+from keyclip.media.audio_to_pcm import BYTES_PER_SAMPLE, AudioWriter, PcmFormat
 from keyclip.media.demuxer import Demuxer, Packet, VideoFile, seek_times_s, time_s
-from keyclip.media.pcm_samples import mixed
+from keyclip.media.pcm_mixing import mixed
 from keyclip.media.video_info import MixedTrack, Polarity, VideoInfo
 
 Samples = NDArray[np.int16]

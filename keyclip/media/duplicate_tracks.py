@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from keyclip.arrays import Floats
-from keyclip.media.audio_writer import BYTES_PER_SAMPLE
+from keyclip.media.audio_to_pcm import BYTES_PER_SAMPLE
 
 # At 16 kHz: excerpts of 2 s, delays of up to 0.5 s, and spectrogram cells of 0.25 s by 125 Hz.
 _EXCERPT_SAMPLES, _LONGEST_DELAY_SAMPLES = 32_768, 8192

@@ -8,10 +8,10 @@ from typing import BinaryIO
 import av
 import numpy as np
 
-from keyclip.media.audio_writer import BYTES_PER_SAMPLE, AudioWriter
+from keyclip.media.audio_to_pcm import BYTES_PER_SAMPLE, AudioWriter
 from keyclip.media.demuxer import Packet
 from keyclip.media.duplicate_tracks import compare
-from keyclip.media.pcm_samples import PcmWriter, mixed
+from keyclip.media.pcm_mixing import PcmWriter, mixed
 from keyclip.media.video_info import SAMPLE_RATE_HZ, AudioStats, MixedTrack
 from keyclip.storage.blobs import Writable
 

@@ -11,7 +11,7 @@ from keyclip.media.video_info import VideoInfo
 from keyclip.options import only_declared
 from keyclip.pipeline.artifact_keys import ArtifactKeys
 from keyclip.pipeline.artifact_serialization import load_argument
-from keyclip.pipeline.failures import as_failure
+from keyclip.pipeline.failure_messages import as_failure
 from keyclip.pipeline.recipe import PIPELINE, PIPELINE_ID, Recipe
 from keyclip.pipeline.step import JOB_VALUES, Part, Step
 from keyclip.pipeline.table import TIMED_STAGES, position

@@ -14,7 +14,7 @@ from typing import Any, get_origin
 from keyclip.models.registry import MODELS, fetch_model, load_model
 from keyclip.options import only_declared
 from keyclip.pipeline.artifact_serialization import json_adapter, load_argument, to_bytes
-from keyclip.pipeline.failures import as_failure
+from keyclip.pipeline.failure_messages import as_failure
 from keyclip.pipeline.recipe import recipe_of
 from keyclip.pipeline.step import Step
 from keyclip.pipeline.table import STEPS, STEPS_BY_NAME
@@ -23,7 +23,7 @@ from keyclip.schemas.job import Service
 from keyclip.schemas.summary import Summary
 from keyclip.settings import Settings, limit_library_threads
 from keyclip.storage.job_storage import JobStorage
-from keyclip.storage.result_files import ResultFiles
+from keyclip.storage.result_file_store import ResultFiles
 
 
 def models_of(service: Service) -> list[str]:

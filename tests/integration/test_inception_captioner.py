@@ -25,7 +25,7 @@ SCENES = [draw_scene(seed, most_shapes=1) for seed in SEEDS]
 @pytest.fixture(scope="module")
 def weights(tmp_path_factory):
     """In the older HDF5 layout, which ImageNet's file has."""
-    from keyclip_captioner.trained.tensorflow_import import keras
+    from keyclip_captioner.trained.quiet_tensorflow import keras
 
     keras.utils.set_random_seed(0)
     model = keras.applications.InceptionV3(include_top=False, weights=None, input_shape=(299, 299, 3))
@@ -89,7 +89,7 @@ def test_it_shares_a_process_with_pytorch(trained, tmp_path, trained_first):
 
 def test_missing_weights_are_an_error_and_never_a_random_start(tmp_path, monkeypatch):
     from keyclip_captioner.trained.picture_encoders import load_encoder
-    from keyclip_captioner.trained.tensorflow_import import keras
+    from keyclip_captioner.trained.quiet_tensorflow import keras
 
     other = keras.Sequential([keras.Input((9, 9, 3)), keras.layers.Conv2D(32, 3, use_bias=False)])
     other.save_weights(tmp_path / "other.weights.h5")

@@ -17,7 +17,7 @@ from tests.support.synthetic_videos import stamped, write_video
 CUT_SHEET = '''
 """A sheet of the cuts."""
 
-from keyclip_renderer.job_result import OutputFile
+from keyclip_renderer.export_interface import OutputFile
 
 POSITION = 25
 NEEDS_MEDIA_ROOT = True

@@ -110,7 +110,7 @@ def test_attention_and_the_decoding_study_write_their_files(tmp_path, capsys):
 
 def test_width_one_is_greedy_and_a_wide_beam_is_exhaustive(tiny_network):
     from keyclip_captioner.trained.beam_search import Decoder
-    from keyclip_captioner.trained.tensorflow_import import tf
+    from keyclip_captioner.trained.quiet_tensorflow import tf
 
     network, features = tiny_network
     words = range(FIRST_WORD, FIRST_WORD + 3)

@@ -8,7 +8,7 @@ import av
 import pytest
 from playwright.sync_api import expect
 
-from keyclip.schemas.labels import read_labels
+from keyclip.schemas.label_file_reader import read_labels
 from tests.support import synthetic_talks, synthetic_videos
 from tests.support.page_driver import (
     JOB_MS,

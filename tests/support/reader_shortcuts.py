@@ -5,7 +5,7 @@ import io
 import numpy as np
 
 from keyclip.media.audio_reader import AudioReader
-from keyclip.media.audio_writer import PcmFormat
+from keyclip.media.audio_to_pcm import PcmFormat
 from keyclip.media.demuxer import VideoFile
 from keyclip.media.frame_reader import FrameReader
 from keyclip.media.probe import probe

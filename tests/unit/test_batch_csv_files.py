@@ -3,8 +3,8 @@
 import pytest
 
 from keyclip.errors import KeyclipError
-from keyclip_cli.batch.clips_csv import read_clips
 from keyclip_cli.batch.index_csv import Row, index_csv
+from keyclip_cli.batch.user_clips_reader import read_clips
 
 
 @pytest.mark.parametrize(

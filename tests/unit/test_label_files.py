@@ -3,7 +3,7 @@
 import pytest
 
 from keyclip.errors import KeyclipError
-from keyclip.schemas.labels import read_labels
+from keyclip.schemas.label_file_reader import read_labels
 from keyclip_classifier.training.ratings import rate_seconds
 
 SAME = {

@@ -15,7 +15,7 @@ from keyclip.schemas.match import Match
 from keyclip.schemas.picture import Picture
 from keyclip.schemas.transcript import Sentence, Speech, Transcript
 from keyclip_classifier.input_video import InputVideo
-from keyclip_classifier.sampled_frames import sample_frames
+from keyclip_classifier.query_frame_sampling import sample_frames
 from keyclip_classifier.scoring.scorer import score_videos
 from keyclip_classifier.selection.select import select_clips
 from keyclip_classifier.summary_builder import build_summary

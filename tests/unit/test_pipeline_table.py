@@ -18,7 +18,7 @@ from keyclip.pipeline.table import STEPS
 from keyclip.schemas.source import Source
 from keyclip.settings import Settings
 from keyclip.storage.blobs import Writable
-from keyclip.storage.result_files import ResultFiles
+from keyclip.storage.result_file_store import ResultFiles
 
 each_step = pytest.mark.parametrize("step", STEPS, ids=lambda step: step.name)
 

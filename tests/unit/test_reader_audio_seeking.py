@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from keyclip.media.audio_reader import AudioReader
-from keyclip.media.audio_writer import ANALYSED
+from keyclip.media.audio_to_pcm import ANALYSED
 from keyclip.media.demuxer import VideoFile
 from keyclip.media.probe import probe
 from keyclip.settings import Settings

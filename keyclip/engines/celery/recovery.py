@@ -3,7 +3,7 @@
 import logging
 
 from keyclip.engines.celery.dispatch import Dispatcher
-from keyclip.engines.celery.periodic import BEAT_S
+from keyclip.engines.celery.repeating_thread import BEAT_S
 from keyclip.pipeline.task import TaskId
 
 log = logging.getLogger(__name__)

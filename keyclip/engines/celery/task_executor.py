@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from redis import RedisError
 
 from keyclip.engines.celery.dispatch import Dispatcher, lease_key
-from keyclip.engines.celery.periodic import repeat
 from keyclip.engines.celery.recovery import Recovery
 from keyclip.engines.celery.redis_connection import connect
+from keyclip.engines.celery.repeating_thread import repeat
 from keyclip.engines.celery.worker_presence import Presence
 from keyclip.errors import CANCELED, KeyclipError
 from keyclip.monitoring.logs import current_job

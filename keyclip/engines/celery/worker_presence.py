@@ -5,7 +5,7 @@ from typing import Any
 
 from redis import Redis
 
-from keyclip.engines.celery.periodic import BEAT_S
+from keyclip.engines.celery.repeating_thread import BEAT_S
 from keyclip.pipeline.recipe import Recipe
 from keyclip.schemas.job import SERVICES, Service
 

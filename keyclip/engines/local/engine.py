@@ -28,7 +28,7 @@ from keyclip.schemas.source import Source, display_name, relative_folder
 from keyclip.settings import Settings
 from keyclip.storage.checksums import remembered_sha256
 from keyclip.storage.file_change_guard import open_pinned
-from keyclip.storage.result_files import ResultFiles
+from keyclip.storage.result_file_store import ResultFiles
 
 if TYPE_CHECKING:
     from keyclip.schemas.features import Features

@@ -6,10 +6,10 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from keyclip.errors import KeyclipError, file_errors_translated, missing_extra
+from keyclip.local_video_paths import LocalVideo
 from keyclip.options import Options
 from keyclip.schemas.job import Job, Progress
 from keyclip.settings import Settings
-from keyclip.video_files import LocalVideo
 
 if TYPE_CHECKING:
     from keyclip.engines.local.engine import LocalJob

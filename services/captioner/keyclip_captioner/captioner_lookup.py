@@ -5,7 +5,7 @@ from pathlib import Path
 from keyclip.models.download import model_folder
 from keyclip.settings import Settings
 from keyclip_captioner.trained.model_format import MANIFEST_FILE, CaptionerManifest, read_manifest
-from keyclip_captioner.trained.tensorflow_check import require_tensorflow
+from keyclip_captioner.trained.tensorflow_install_check import require_tensorflow
 
 
 def find_captioner(settings: Settings) -> tuple[Path, CaptionerManifest | None]:

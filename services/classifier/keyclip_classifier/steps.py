@@ -19,8 +19,8 @@ from keyclip.schemas.source import Source
 from keyclip.schemas.summary import Summary
 from keyclip.schemas.transcript import Speech
 from keyclip.settings import usable_cores
-from keyclip.storage.result_files import ResultFiles
-from keyclip_classifier import sampled_frames
+from keyclip.storage.result_file_store import ResultFiles
+from keyclip_classifier import query_frame_sampling
 from keyclip_classifier.input_video import InputVideo
 from keyclip_classifier.scoring.scorer import score_videos
 from keyclip_classifier.scoring.trained_model import Model
@@ -33,7 +33,7 @@ _JPEG_QUALITY = 90
 def sample_frames(
     sources: Mapping[int, Source], features: Mapping[int, Features], *, scorer: Model | None
 ) -> list[Picture]:
-    return sampled_frames.sample_frames(_scored_videos(sources, features, {}, scorer))
+    return query_frame_sampling.sample_frames(_scored_videos(sources, features, {}, scorer))
 
 
 def select(

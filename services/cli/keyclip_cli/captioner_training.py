@@ -8,7 +8,7 @@ from keyclip.settings import Settings
 from keyclip.storage.output_folder import OutputFolder
 from keyclip_captioner.trained.checkpoints import TrainingFolder
 from keyclip_captioner.trained.coco_captions import dataset_error, read_captions
-from keyclip_captioner.trained.tensorflow_check import require_tensorflow
+from keyclip_captioner.trained.tensorflow_install_check import require_tensorflow
 from keyclip_captioner.trained.training_options import TrainingOptions
 from keyclip_cli.terminal import progress_bar, say, warn
 
@@ -39,7 +39,7 @@ def train(
 
     from keyclip_captioner.trained.encoded_picture_cache import EncodedPictureCache
     from keyclip_captioner.trained.picture_encoders import load_encoder
-    from keyclip_captioner.trained.tensorflow_import import use_device
+    from keyclip_captioner.trained.quiet_tensorflow import use_device
     from keyclip_captioner.trained.trainer import Trainer
 
     use_device(settings)

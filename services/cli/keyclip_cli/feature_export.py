@@ -6,13 +6,13 @@ import numpy as np
 
 from keyclip.arrays import save_arrays
 from keyclip.engines.local.engine import FEATURES_STEP, local_engine
+from keyclip.local_video_paths import check_is_file
 from keyclip.options import Options
 from keyclip.schemas import feature_columns
 from keyclip.schemas.features import FEATURE_VERSION
 from keyclip.settings import Settings
 from keyclip.storage.blobs import whole_file
 from keyclip.storage.output_folder import check_new_file
-from keyclip.video_files import check_is_file
 from keyclip_cli.terminal import progress_bar, show_job, warn
 
 

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from keyclip.arrays import Arrays, Floats
-from keyclip.media.audio_writer import BYTES_PER_SAMPLE
+from keyclip.media.audio_to_pcm import BYTES_PER_SAMPLE
 from keyclip.media.video_info import SAMPLE_RATE_HZ, AudioStats
 from keyclip.schemas import feature_columns
 

@@ -21,7 +21,7 @@ from keyclip.schemas.source import Source, display_name, relative_folder
 from keyclip.settings import Settings
 from keyclip.storage import in_place_sources
 from keyclip.storage.blobs import Writable
-from keyclip_gateway.routes.withdrawal import refuse_if_withdrawn
+from keyclip_gateway.routes.upload_withdrawal import refuse_if_withdrawn
 from keyclip_gateway.uploads import HOW_TO_SEND, Form, receive_form
 from keyclip_gateway.webhook_addresses import check_webhook_url
 

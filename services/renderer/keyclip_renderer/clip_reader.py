@@ -7,7 +7,7 @@ import numpy as np
 
 from keyclip.arrays import Floats
 from keyclip.media.audio_reader import AudioReader
-from keyclip.media.audio_writer import PcmFormat
+from keyclip.media.audio_to_pcm import PcmFormat
 from keyclip.media.demuxer import TIME_TOLERANCE_S, VideoFile
 from keyclip.media.display import Size
 from keyclip.media.frame_reader import FrameReader, Moment

@@ -10,13 +10,13 @@ from keyclip.options import Options
 from keyclip.schemas.source import Source
 from keyclip.schemas.summary import REEL_FILE, SUMMARY_FILE, Summary, join_captions
 from keyclip.schemas.transcript import Speech, Transcript
-from keyclip.storage.result_files import ResultFiles
+from keyclip.storage.result_file_store import ResultFiles
 from keyclip_renderer.clip_timing import plan_cuts
+from keyclip_renderer.default_subtitle_outputs import source_subtitle_files
+from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.exports import export_files
-from keyclip_renderer.job_result import JobResult, OutputFile
 from keyclip_renderer.reel import write_reel
 from keyclip_renderer.subtitle_cues import reel_cues
-from keyclip_renderer.subtitle_files import source_subtitle_files
 
 
 def render(

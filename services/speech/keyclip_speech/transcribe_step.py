@@ -3,7 +3,7 @@
 import numpy as np
 
 from keyclip.media.audio_reader import AudioReader
-from keyclip.media.audio_writer import ANALYSED
+from keyclip.media.audio_to_pcm import ANALYSED
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.video_info import SAMPLE_RATE_HZ, VideoInfo
 from keyclip.options import Options

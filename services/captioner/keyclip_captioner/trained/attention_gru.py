@@ -1,7 +1,7 @@
 """The trained part: a dense layer over the features, Bahdanau attention, and a GRU decoder."""
 
 from keyclip_captioner.trained.picture_encoders import GRID
-from keyclip_captioner.trained.tensorflow_import import Tensor, keras, tf
+from keyclip_captioner.trained.quiet_tensorflow import Tensor, keras, tf
 from keyclip_captioner.trained.vocabulary import PADDING, START
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from keyclip_captioner.trained.attention_gru import AttentionGru
-from keyclip_captioner.trained.tensorflow_import import Tensor, tf
+from keyclip_captioner.trained.quiet_tensorflow import Tensor, tf
 from keyclip_captioner.trained.vocabulary import END, FIRST_WORD, PADDING, START
 
 

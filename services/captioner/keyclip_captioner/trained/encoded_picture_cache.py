@@ -9,7 +9,7 @@ from keyclip.settings import Settings
 from keyclip.storage.blobs import FolderStore, file_sha256
 from keyclip_captioner.picture_reader import read_picture
 from keyclip_captioner.trained.picture_encoders import GRID, Encoder
-from keyclip_captioner.trained.tensorflow_import import Tensor, tf
+from keyclip_captioner.trained.quiet_tensorflow import Tensor, tf
 
 _PICTURES_AT_ONCE = 16
 

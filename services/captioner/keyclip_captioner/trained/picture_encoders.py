@@ -12,7 +12,7 @@ from PIL import Image
 from keyclip.arrays import Floats, Pixels
 from keyclip.errors import KeyclipError
 from keyclip_captioner.trained.model_format import EncoderName
-from keyclip_captioner.trained.tensorflow_import import keras, tf
+from keyclip_captioner.trained.quiet_tensorflow import keras, tf
 
 GRID = 8
 

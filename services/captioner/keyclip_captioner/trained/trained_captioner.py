@@ -18,7 +18,7 @@ from keyclip_captioner.trained.model_format import (
     unusable,
 )
 from keyclip_captioner.trained.picture_encoders import GRID, load_encoder
-from keyclip_captioner.trained.tensorflow_import import tf, use_device
+from keyclip_captioner.trained.quiet_tensorflow import tf, use_device
 from keyclip_captioner.trained.vocabulary import START, Vocabulary
 from keyclip_captioner.word_splitting import join_words
 

@@ -14,7 +14,7 @@ from keyclip_captioner.trained.checkpoints import Epoch, TrainingFolder, Trainin
 from keyclip_captioner.trained.encoded_picture_cache import EncodedPictureCache
 from keyclip_captioner.trained.model_format import ENCODER_FILE, MANIFEST_FILE, NETWORK_FILE, CaptionerManifest
 from keyclip_captioner.trained.picture_encoders import InceptionEncoder
-from keyclip_captioner.trained.tensorflow_import import Tensor, keras, tf
+from keyclip_captioner.trained.quiet_tensorflow import Tensor, keras, tf
 from keyclip_captioner.trained.training_batches import CaptionsByPicture, TrainingBatches, split_by_picture
 from keyclip_captioner.trained.training_options import TrainingOptions
 from keyclip_captioner.trained.training_plots import plot_loss

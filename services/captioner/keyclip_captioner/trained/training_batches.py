@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from keyclip_captioner.trained.encoded_picture_cache import EncodedPictureCache
-from keyclip_captioner.trained.tensorflow_import import tf
+from keyclip_captioner.trained.quiet_tensorflow import tf
 from keyclip_captioner.trained.vocabulary import PADDING, Vocabulary
 
 CaptionsByPicture = Mapping[str, list[str]]

@@ -1,1 +1,1 @@
-"""Turns scored seconds into clips. `select` picks the strategy, and `budget` fills a length for all of them."""
+"""Turns scored seconds into clips. `select` picks the strategy, and `budget_filler` meets a length."""

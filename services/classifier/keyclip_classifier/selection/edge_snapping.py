@@ -12,7 +12,7 @@ import numpy as np
 from keyclip.arrays import Floats
 from keyclip.media.video_info import Span
 from keyclip.schemas.features import Features
-from keyclip_classifier.selection.budget import EPSILON_S, length_tolerance_s
+from keyclip_classifier.selection.budget_filler import EPSILON_S, length_tolerance_s
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import ClipSpan, Videos
 from keyclip_classifier.time_series import overlapping

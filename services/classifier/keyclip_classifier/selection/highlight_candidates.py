@@ -8,7 +8,7 @@ import numpy as np
 
 from keyclip.arrays import Floats, Ints, Mask, runs, unit_rows
 from keyclip_classifier.embedding_similarity import scene_similarity
-from keyclip_classifier.selection.budget import Cost
+from keyclip_classifier.selection.budget_filler import Cost
 from keyclip_classifier.selection.highlight_growth import TIE_BREAK, GrowingClip, WholeSeconds
 
 # A clip is placed by looking afresh at a few sections of this length, and never at the whole footage.

@@ -9,7 +9,7 @@ from scipy.ndimage import label, median_filter
 
 from keyclip.arrays import Mask
 from keyclip_classifier.scoring.scorer import ScoredVideo
-from keyclip_classifier.selection.budget import Budget, Cost, whole_seconds
+from keyclip_classifier.selection.budget_filler import Budget, Cost, whole_seconds
 from keyclip_classifier.selection.clip_spans import ClipSpan
 from keyclip_classifier.selection.events import event_seconds
 from keyclip_classifier.selection.informative_runs import MEDIAN_WINDOW_S

@@ -8,7 +8,7 @@ import numpy as np
 
 from keyclip.arrays import Mask, runs
 from keyclip_classifier.scoring.scorer import ScoredVideo
-from keyclip_classifier.selection.budget import Budget, BudgetFiller, Cost, length_tolerance_s, whole_seconds
+from keyclip_classifier.selection.budget_filler import Budget, BudgetFiller, Cost, length_tolerance_s, whole_seconds
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import NOTHING_HAPPENS, ClipSpan, Selection, Videos, total_duration_s
 from keyclip_classifier.selection.edge_snapping import snap_edges

@@ -13,7 +13,7 @@ from keyclip.schemas.features import Features
 from keyclip.schemas.match import Match
 from keyclip.schemas.picture import Picture
 from keyclip_classifier.scoring.scorer import ScoredVideo
-from keyclip_classifier.selection.budget import EPSILON_S, Budget, BudgetFiller, Cost
+from keyclip_classifier.selection.budget_filler import EPSILON_S, Budget, BudgetFiller, Cost
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import ClipSpan, Videos
 from keyclip_classifier.selection.events import choose_events

@@ -9,7 +9,7 @@ import numpy as np
 from keyclip.arrays import Floats
 from keyclip.schemas.transcript import Speech
 from keyclip_classifier.embedding_similarity import map_blocks
-from keyclip_classifier.selection.budget import Cost
+from keyclip_classifier.selection.budget_filler import Cost
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import ClipSpan
 from keyclip_classifier.selection.sentence_timeline import SentenceTimeline

@@ -9,7 +9,7 @@ from scipy.ndimage import binary_opening
 
 from keyclip.arrays import Floats, Mask
 from keyclip_classifier.scoring.scorer import ScoredVideo
-from keyclip_classifier.selection.budget import Budget, BudgetFiller, Cost
+from keyclip_classifier.selection.budget_filler import Budget, BudgetFiller, Cost
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import ClipSpan, Selection, Videos
 from keyclip_classifier.selection.highlights import choose_highlights

@@ -13,7 +13,7 @@ from keyclip.arrays import Floats
 from keyclip.errors import KeyclipError
 from keyclip.file_suffixes import VIDEO_SUFFIXES
 from keyclip.schemas.features import Features
-from keyclip.schemas.labels import Label, read_labels
+from keyclip.schemas.label_file_reader import Label, read_labels
 from keyclip_classifier.scoring import model_inputs
 from keyclip_classifier.time_series import standardise
 from keyclip_classifier.training.ratings import Ratings, rate_seconds

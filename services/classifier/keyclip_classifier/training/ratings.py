@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from keyclip.arrays import Floats, Mask
-from keyclip.schemas.labels import Label, label_error
+from keyclip.schemas.label_file_reader import Label, label_error
 
 _SHARE_OF_PEAK_VOTE = 0.6
 # Labels made in a player overrun the end by a little.

@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
+from keyclip.local_video_paths import LocalVideo, check_is_file
 from keyclip.pipeline.recipe import used_part
 from keyclip.schemas.summary import SUMMARY_FILE, Summary
 from keyclip.storage.result_replacement import check_room_for_result, store_result, stored_summary
-from keyclip.video_files import LocalVideo, check_is_file
 from keyclip_cli.batch.backends import Backend, Result
 from keyclip_cli.batch.index_csv import INDEX_FILE, Row, update_index
 from keyclip_cli.batch.reporter import Reporter

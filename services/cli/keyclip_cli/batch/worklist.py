@@ -10,10 +10,10 @@ from pathlib import Path
 
 from keyclip.errors import KeyclipError
 from keyclip.file_suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
+from keyclip.local_video_paths import LocalVideo, absolute, under_one_root, with_media_root
 from keyclip.options import Options, parse_options
 from keyclip.storage.output_folder import OutputFolder
-from keyclip.video_files import LocalVideo, absolute, under_one_root, with_media_root
-from keyclip_cli.batch.clips_csv import read_clips
+from keyclip_cli.batch.user_clips_reader import read_clips
 from keyclip_cli.batch.video_discovery import walk
 
 _SUFFIX = ".keyclip"

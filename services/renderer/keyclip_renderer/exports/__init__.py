@@ -7,7 +7,7 @@ it. It describes itself with the first line of its docstring and a few constants
 from collections.abc import Iterator
 from importlib import import_module
 
-from keyclip_renderer.job_result import JobResult, OutputFile
+from keyclip_renderer.export_interface import JobResult, OutputFile
 
 
 def export_files(name: str, result: JobResult) -> Iterator[OutputFile]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from keyclip.schemas.summary import clock
 from keyclip_renderer.clip_titles import clip_title
-from keyclip_renderer.job_result import JobResult, OutputFile
+from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.subtitle_cues import without_markup
 
 POSITION = 20

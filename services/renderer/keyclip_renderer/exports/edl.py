@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from keyclip_renderer.job_result import JobResult, OutputFile
+from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.timelines.edit_list import EditList, Event, MediaFile
 from keyclip_renderer.timelines.timecode import Timebase
 

@@ -9,7 +9,7 @@ import jinja2
 import numpy as np
 
 from keyclip.schemas.summary import Clip, SummarisedVideo, clock
-from keyclip_renderer.job_result import JobResult, OutputFile
+from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.thumbnails import thumbnail, to_jpeg
 
 POSITION = 40

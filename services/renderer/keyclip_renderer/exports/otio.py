@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
-from keyclip_renderer.job_result import JobResult, OutputFile
+from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.timelines.edit_list import EditList, Event
 
 POSITION = 50

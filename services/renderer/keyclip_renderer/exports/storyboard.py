@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from keyclip.errors import given
 from keyclip.schemas.summary import Clip, Summary, clock
-from keyclip_renderer.job_result import JobResult, OutputFile
+from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.thumbnails import thumbnail, to_jpeg
 
 POSITION = 30

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from keyclip_renderer.job_result import JobResult, OutputFile
+from keyclip_renderer.default_subtitle_outputs import subtitle_files
+from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.subtitle_cues import reel_cues
-from keyclip_renderer.subtitle_files import subtitle_files
 
 POSITION = 10
 CONTENT_TYPES = {".vtt": "text/vtt; charset=utf-8", ".srt": "application/x-subrip; charset=utf-8"}

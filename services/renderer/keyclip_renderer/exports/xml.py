@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from keyclip_renderer.job_result import JobResult, OutputFile
+from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.timelines.edit_list import EditList, MediaFile
 from keyclip_renderer.timelines.source_streams import TimelineSource
 from keyclip_renderer.timelines.timecode import Timebase

@@ -5,7 +5,7 @@ import { stem } from "../format";
 import { DownloadLink } from "./DownloadLink";
 import { useHasEdits } from "./edits";
 import { type Download, downloads } from "./files";
-import { labelCsv } from "./labels";
+import { labelCsv } from "./trainingLabelsCsv";
 
 const TRAINING = "Teach Keyclip your taste";
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from keyclip.arrays import Floats
 from keyclip.media.channel_polarity import channels_to_invert, invert
 from keyclip.media.demuxer import Packet
-from keyclip.media.pcm_samples import PcmWriter
+from keyclip.media.pcm_mixing import PcmWriter
 from keyclip.media.video_info import SAMPLE_RATE_HZ, AudioStats, Polarity
 from keyclip.storage.blobs import Writable
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from keyclip_renderer.job_result import JobResult, OutputFile
+from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.subtitle_cues import Cue, clip_cues, speech_cues, subtitles
 
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from keyclip.errors import describe_invalid
 from keyclip.options import MOST_CLIPS, ClipEdit
-from keyclip.schemas.labels import Label, label_error, read_labels
+from keyclip.schemas.label_file_reader import Label, label_error, read_labels
 from keyclip.text_cleaning import excerpt, one_line
 
 
