@@ -1,5 +1,6 @@
 """The user's own captions. Each belongs to a stretch of a video, and lasts through re-cuts until they change it."""
 
+import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -27,18 +28,21 @@ class Corrections:
 
     def __init__(self, oldest_first: Sequence[Correction]) -> None:
         self._age = {correction: -place for place, correction in enumerate(oldest_first)}
-        self._by_video: dict[int, list[Correction]] = defaultdict(list)
+        self._by_video: dict[int, dict[int, list[Correction]]] = defaultdict(lambda: defaultdict(list))
+        """In groups by a bound on their length, so that one long stretch does not widen every search."""
         for correction in sorted(oldest_first, key=_start_s):
-            self._by_video[correction.video].append(correction)
-        self._longest_s = max(map(_length_s, oldest_first), default=0)
+            longest_s = 1 << math.ceil(_length_s(correction)).bit_length()
+            self._by_video[correction.video][longest_s].append(correction)
 
     def of(self, clip: Stretch) -> list[Correction]:
         """The best fit first, and of equal fits the newest."""
-        listed = self._by_video[clip.video]
-        first, end = (bisect_left(listed, at_s, key=_start_s) for at_s in (clip.start_s - self._longest_s, clip.end_s))
+        nearby: list[Correction] = []
+        for longest_s, listed in self._by_video[clip.video].items():
+            first, end = (bisect_left(listed, at_s, key=_start_s) for at_s in (clip.start_s - longest_s, clip.end_s))
+            nearby += listed[first:end]
         found = [
             correction
-            for correction in listed[first:end]
+            for correction in nearby
             if 2 * _shared_s(clip, correction) >= min(_length_s(clip), _length_s(correction))
         ]
         return sorted(found, key=lambda correction: (-_fit(clip, correction), self._age[correction]))
@@ -52,8 +56,8 @@ def corrections_after(edits: Sequence[ClipEdit], before: Sequence[Correction]) -
     known = Corrections(before)
     replaced: set[Correction] = set()
     added = []
-    for edit in edits:
-        if edit.caption is not None:
+    for edit in (edit for edit in edits if edit.own_caption or edit.caption is None):
+        if edit.caption not in (None, known.caption(edit)):  # One that comes back unchanged replaces nothing.
             replaced.update(correction for correction in known.of(edit) if correction.caption != edit.caption)
         if caption := known.caption(edit) if edit.caption is None else edit.caption:
             added.append(Correction(video=edit.video, start_s=edit.start_s, end_s=edit.end_s, caption=caption))
@@ -62,12 +66,14 @@ def corrections_after(edits: Sequence[ClipEdit], before: Sequence[Correction]) -
 
 
 def without_echoes(edits: Iterable[ClipEdit], shown: Iterable[Clip]) -> tuple[ClipEdit, ...]:
-    """A result's clip that comes back with the model's caption untouched holds no words of the user's."""
-    by_model = {clip.caption for clip in shown if not clip.own_caption}
-    return tuple(
-        edit.model_copy(update={"caption": None}) if not edit.own_caption and edit.caption in by_model else edit
-        for edit in edits
-    )
+    """For a result's clips that come back still marked as the model's. A changed caption is the user's."""
+    by_model = {clip.caption for clip in shown if clip.caption and not clip.own_caption}
+
+    def settled(edit: ClipEdit) -> ClipEdit:
+        is_echo = edit.caption in by_model
+        return edit.model_copy(update={"caption": None if is_echo else edit.caption, "own_caption": True})
+
+    return tuple(edit if edit.own_caption or not by_model else settled(edit) for edit in edits)
 
 
 def _start_s(stretch: Stretch) -> float:

@@ -70,7 +70,8 @@ def _requests(rows: Sequence[RequestRow], plan: RequestPlan) -> Section:
         ours = stdev(values) if len(values) > 1 else None, max(values, default=None)
         table.append([title, _mean(rows, name), *map(_number, (*ours, *theirs))])
     note = (
-        f"Of the successful requests. The paper made {paper_reference_values.SETUP}, with other models and no render stage. "
+        f"Of the successful requests. The paper made {paper_reference_values.SETUP}, "
+        "with other models and no render stage. "
         "CPU, GPU and memory are the whole machine's, as means over each request."
     )
     # Bars would make a race of videos that differ thirtyfold in length.

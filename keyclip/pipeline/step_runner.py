@@ -15,7 +15,7 @@ from keyclip.models.registry import MODELS, fetch_model, load_model
 from keyclip.options import only_declared
 from keyclip.pipeline.artifact_serialization import json_adapter, load_argument, to_bytes
 from keyclip.pipeline.failure_messages import as_failure
-from keyclip.pipeline.recipe import recipe_of
+from keyclip.pipeline.recipe import Recipe, recipe_of
 from keyclip.pipeline.step import Step
 from keyclip.pipeline.table import STEPS, STEPS_BY_NAME
 from keyclip.pipeline.task import Outcome, Task
@@ -43,8 +43,8 @@ class StepRunner:
         # Waiting threads of OpenBLAS, and of PyTorch's OpenMP, would spin on cores that other steps need.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("GOMP_SPINCOUNT", "2000")
-        # Taken once, because a process keeps its models when their folders change.
-        self.recipe = recipe_of(storage.settings, models_of(service))
+        self.recipe: Recipe = {}
+        self._loaded: set[str] = set()
         self.load_error: Exception | None = None
         gc.disable()  # Loading makes a million objects that all stay, and the collector would keep walking them.
         self.load()
@@ -53,6 +53,7 @@ class StepRunner:
 
     def load(self) -> None:
         """Ready every step but those whose models wait for their first use."""
+        self._refresh_recipe()
         try:
             for step in STEPS:
                 if step.service == self.service and not any(MODELS[name].is_lazy for name in step.models):
@@ -64,6 +65,7 @@ class StepRunner:
 
     def run(self, task: Task, on_artifact: Callable[[object], object] = lambda _artifact: None) -> Outcome:
         """An error becomes the job's failure."""
+        self._refresh_recipe()
         if not task.fits(self.recipe):
             return Outcome(other_recipe=self.recipe)
         try:
@@ -129,7 +131,14 @@ class StepRunner:
         return keywords
 
     def _models(self, step: Step) -> dict[str, object]:
-        return {name: load_model(name, self._storage.settings) for name in step.models}
+        models = {name: load_model(name, self._storage.settings) for name in step.models}
+        self._loaded.update(models)
+        return models
+
+    def _refresh_recipe(self) -> None:
+        """A model's id follows its folder until it is loaded. From then on, the process keeps what it has."""
+        unloaded = [name for name in models_of(self.service) if name not in self._loaded]
+        self.recipe = self.recipe | recipe_of(self._storage.settings, unloaded)
 
 
 def _by_part(step: Step, returned: Any) -> Iterable[tuple[object, ...]]:

@@ -28,14 +28,15 @@ def remembered_sha256(path: Path, settings: Settings) -> str:
             return known
         if len(_known) >= _MOST_KNOWN:  # An engine can live for months.
             _known.clear()
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             return _known.setdefault(note, note.read_text())
         is_settled = abs(time.time_ns() - version.changed_ns) > _TIME_STEP_NS
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     if is_settled:
         _known[note] = digest
         if version.size_bytes >= _STORED_FROM_BYTES:
-            settings.artifact_cache_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with whole_file(note) as stored:
-                stored.write(digest.encode())
+            with suppress(OSError):  # On a full disk, the file is only read again next time.
+                settings.artifact_cache_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with whole_file(note) as stored:
+                    stored.write(digest.encode())
     return digest

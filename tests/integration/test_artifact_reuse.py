@@ -10,10 +10,12 @@ import pytest
 from harness.servers import Cluster, stop, wait_until
 from keyclip.client import Client
 from keyclip.engines.celery.job_store import JobStore
+from keyclip.engines.celery.repeating_thread import repeat
 from keyclip.engines.celery.worker_presence import Presence
 from keyclip.models.download import model_folder
 from keyclip.options import Options
-from keyclip.pipeline.recipe import recipe_of, used_part
+from keyclip.pipeline import state_machine
+from keyclip.pipeline.recipe import PIPELINE, recipe_of, used_part
 from keyclip.settings import Settings
 from tests.support.synthetic_talks import needs_espeak, spoken
 from tests.support.synthetic_videos import drifting, stamped, write_video
@@ -115,3 +117,22 @@ def test_a_new_shipped_scorer_leaves_no_video_done_before(tmp_path, monkeypatch)
     assert used_part(recipe_of(Settings()), BARE) != before
     monkeypatch.undo()
     assert used_part(recipe_of(Settings(captioner="another/model")), BARE) == before
+
+
+def test_a_results_clips_sent_to_a_new_job_keep_the_models_captions_as_the_models(summarize, tour):
+    clips = summarize(tour, captions=True, duration="12").clips
+    again = summarize(tour, captions=True, clips=[clip.model_dump() for clip in clips]).clips
+    assert [(clip.caption, clip.own_caption) for clip in again] == [(clip.caption, False) for clip in clips] != []
+
+
+def test_a_job_waits_while_workers_run_different_versions(cluster, client, start_worker, tmp_path):
+    presence, older = Presence(cluster.redis), {PIPELINE: "older"}
+    store, job = JobStore(cluster.redis), client.submit(write_video(tmp_path / "b.mp4", stamped, 1.1), BARE)
+    (task_id,) = state_machine.open_tasks(store.state(job.id))
+    task = store.task(task_id).model_copy(update={"recipe": older})
+    cluster.redis.hset(f"keyclip:tasks:{job.id}", task_id.number, task.model_dump_json())
+    announcing = repeat(lambda: presence.announce("speech", "elsewhere", older))
+    start_worker("features")
+    wait_until(lambda: "different versions" in (client.get(job.id).progress.waiting or ""))
+    announcing.set()
+    assert client.wait(job.id).result.clips

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections import Counter
 from copy import deepcopy
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -16,6 +17,7 @@ from keyclip.pipeline import state_machine
 from keyclip.pipeline.job_view import view
 from keyclip.pipeline.planner import plan_next_step
 from keyclip.pipeline.recipe import PIPELINE
+from keyclip.pipeline.step_runner import StepRunner
 from keyclip.pipeline.task import Outcome
 from keyclip.schemas.job import now
 from keyclip.settings import Settings
@@ -163,3 +165,13 @@ def test_a_postponed_task_says_why_and_is_tried_ever_less_often(wasted_s, expect
     state_machine.cancel(canceled.state, at)
     state_machine.finish(job.state, task_id, Outcome(), at)
     assert (view(job).progress.waiting, view(canceled).progress.waiting) == (None, None)
+
+
+def test_a_model_that_waits_for_its_first_use_goes_by_its_folder_as_it_is_then(tmp_path):
+    (weights := tmp_path / "model.safetensors").write_bytes(b"first")
+    (tmp_path / "unreadable").symlink_to("/proc/self/mem")  # A file that cannot be read stops no worker.
+    world = World()
+    runner = StepRunner("speech", replace(world.storage, settings=Settings(transcriber=str(tmp_path))))
+    task = first_task()[2].model_copy(update={"recipe": dict(runner.recipe)})
+    weights.write_bytes(b"second")
+    assert runner.run(task).other_recipe["transcriber"] != task.recipe["transcriber"]

@@ -35,3 +35,15 @@ def test_a_record_opens_whole(name, kind):
 def test_a_model_gives_the_scores_that_it_gave():
     scores = Model.load(STORED / "model-1.npz").scores({"mag_mean": np.array([1.0, 0]), "appeal": np.array([0, 9.0])})
     assert scores == pytest.approx([0.5, 1 / (1 + np.exp(-2))])
+
+
+def test_a_queued_recut_keeps_the_models_captions_apart_and_a_withdrawn_one_withdrawn():
+    stored = json.loads((STORED / "job-1.json").read_text()) | {"status": "queued", "summary": None}
+    captions = ["A cyclist rides down a trail.", None, "Mine."]
+    clips = [
+        {"video": 0, "start_s": start, "end_s": start + 0.5, "caption": text} for start, text in enumerate(captions)
+    ]
+    stored["options"] |= {"clips": clips, "duration": None, "query": None}
+    inputs = from_format_1(json.dumps(stored).encode()).inputs
+    assert [edit.caption for edit in inputs.options.clips if edit.own_caption] == [None, "Mine."]
+    assert inputs.corrections == []

@@ -1,9 +1,9 @@
 """Brings a job record of format 1, which held everything in one value, up to date."""
 
 import json
+from itertools import zip_longest
 from typing import Any
 
-from keyclip.caption_corrections import without_echoes
 from keyclip.schemas.job import CurrentStep, JobBase, JobInputs, JobRecord, JobState
 from keyclip.schemas.summary import Summary
 
@@ -37,8 +37,6 @@ def from_format_1(stored: bytes) -> JobRecord:
     state = JobState.model_validate({name: job[name] for name in _KEPT_FIELDS})
     if not state.finished:
         state.timings_s = {"save": job["timings_s"].get("save", 0)}
-        if summary and (edits := inputs.options.clips):
-            inputs.options = inputs.options.model_copy(update={"clips": without_echoes(edits, summary.clips)})
         return JobRecord(state, inputs)
     state.step = CurrentStep(stage=_STAGE_OF_PHASE.get(job["phase"], job["phase"]))
     state.tries, state.timings_s = {}, job["timings_s"]
@@ -46,11 +44,16 @@ def from_format_1(stored: bytes) -> JobRecord:
 
 
 def _mark_own_captions(job: dict[str, Any], shown: list[dict[str, Any]]) -> None:
-    """The user's clips held the model's captions too, unmarked."""
-    for edit, clip in zip(job["options"]["clips"] or [], shown, strict=False):
-        edit["own_caption"] = clip["own_caption"] or edit["caption"] is None
-        if clip["keyframe"] and not clip["own_caption"]:  # It was sent without its correction, which withdrew that.
-            job["inputs"][clip["video"]]["corrections"].pop(str(round(clip["keyframe"]["time_s"] * 1000)), None)
+    """The user's clips held the model's captions too, unmarked. One sent without its correction withdrew that."""
+    for edit, clip in zip_longest(job["options"]["clips"] or [], shown):
+        if edit is None or edit["video"] >= len(job["inputs"]):
+            continue
+        video = job["inputs"][edit["video"]]
+        is_own = clip["own_caption"] if clip else edit["caption"] not in (None, *video["captions"].values())
+        edit["own_caption"] = is_own or edit["caption"] is None
+        if not is_own:
+            inside = [ms for ms in video["corrections"] if edit["start_s"] <= int(ms) / 1000 < edit["end_s"]]
+            video["corrections"] = {ms: text for ms, text in video["corrections"].items() if ms not in inside}
 
 
 def _keyframe_corrections(job: dict[str, Any]) -> list[dict[str, Any]]:

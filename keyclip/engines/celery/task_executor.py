@@ -19,9 +19,10 @@ from keyclip.errors import CANCELED, KeyclipError
 from keyclip.monitoring.logs import current_job
 from keyclip.monitoring.worker_metrics import TaskEnding, WorkerMetrics
 from keyclip.pipeline import state_machine
+from keyclip.pipeline.recipe import PIPELINE, PIPELINE_ID
 from keyclip.pipeline.step_runner import StepRunner
 from keyclip.pipeline.task import Outcome, Task, TaskId
-from keyclip.schemas.job import JobState, Service, now
+from keyclip.schemas.job import SERVICES, JobState, Service, now
 from keyclip.schemas.picture import Caption
 from keyclip.settings import Settings
 
@@ -35,6 +36,7 @@ _PASSING_FAULTS = {
     "disk_full": "The server's disk is full. The job goes on once there is space.",
     "unavailable": "The blob store is not answering. The job goes on once it is back.",
 }
+_MIXED_VERSIONS = "The workers run different versions of Keyclip. The job goes on once they all run the same."
 
 
 class TaskExecutor:
@@ -76,9 +78,11 @@ class TaskExecutor:
 
     def _has_better_worker(self, task: Task) -> bool:
         """A process without the job's models fails it, or changes its models, only if there is none to leave it to."""
-        if not self._runner.load_error and task.fits(self._runner.recipe):
-            return False
-        return any(map(task.fits, self._dispatcher.presence.recipes(self._service)))
+        if self._runner.load_error:
+            return bool(self._dispatcher.presence.ready_processes(self._service))
+        return not task.fits(self._runner.recipe) and any(
+            map(task.fits, self._dispatcher.presence.recipes(self._service))
+        )
 
     def _hand_back(self, task_id: TaskId) -> None:
         if job := self._jobs.state(task_id.job_id):
@@ -121,12 +125,18 @@ class TaskExecutor:
 
     def _conclude(self, task_id: TaskId, outcome: Outcome, took_s: float) -> JobState | None:
         """The job, if this outcome moved it on."""
-        if outcome.failure and (reason := _PASSING_FAULTS.get(outcome.failure.code)):
+        if reason := self._reason_to_wait(outcome):
             self._jobs.update(task_id.job_id, lambda job: state_machine.postpone(job, task_id, reason, now(), took_s))
             return None
         if job := self._dispatcher.finish(task_id, outcome):
             self._report_if_ended(job)
         return job
+
+    def _reason_to_wait(self, outcome: Outcome) -> str | None:
+        if outcome.other_recipe:  # Workers of two versions would plan the job back and forth for ever.
+            versions = {recipe[PIPELINE] for recipe in self._dispatcher.presence.recipes(*SERVICES)}
+            return _MIXED_VERSIONS if versions - {PIPELINE_ID} else None
+        return _PASSING_FAULTS.get(outcome.failure.code) if outcome.failure else None
 
     def _report_if_ended(self, job: JobState) -> None:
         """Of all the processes that see a job's end, only the one whose change ended it reports that."""

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from itertools import filterfalse, islice
 from pathlib import Path
@@ -130,7 +130,8 @@ class LocalEngine:
         keys = ArtifactKeys(job.state.id, job.inputs, job.state.last_step, job.state.recipe)
         key = keys.key(STEPS_BY_NAME[FEATURES_STEP], "features", Part(video=0))
         with self.storage.open_artifact(key) as file:
-            return Features.from_file(file)
+            # The key has the embedder's content, so the stored name may be that of a copy elsewhere.
+            return replace(Features.from_file(file), embedder=self._settings.embedder)
 
     def _source(self, video: Path, name: str) -> Source:
         sha256 = remembered_sha256(video, self._settings)

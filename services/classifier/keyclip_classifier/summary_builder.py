@@ -50,7 +50,7 @@ def build_summary(
         for video, scored in zip(videos, choice.videos, strict=True)
     ]
     clips, corrected = [], Corrections(corrections)
-    for clip_index, (span, reason, caption) in enumerate(choice.clips):
+    for clip_index, (span, reason, edit) in enumerate(choice.clips):
         scores = summarised[span.video].scores[seconds_of(span.times_s)]
         speech = videos[span.video].speech
         said = speech.transcript.within(*span.times_s) if speech else []
@@ -61,8 +61,11 @@ def build_summary(
             keyframe=_keyframe(choice.videos[span.video], span, clip_index, sampled_frames),
             speech=" ".join(sentence.text for sentence in said) or None,
         )
-        clip.caption = (corrected.caption(clip) if caption is None else caption) or None
-        clip.own_caption = clip.caption is not None
+        if edit is None or edit.caption is None:
+            clip.caption = corrected.caption(clip)
+            clip.own_caption = clip.caption is not None
+        elif edit.caption:
+            clip.caption, clip.own_caption = edit.caption, edit.own_caption
         clips.append(clip)
     return Summary(videos=summarised, clips=clips, warnings=[*_warnings(videos, options), *choice.warnings])
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keyclip.options import Options
+from keyclip.options import ClipEdit, Options
 from keyclip.schemas.match import Match
 from keyclip.schemas.picture import Picture
 from keyclip_classifier.input_video import InputVideo, distinct_videos, first_copies
@@ -29,8 +29,8 @@ from keyclip_classifier.selection.user_clips import checked_span
 class ChosenClip(NamedTuple):
     span: ClipSpan
     reason: str
-    caption: str | None = None
-    """The user's."""
+    edit: ClipEdit | None = None
+    """As the user gave it."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def select_clips(
     if options.clips:
         durations_s = [video.scored.duration_s for video in inputs]
         clips = [
-            ChosenClip(checked_span(clip, number, durations_s), "chosen by you", clip.caption)
+            ChosenClip(checked_span(clip, number, durations_s), "chosen by you", clip)
             for number, clip in enumerate(options.clips, 1)
         ]
     elif options.query:
