@@ -7,14 +7,30 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["Client", "Engine", "KeyclipError", "Options", "__version__", "extract_features", "summarize"]
+# `Features` is public too. It needs NumPy, so here it would break `import *` on the base install.
+__all__ = [
+    "Client",
+    "Clip",
+    "Engine",
+    "KeyclipError",
+    "Options",
+    "Progress",
+    "Summary",
+    "__version__",
+    "extract_features",
+    "summarize",
+]
 
 # Each name is imported at its first use, so that `import keyclip` is instant.
 _MODULES = {
     "Client": "keyclip.client",
+    "Clip": "keyclip.schemas.summary",
     "Engine": "keyclip.python_api",
+    "Features": "keyclip.schemas.features",
     "KeyclipError": "keyclip.errors",
     "Options": "keyclip.options",
+    "Progress": "keyclip.schemas.job",
+    "Summary": "keyclip.schemas.summary",
     "__version__": "keyclip.version",
     "extract_features": "keyclip.python_api",
     "summarize": "keyclip.python_api",
@@ -25,6 +41,9 @@ if TYPE_CHECKING:
     from keyclip.errors import KeyclipError
     from keyclip.options import Options
     from keyclip.python_api import Engine, extract_features, summarize
+    from keyclip.schemas.features import Features as Features
+    from keyclip.schemas.job import Progress
+    from keyclip.schemas.summary import Clip, Summary
     from keyclip.version import __version__
 else:
 

@@ -43,11 +43,11 @@ def summarize(
         on_progress: Called in your thread with a `Progress`, whenever its `stage` or `fraction` changes.
             What it raises stops the job, and reaches you unchanged.
         **options: Any field of `keyclip.Options`, as in `duration=60` or `query="a red car"`, and any setting
-            that `Engine` takes, as in `model="label-free"`.
+            that `Engine` takes, as in `model="label-free"`. `clips` can also be the path of a CSV file.
 
     Returns:
-        The content of summary.json. Its `clips` have `start_s`, `end_s`, `score` and `caption`, and its `files`
-        are those in `output`.
+        The content of summary.json, with `schema` as `version`. Its `clips` have `start_s`, `end_s`, `score` and
+        `caption`, and its `files` are those in `output`.
 
     Raises:
         KeyclipError: An argument is wrong, a video cannot be used, `output` holds a file that would be lost, or
@@ -116,7 +116,8 @@ class Engine:
         **options: object,
     ) -> Summary:
         """As `keyclip.summarize`, but the settings are this engine's."""
-        chosen, videos = read_options(options), read_videos(video)
+        videos = read_videos(video)
+        chosen = read_options(options, videos)
         if output is None:
             if chosen.export:
                 raise KeyclipError("invalid_option", "export: give an output folder for the files.")
@@ -136,6 +137,7 @@ class Engine:
         self, video: AnyPath, *, on_progress: OnProgress | None = None, **options: object
     ) -> "Features":
         """As `keyclip.extract_features`, but the settings are this engine's."""
-        chosen, videos = read_options(options), read_videos(read_path("video", video))
+        videos = read_videos(read_path("video", video))
+        chosen = read_options(options, videos)
         with self._shared.finished_job(videos, chosen, on_progress, features_only=True) as job:
             return self._shared.engine.features(job)

@@ -1,17 +1,18 @@
 """Checks what a Python caller passed, and turns it into videos, options and settings."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from io import IOBase
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from keyclip.errors import KeyclipError, file_error
+from keyclip.errors import KeyclipError, file_error, file_errors_translated
 from keyclip.local_video_paths import LocalVideo, absolute, check_is_file, under_one_root
 from keyclip.models.registry import MODELS
 from keyclip.options import Options, parse_options
 from keyclip.settings import Settings, load_settings
+from keyclip.user_clips_reader import read_clips
 
 
 def split_settings(arguments: Mapping[str, object]) -> tuple[dict[str, object], dict[str, object]]:
@@ -32,10 +33,16 @@ def read_settings(arguments: Mapping[str, object]) -> Settings:
     return settings.model_copy(update={**on_disk, "cache_dir": absolute(settings.cache_dir)})
 
 
-def read_options(arguments: Mapping[str, object]) -> Options:
+def read_options(arguments: Mapping[str, object], videos: Sequence[LocalVideo]) -> Options:
     if misplaced := split_settings(arguments)[0]:
         raise KeyclipError("invalid_option", f"{next(iter(misplaced))}: this is a setting. Give it to Engine().")
-    return parse_options({name: _plain(value) for name, value in arguments.items()})
+    if "combine" in arguments:
+        raise KeyclipError("invalid_option", "combine: leave this out, and pass a list of videos for one result.")
+    fields = {name: _plain(value) for name, value in arguments.items()}
+    if isinstance(clips := arguments.get("clips"), str | os.PathLike):
+        with file_errors_translated():
+            fields["clips"] = read_clips(read_path("clips", clips), videos)
+    return parse_options(fields)
 
 
 def read_videos(video: object) -> list[LocalVideo]:

@@ -41,8 +41,12 @@ def test_each_result_is_a_line_whether_new_done_before_or_combined(run, card, re
         assert (status, sorted(names)) == (1, [["a.mp4"], ["b.mp4"]])
         assert values(events, "result", "done_before") == [done_before] * 2
         assert values(events, "error", "video") == ["card/empty.mp4"]
+        assert values(events, "result", "video") == [f"card/{name}" for (name,) in names]
+        if not done_before:
+            assert set(values(events, "progress", "video")) - {"card/empty.mp4"} == {"card/a.mp4", "card/b.mp4"}
     status, names, events = run("card/a.mp4", "card/b.mp4", "--combine", "--order=given", *server)
     assert (status, names, values(events, "progress", "fraction")[-1]) == (0, [["a.mp4", "b.mp4"]], 1)
+    assert {*values(events, "progress", "video"), *values(events, "result", "video")} == {None}
 
 
 def test_what_a_worker_prints_is_wrapped(run, card, tmp_path, monkeypatch):

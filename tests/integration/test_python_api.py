@@ -64,6 +64,13 @@ def test_without_a_folder_nothing_is_written_or_rendered(warm, ride, tmp_path, m
     assert again.clips[0].start_s == summary.clips[0].start_s
 
 
+def test_clips_can_be_a_csv_file(warm, ride, tmp_path):
+    (path := tmp_path / "clips.csv").write_text("video,start,end,caption\nride.mp4,1,4,Mine\n")
+    for given in path, str(path):
+        summary = warm.summarize(ride, captions=False, clips=given)
+        assert [(clip.start_s, clip.end_s, clip.caption) for clip in summary.clips] == [(1, 4, "Mine")]
+
+
 def test_a_folder_gets_the_commands_files_and_its_protection(warm, cache, ride, keyclip, tmp_path):
     summary = warm.summarize(ride, ours := tmp_path / "ours", captions=False, export=["otio"])
     arguments = "--no-captions", "--export=otio", "-o", (theirs := tmp_path / "theirs")

@@ -24,6 +24,8 @@ def test_importing_loads_nothing_until_a_name_is_used():
     names = [name for name in keyclip.__all__ if name != "__version__"]
     assert [getattr(keyclip, name).__name__ for name in names] == names
     assert set(names) < set(dir(keyclip))
+    assert keyclip.Features.__name__ == "Features"
+    assert {"Summary", "Clip", "Progress"} < set(names)
     assert not hasattr(keyclip, "absent")
 
 
@@ -51,6 +53,19 @@ def test_help_shows_examples_and_no_types(command):
         assert parameter.hidden or (parameter.help and (parameter.metavar or parameter.is_flag))
 
 
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("summarize a.mp4 --order name", "'--order': 'name' is not one of 'recorded', 'given'."),
+        ("summarize a.mp4 --max-clips x", "'--max-clips': give a whole number."),
+        ("gateway --port 0", "'--port': give 1 or more."),
+    ],
+)
+def test_a_flags_wrong_value_is_refused_in_plain_words(arguments, message):
+    result = CliRunner().invoke(app, arguments.split())
+    assert (result.exit_code, result.stderr.splitlines()[-1]) == (2, f"Error: Invalid value for {message}")
+
+
 def test_help_lists_the_exports():
     assert EXPORT_CHOICES in " ".join(CliRunner().invoke(app, ["summarize", "--help"]).stdout.split())
 
@@ -66,6 +81,8 @@ def test_help_lists_the_exports():
         (__file__, {"output": __file__}, "bad_output", "is not a folder"),
         (__file__, {"on_progress": True}, "invalid_option", "on_progress: give a function"),
         (__file__, {"device": "abacus"}, "invalid_setting", "device: choose 'auto'"),
+        (__file__, {"combine": True}, "invalid_option", "pass a list of videos"),
+        (__file__, {"clips": "absent.csv"}, "file_error", "absent.csv: No such file or directory."),
         (None, {}, "invalid_option", "video: give a path"),
         ("a\0b", {}, "invalid_option", "video: give a path"),
         ([], {}, "invalid_option", "video: the list is empty."),

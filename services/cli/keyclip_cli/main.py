@@ -23,6 +23,7 @@ class _Commands(TyperGroup):
         try:
             return super().invoke(ctx)
         except typer.TyperException as error:
+            _reword(error)
             if not wants_json:
                 raise
             from keyclip.errors import KeyclipError
@@ -30,6 +31,16 @@ class _Commands(TyperGroup):
 
             JsonReporter(sys.stderr).error(KeyclipError("bad_usage", error.format_message()))
             raise typer.Exit(error.exit_code) from None
+
+
+def _reword(error: typer.TyperException) -> None:
+    """Typer passes on its validator's own words for a wrong value."""
+    from pydantic import ValidationError
+
+    from keyclip.errors import describe_invalid
+
+    if isinstance(error, typer.BadParameter) and isinstance(error.__context__, ValidationError):
+        error.message = describe_invalid(error.__context__)
 
 
 app = typer.Typer(

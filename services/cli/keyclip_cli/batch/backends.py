@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from keyclip.errors import KeyclipError, given
 from keyclip.pipeline.recipe import Recipe
+from keyclip.schemas.job import Job
 from keyclip.schemas.summary import Summary
 from keyclip.settings import Settings
 from keyclip.storage.checksums import remembered_sha256
@@ -58,7 +59,10 @@ def local_backend(settings: Settings) -> Iterator[Backend]:
                         started[job.state.id] = item
                         yield job
 
-            for job in engine.run(jobs(), reporter.progress):
+            def report(job: Job) -> None:
+                reporter.progress(job, started[job.id].only_path)
+
+            for job in engine.run(jobs(), report):
                 item = started.pop(job.state.id)
                 error = job.state.error
                 yield item, error.error() if error else Result(given(job.summary), partial(engine.stream, job))
@@ -77,7 +81,7 @@ def remote_backend(url: str, settings: Settings) -> Iterator[Backend]:
     with Client(url, settings.client_key) as client:
 
         def submit(item: WorkItem, reporter: Reporter) -> str:
-            reporter.uploading(item.names[0])
+            reporter.uploading(item.only_path)
             is_waiting = False
             while True:
                 try:
@@ -90,7 +94,7 @@ def remote_backend(url: str, settings: Settings) -> Iterator[Backend]:
 
         def collect(item: WorkItem, job_id: str, reporter: Reporter) -> Ended:
             try:
-                job = client.wait(job_id, reporter.progress)
+                job = client.wait(job_id, lambda job: reporter.progress(job, item.only_path))
             except KeyclipError as error:
                 yield item, error
             else:

@@ -25,40 +25,40 @@ class JsonReporter:
         self._events, self._lock = events, threading.Lock()
         self._reported: dict[str, Progress] = {}
 
-    def uploading(self, name: str) -> None:
-        self.emit("progress", video=printable(name), **Progress(stage="upload", fraction=0).model_dump())
+    def uploading(self, video: Path | None) -> None:
+        self.emit("progress", video=_name(video), **Progress(stage="upload", fraction=0).model_dump())
 
-    def progress(self, job: Job) -> None:
+    def progress(self, job: Job, video: Path | None) -> None:
         if self._reported.pop(job.id, None) != job.progress:
-            self.emit("progress", video=job.name, **job.progress.model_dump())
+            self.emit("progress", video=_name(video), **job.progress.model_dump())
         if not job.finished:
             self._reported[job.id] = job.progress
 
-    def result(self, summary: Summary, folder: Path) -> None:
+    def result(self, summary: Summary, folder: Path, video: Path | None) -> None:
         for warning in summary.warnings:
-            self.warning(warning)
-        self._print_summary(folder, done_before=False)
+            self.warning(warning, video)
+        self._print_summary(folder, video, done_before=False)
 
-    def done_before(self, folder: Path) -> None:
-        self._print_summary(folder, done_before=True)
+    def done_before(self, folder: Path, video: Path | None) -> None:
+        self._print_summary(folder, video, done_before=True)
 
     def note(self, text: str) -> None:
         self.emit("note", detail=printable(text))
 
-    def warning(self, text: str) -> None:
-        self.emit("warning", detail=printable(text))
+    def warning(self, text: str, video: Path | None) -> None:
+        self.emit("warning", video=_name(video), detail=printable(text))
 
     def error(self, error: Exception, video: Path | None = None) -> None:
         known = _as_keyclip_error(error)
-        self.emit("error", video=video and printable(str(video)), code=known.code, detail=printable(known.detail))
+        self.emit("error", video=_name(video), code=known.code, detail=printable(known.detail))
 
     def emit(self, event: str, **fields: object) -> None:
         with self._lock:
             print(json.dumps({"event": event, **fields}), file=self._events, flush=True)
 
-    def _print_summary(self, folder: Path, *, done_before: bool) -> None:
+    def _print_summary(self, folder: Path, video: Path | None, *, done_before: bool) -> None:
         print(json.dumps(json.loads((folder / SUMMARY_FILE).read_bytes())), flush=True)
-        self.emit("result", folder=printable(str(folder)), done_before=done_before)
+        self.emit("result", video=_name(video), folder=printable(str(folder)), done_before=done_before)
 
 
 @contextmanager
@@ -76,6 +76,10 @@ def json_reporter() -> Iterator[Reporter]:
             sys.stderr.flush()
             os.dup2(events.fileno(), _STDERR)
             relay.join(_LAST_LINES_WAIT_S)
+
+
+def _name(video: Path | None) -> str | None:
+    return printable(str(video)) if video else None
 
 
 def _relay(descriptor: int, reporter: JsonReporter) -> None:

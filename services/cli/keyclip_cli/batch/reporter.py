@@ -11,12 +11,12 @@ from keyclip_cli import terminal
 
 
 class Reporter(Protocol):
-    def uploading(self, name: str) -> None: ...
-    def progress(self, job: Job) -> None: ...
-    def result(self, summary: Summary, folder: Path) -> None: ...
-    def done_before(self, folder: Path) -> None: ...
+    def uploading(self, video: Path | None) -> None: ...
+    def progress(self, job: Job, video: Path | None) -> None: ...
+    def result(self, summary: Summary, folder: Path, video: Path | None) -> None: ...
+    def done_before(self, folder: Path, video: Path | None) -> None: ...
     def note(self, text: str) -> None: ...
-    def warning(self, text: str) -> None: ...
+    def warning(self, text: str, video: Path | None) -> None: ...
     def error(self, error: Exception, video: Path | None = None) -> None: ...
 
 
@@ -26,24 +26,24 @@ class TextReporter:
     def __init__(self, show: terminal.ShowProgress) -> None:
         self._show = show
 
-    def uploading(self, name: str) -> None:
+    def uploading(self, video: Path | None) -> None:
         self._show("Uploading", 0)
 
-    def progress(self, job: Job) -> None:
+    def progress(self, job: Job, video: Path | None) -> None:
         terminal.show_job(self._show, job)
 
-    def result(self, summary: Summary, folder: Path) -> None:
+    def result(self, summary: Summary, folder: Path, video: Path | None) -> None:
         self._hide_bar()
         terminal.show_summary(summary, folder)
 
-    def done_before(self, folder: Path) -> None:
+    def done_before(self, folder: Path, video: Path | None) -> None:
         """These are only counted, at the end."""
 
     def note(self, text: str) -> None:
         self._hide_bar()
         terminal.say(text)
 
-    def warning(self, text: str) -> None:
+    def warning(self, text: str, video: Path | None) -> None:
         self._hide_bar()
         terminal.warn(text)
 

@@ -70,9 +70,9 @@ class _Batch:
             kept_in = store_result(item.folder, result.summary, result.read, made_from, hashes)
         except KeyclipError:
             for warning in result.summary.warnings:
-                self._reporter.warning(warning)
+                self._reporter.warning(warning, item.only_path)
             raise
-        self._reporter.result(result.summary, item.folder.path)
+        self._reporter.result(result.summary, item.folder.path, item.only_path)
         if kept_in:
             self._reporter.note(f"The result that was there is of another video. It is now in {kept_in}")
         self._add_row(item, result.summary)
@@ -88,7 +88,7 @@ class _Batch:
                 self._hash_videos(item)
                 if item.folder.holds(self._made_from(item)) and self._worklist.index_folder:
                     self._add_row(item, Summary.model_validate_json((item.folder.path / SUMMARY_FILE).read_bytes()))
-                    self._reporter.done_before(item.folder.path)
+                    self._reporter.done_before(item.folder.path, item.only_path)
                     self.skipped += 1
                     continue
                 check_room_for_result(item.folder, item.options)

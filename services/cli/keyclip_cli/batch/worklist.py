@@ -13,7 +13,7 @@ from keyclip.file_suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from keyclip.local_video_paths import LocalVideo, absolute, under_one_root, with_media_root
 from keyclip.options import Options, parse_options
 from keyclip.storage.output_folder import OutputFolder
-from keyclip_cli.batch.user_clips_reader import read_clips
+from keyclip.user_clips_reader import read_clips
 from keyclip_cli.batch.video_discovery import walk
 
 _SUFFIX = ".keyclip"
@@ -36,6 +36,11 @@ class WorkItem:
     @property
     def names(self) -> list[str]:
         return [video.name for video in self.videos]
+
+    @property
+    def only_path(self) -> Path | None:
+        """None for a combined result."""
+        return self.videos[0].path if len(self.videos) == 1 else None
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ def make_worklist(
     if clips and len(videos) > 1 and not combine:
         raise KeyclipError("invalid_option", "--clips is for one video, or for several with --combine.")
     if clips:
-        options = parse_options(options.model_dump() | {"clips": read_clips(clips, [video.name for video in videos])})
+        options = parse_options(options.model_dump() | {"clips": read_clips(clips, under_one_root(videos))})
 
     ending = f"-{_query_name(options.query)}" if options.query else ""
     own_name = Path(_result_name(absolute(named[0]).name if folders else named[0].stem, ending))
