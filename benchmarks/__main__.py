@@ -59,10 +59,13 @@ def interfaces(
     talk: Path,
     clips: int = 200,
     only: Annotated[list[str] | None, typer.Option(help="video, talk, folder or combine.")] = None,
+    caller: Annotated[list[str] | None, typer.Option(help="command, curl, client or engine.")] = None,
 ) -> None:
-    """Each kind of job through the command, curl and the client. All three files are MP4s."""
+    """Each kind of job through the command, curl, the client and an engine. All three files are MP4s."""
+    if unknown := (callers := set(caller or interface_speed.CALLERS)) - interface_speed.CALLERS.keys():
+        raise typer.BadParameter(f"'{min(unknown)}' is no caller.", param_hint="--caller")
     with _scratch() as scratch:
-        interface_speed.run((small, large), talk, clips, set(only or interface_speed.PARTS), scratch)
+        interface_speed.run((small, large), talk, clips, set(only or interface_speed.PARTS), callers, scratch)
 
 
 @app.command()

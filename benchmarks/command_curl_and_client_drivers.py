@@ -1,4 +1,4 @@
-"""The ways in which users have a job done: the command, curl and the client. Each ends with all the result's files."""
+"""How users have a job done: the command, an engine, curl and the client. Each ends with all its files."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from harness import measurement
 from keyclip.client import Client
 from keyclip.errors import given
 from keyclip.options import parse_options
+from keyclip.python_api import Engine
 
 Fields = dict[str, str | bool]
 
@@ -40,12 +41,30 @@ class CommandCaller(Caller):
         measurement.command_s("summarize", *self._arguments, *flags, "-o", self._scratch / os.urandom(4).hex())
 
 
+class EngineCaller(Caller):
+    def __init__(self, engine: Engine, scratch: Path) -> None:
+        self._engine, self._scratch = engine, scratch
+
+    def summarize(self, source: Path, fields: Fields, *, combine: bool = False) -> None:
+        for videos in _videos_of_each_job(source, combine=combine):
+            self._videos, self._fields = videos, fields
+            self.recut({})
+
+    def recut(self, changes: Fields) -> None:
+        output = self._scratch / os.urandom(4).hex()
+        self._engine.summarize(self._videos, output, on_progress=None, **(self._fields | changes))
+
+
+def _videos_of_each_job(source: Path, *, combine: bool) -> list[list[Path]]:
+    videos = sorted(source.iterdir()) if source.is_dir() else [source]
+    return [videos] if combine else [[video] for video in videos]
+
+
 class _ServerCaller(Caller):
     last_job_id: str
 
     def summarize(self, source: Path, fields: Fields, *, combine: bool = False) -> None:
-        videos = sorted(source.iterdir()) if source.is_dir() else [source]
-        for job_id in [self._submit(some, fields) for some in ([videos] if combine else [[video] for video in videos])]:
+        for job_id in [self._submit(videos, fields) for videos in _videos_of_each_job(source, combine=combine)]:
             self._fetch(job_id)
             self.last_job_id = job_id
 

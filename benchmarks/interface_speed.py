@@ -7,12 +7,23 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.command_curl_and_client_drivers import Caller, ClientCaller, CommandCaller, CurlCaller, Fields
+from benchmarks.command_curl_and_client_drivers import (
+    Caller,
+    ClientCaller,
+    CommandCaller,
+    CurlCaller,
+    EngineCaller,
+    Fields,
+)
 from harness import measurement
 from harness.servers import serving
 from keyclip.client import Client
+from keyclip.python_api import Engine
 
 PARTS = ("video", "talk", "folder", "combine")
+CALLERS = {"command": "Command", "curl": "curl", "client": "Client", "engine": "Engine"}
+"""The heading of each one's column."""
+_WARM_UP: Fields = {"transcribe": True, "query": "a bird"}  # Loads every model.
 _BARE: Fields = {"captions": False, "reel": False}
 _RECUTS: dict[str, Fields] = {
     "Its reel": {"reel": True},
@@ -32,7 +43,7 @@ class Inputs(NamedTuple):
     clips: list[Path]
 
 
-def run(videos: tuple[Path, Path], talk: Path, many: int, only: set[str], scratch: Path) -> None:
+def run(videos: tuple[Path, Path], talk: Path, many: int, only: set[str], names: set[str], scratch: Path) -> None:
     clips = [scratch / f"clip-{index}.mp4" for index in range(_DIFFERENT_CLIPS)]
     for index, clip in enumerate(clips):
         measurement.ffmpeg("-ss", 11 * index, "-i", videos[1], "-t", _CLIP_S, "-preset", "veryfast", clip)
@@ -40,9 +51,20 @@ def run(videos: tuple[Path, Path], talk: Path, many: int, only: set[str], scratc
     for length_s, cut in zip(_TALK_LENGTHS_S, talks, strict=True):
         measurement.ffmpeg("-stream_loop", -1, "-i", talk, "-t", length_s, "-c", "copy", cut)
 
-    with serving(scratch / "data") as server, Client(server.url) as client:
-        callers = {"Command": CommandCaller(scratch), "curl": CurlCaller(server.url), "Client": ClientCaller(client)}
-        callers["Client"].summarize(talks[0], {"transcribe": True, "query": "a bird"})  # Loads every model.
+    with ExitStack() as running:
+        available: dict[str, Caller] = {"command": CommandCaller(scratch)}
+        server_url = None
+        if names & {"curl", "client"}:
+            server_url = running.enter_context(serving(scratch / "data")).url
+            available["curl"] = CurlCaller(server_url)
+            available["client"] = ClientCaller(running.enter_context(Client(server_url)))
+            available["client"].summarize(talks[0], _WARM_UP)
+        if "engine" in names:
+            available["engine"] = EngineCaller(running.enter_context(Engine()), scratch)
+            # Its cache outlives the run, and a cached video would load no model.
+            with measurement.uncached(talks[0], scratch) as fresh_talk:
+                available["engine"].summarize(fresh_talk, _WARM_UP)
+        callers = {heading: available[name] for name, heading in CALLERS.items() if name in names}
         for video, cut, count in zip(videos, talks, (_FEW_CLIPS, many), strict=True):
             inputs, rows = Inputs(video, cut, (clips * count)[:count]), defaultdict(list)
             for caller in callers.values():
@@ -52,8 +74,9 @@ def run(videos: tuple[Path, Path], talk: Path, many: int, only: set[str], scratc
             measurement.print_header(f"{video.name} and {count} clips", *(f"{name}, s" for name in callers))
             for title, times_s in rows.items():
                 measurement.print_row(title, *times_s)
-            for title, took_s in _timed(CommandCaller(scratch, server.url), inputs, only & {"folder"}, scratch):
-                print(f"\n{title}, by the command with --server: {took_s:.2f} s")
+            if server_url and "command" in names:
+                for title, took_s in _timed(CommandCaller(scratch, server_url), inputs, only & {"folder"}, scratch):
+                    print(f"\n{title}, by the command with --server: {took_s:.2f} s")
             if "video" in only:
                 print(f"D: {measurement.decode_s(video):.2f} s", flush=True)
 
