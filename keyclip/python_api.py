@@ -129,8 +129,8 @@ class Engine:
             check_room_for_result(folder, chosen)
         with self._shared.finished_job(videos, chosen, on_progress) as job, file_errors_translated():
             summary, hashes = given(job.summary), [source.fingerprint for source in job.inputs.sources]
-            if kept_in := store_result(folder, summary, partial(self._shared.engine.stream, job), "", hashes):
-                log.warning("The result that was in %s is of another video. It is now in %s", folder.path, kept_in)
+            if kept_in := store_result(folder, summary, chosen, partial(self._shared.engine.stream, job), "", hashes):
+                log.warning("The result that was in %s is now in %s", folder.path, kept_in)
         return summary
 
     def extract_features(

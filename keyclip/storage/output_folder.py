@@ -17,6 +17,8 @@ from keyclip.storage.blobs import file_sha256, whole_file
 MANIFEST_PREFIX = ".keyclip-"
 _MADE_FROM = ""
 """The manifest's entry for a digest of the work, followed by the videos' hashes. No file has this name."""
+_BY_QUERY = "/query"
+"""The manifest has this entry if a query made the result. No file has this name either."""
 _STAGING_PREFIX = ".partial-"
 _STAGING_NAME = re.compile(rf"{re.escape(_STAGING_PREFIX)}\w{{8}}")
 _STAGED_NAME = re.compile(r"\d+|\.\w+\.partial")
@@ -34,12 +36,16 @@ class OutputFolder:
 
     @property
     def written(self) -> list[str]:
-        return [name for name in self._manifest() if name != _MADE_FROM]
+        return [name for name in self._manifest() if name not in (_MADE_FROM, _BY_QUERY)]
 
     @property
     def video_hashes(self) -> list[str]:
         """Of the videos that the result was made from, if the manifest names them."""
         return self._manifest().get(_MADE_FROM, [])[1:]
+
+    @property
+    def is_by_query(self) -> bool:
+        return _BY_QUERY in self._manifest()
 
     def holds(self, made_from: str) -> bool:
         """Whether the whole result of this work is here, edited since or not."""
@@ -85,6 +91,8 @@ class OutputFolder:
         made_from: str = "",
         video_hashes: Sequence[str] = (),
         keep_earlier_in: Path | None = None,
+        *,
+        is_by_query: bool = False,
     ) -> None:
         """Replace an earlier result, or move it aside, for these files. If one cannot be read, nothing changes."""
         if any(not (self.path / name).resolve().is_relative_to(self.path.resolve()) for name in names):
@@ -98,17 +106,17 @@ class OutputFolder:
             self.check(names)
             if keep_earlier_in:
                 self._move_result(OutputFolder(keep_earlier_in), Path(staging))
-            earlier = self._manifest()
-            earlier.pop(_MADE_FROM, None)
+            earlier = {name: hashes for name, hashes in self._manifest().items() if name not in (_MADE_FROM, _BY_QUERY)}
+            mark: dict[str, list[str]] = {_BY_QUERY: []} if is_by_query else {}
             # Both versions count as ours until all are in place, so that an interruption leaves no strangers.
             both = {name: earlier.get(name, []) + current.get(name, []) for name in earlier | current}
-            self._write_manifest(both, Path(staging))
+            self._write_manifest(both | mark, Path(staging))
             for name, path in staged.items():
                 _move(path, self.path / name)
             for name in earlier.keys() - current.keys():
                 if self._is_ours(name, earlier):
                     (self.path / name).unlink()
-            self._write_manifest(current | {_MADE_FROM: [made_from, *video_hashes]}, Path(staging))
+            self._write_manifest(current | mark | {_MADE_FROM: [made_from, *video_hashes]}, Path(staging))
 
     def unused_place(self) -> Path:
         """For an earlier result that must stay."""

@@ -1,6 +1,6 @@
 """Decides what becomes of the result that a folder holds, when a new one arrives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
@@ -18,25 +18,47 @@ def stored_summary(folder: Path) -> Summary | None:
 
 def check_room_for_result(folder: OutputFolder, options: Options) -> None:
     """Refuse before the work if a file that every such result has could not be written."""
+    if options.query:
+        check_room_for_query(folder.path, [folder])
     folder.check([SUMMARY_FILE, "summary.vtt", "summary.srt", keyframe_path(0), *[REEL_FILE] * options.reel])
 
 
+def check_room_for_query(output: Path, folders: Iterable[OutputFolder]) -> None:
+    """Refuse `output` if any of these folders, which lie in it, holds a result that was made without a query."""
+    if any(map(_holds_plain_result, folders)):
+        whole = output.resolve()
+        instead = whole.parent / f"{whole.name.removesuffix('.keyclip')}-query"
+        detail = f"{output} holds a result made without a query. Give the query its own folder, such as {instead}"
+        raise KeyclipError("bad_output", f"{detail}.")
+
+
+def _holds_plain_result(folder: OutputFolder) -> bool:
+    with folder.locked():
+        summary = stored_summary(folder.path)
+        # Not every manifest has the mark, and only a query has this stage.
+        if folder.is_by_query or (summary and "match" in summary.timings_s):
+            return False
+        return any((folder.path / name).is_file() for name in folder.written)
+
+
 def store_result(
-    folder: OutputFolder, summary: Summary, read: Read, made_from: str, video_hashes: Sequence[str]
+    folder: OutputFolder, summary: Summary, options: Options, read: Read, made_from: str, video_hashes: Sequence[str]
 ) -> Path | None:
-    """Only a new cut of the same videos replaces clips. Returns where a result of other videos was moved to."""
+    """Only a new cut of the same videos replaces clips. Returns where the earlier result was moved to, if it was."""
     with folder.locked(create=True):
+        if options.query:  # Another command can have written here during the work.
+            check_room_for_query(folder.path, [folder])
         earlier, kept_in = stored_summary(folder.path), None
         if earlier and earlier.clips:
-            if not summary.clips:
+            if not summary.clips and not options.query:
                 detail = f"This run found no clips, so the result in {folder.path} stays. Choose another folder."
                 raise KeyclipError("no_clips", detail)
             if folder.video_hashes:
                 is_new_cut = set(folder.video_hashes) <= set(video_hashes)
             else:
                 is_new_cut = _descriptions(earlier) <= _descriptions(summary)
-            kept_in = None if is_new_cut else folder.unused_place()
-        folder.write(summary.files, read, made_from, video_hashes, kept_in)
+            kept_in = None if is_new_cut and summary.clips else folder.unused_place()
+        folder.write(summary.files, read, made_from, video_hashes, kept_in, is_by_query=bool(options.query))
     return kept_in
 
 

@@ -4,10 +4,12 @@ import shutil
 
 import pytest
 
+from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.schemas.summary import Clip, SummarisedVideo, Summary
 from keyclip.settings import Settings
 from keyclip.storage.output_folder import OutputFolder
+from keyclip.storage.result_replacement import store_result
 from keyclip_cli.batch.backends import local_backend
 from keyclip_cli.batch.reporter import text_reporter
 from keyclip_cli.batch.run import summarize_all
@@ -57,28 +59,62 @@ def test_a_query_has_its_own_default_folder(cards, tmp_path, named, combine, exp
     assert str(worklist.items[0].folder.path) == expected
 
 
-@pytest.mark.parametrize("named", ["file", "folder", "combined"])
-def test_a_run_with_no_clips_leaves_a_result_that_has_some(cards, run, tmp_path, named):
-    given = {"file": [cards[0] / "ride.mp4"], "folder": cards[:1], "combined": cards}[named]
+@pytest.mark.parametrize("named", ["file", "files", "folder", "combined"])
+def test_a_query_is_refused_where_a_plain_result_is(cards, run, tmp_path, named):
+    rides = [card / "ride.mp4" for card in cards]
+    given = {"file": rides[:1], "files": rides, "folder": cards[:1], "combined": cards}[named]
     how = {"output": (out := tmp_path / "out"), "combine": named == "combined"}
     assert run(*given, **how)
     before = files(out)
-    assert not run(*given, **how, query="an elephant")
-    assert {path.name for path, content in before.items() if files(out).get(path) != content} <= {"index.csv"}
-    if named == "folder":
+    with pytest.raises(KeyclipError, match=r"out holds a result made without a query.*/out-query\.$"):
+        run(*given, **how, query="an elephant")
+    assert files(out) == before
+
+
+def test_a_query_of_other_videos_stays_out_of_a_plain_catalogue(cards, run, tmp_path):
+    (cards[1] / "ride.mp4").rename(cards[1] / "walk.mp4")
+    run(cards[0], output=(out := tmp_path / "out"))
+    before = files(out)
+    with pytest.raises(KeyclipError, match="made without a query"):
+        run(cards[1], output=out, query="an elephant")
+    assert files(out) == before
+
+
+def store(folder, options, *clips):
+    summary = Summary(videos=[], clips=list(clips), files=["summary.json"])
+    return store_result(OutputFolder(folder), summary, options, lambda _: [summary.model_dump_json().encode()], "", [])
+
+
+def test_a_plain_result_is_safe_when_a_query_or_no_clips_arrive(tmp_path):
+    clip = Clip(start_s=0, end_s=1, score=1, reason="", keyframe=None)
+    store(tmp_path, Options(query="a cat"), clip)
+    store(tmp_path, Options(), clip)
+    before = files(tmp_path)
+    with pytest.raises(KeyclipError, match="made without a query"):
+        store(tmp_path, Options(query="a cat"), clip)
+    with pytest.raises(KeyclipError, match="This run found no clips"):
+        store(tmp_path, Options())
+    assert files(tmp_path) == before
+
+
+def test_a_query_that_finds_nothing_succeeds_and_keeps_an_earlier_querys_clips(cards, run, tmp_path):
+    folder = (out := tmp_path / "out") / "ride.keyclip"
+    store(folder, Options(query="a roof"), Clip(start_s=0, end_s=1, score=1, reason="", keyframe=None))
+    before = files(folder)
+    for query in "an elephant", "a giraffe":
+        assert run(cards[0], output=out, query=query)
         row = index_of(out)["ride.mp4"]
-        assert (row["status"], row["result"], row["clips"]) == ("failed", "ride.keyclip", "1")
+        assert (row["status"], row["clips"], files(folder / "earlier-1")) == ("succeeded", "0", before)
 
 
-def test_a_servers_run_with_no_clips_leaves_it_too(cards, run, keyclip, server, tmp_path):
+def test_a_servers_query_is_refused_too(cards, run, keyclip, server, tmp_path):
     run(cards[0] / "ride.mp4", output=tmp_path / "out")
     before = files(tmp_path / "out")
     result = keyclip(
         "summarize", "a/ride.mp4", "--no-captions", "--query=an elephant", "-o", "out", "--server", server.url
     )
     assert (result.returncode, files(tmp_path / "out")) == (1, before)
-    assert "Nothing matches" in result.stderr
-    assert "the result in out stays" in result.stderr
+    assert "out holds a result made without a query" in result.stderr
 
 
 def test_another_video_of_the_same_name_moves_the_result_aside(cards, run, tmp_path):

@@ -38,6 +38,14 @@ def update_index(folder: OutputFolder, rows: Sequence[Row]) -> None:
         folder.write([INDEX_FILE], lambda _name: [index_csv([*others, *rows])])
 
 
+def indexed_results(folder: Path) -> list[OutputFolder]:
+    """The folders that index.csv lists. One that Keyclip did not write is refused."""
+    index = OutputFolder(folder, "index")
+    with index.locked():
+        index.check([INDEX_FILE])
+        return [OutputFolder(folder / row.result) for row in _read_index(folder) if row.result]
+
+
 def _is_stored(folder: Path, result: str) -> bool:
     # A row cannot spell a name that is not text.
     return bool(result) and any(folder.glob(glob.escape(f"{result}/{SUMMARY_FILE}").replace("\ufffd", "?")))

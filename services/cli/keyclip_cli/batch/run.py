@@ -67,14 +67,14 @@ class _Batch:
         made_from = self._made_from(item) if self._worklist.index_folder and self._is_unchanged(item) else ""
         hashes = [self._sha256(path) for path in item.paths]
         try:
-            kept_in = store_result(item.folder, result.summary, result.read, made_from, hashes)
+            kept_in = store_result(item.folder, result.summary, item.options, result.read, made_from, hashes)
         except KeyclipError:
             for warning in result.summary.warnings:
                 self._reporter.warning(warning, item.only_path)
             raise
         self._reporter.result(result.summary, item.folder.path, item.only_path)
         if kept_in:
-            self._reporter.note(f"The result that was there is of another video. It is now in {kept_in}")
+            self._reporter.note(f"The result that was there is now in {kept_in}")
         self._add_row(item, result.summary)
 
     def _is_unchanged(self, item: WorkItem) -> bool:

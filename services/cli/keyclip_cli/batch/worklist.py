@@ -13,7 +13,9 @@ from keyclip.file_suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from keyclip.local_video_paths import LocalVideo, absolute, under_one_root, with_media_root
 from keyclip.options import Options, parse_options
 from keyclip.storage.output_folder import OutputFolder
+from keyclip.storage.result_replacement import check_room_for_query
 from keyclip.user_clips_reader import read_clips
+from keyclip_cli.batch.index_csv import indexed_results
 from keyclip_cli.batch.video_discovery import walk
 
 _SUFFIX = ".keyclip"
@@ -74,6 +76,8 @@ def make_worklist(
     if combine or not (folders or len(named) > 1):
         videos = under_one_root(videos)
         folder = OutputFolder(output or (own_name if len(named) == 1 else Path(_result_name("combined", ending))))
+        if options.query:
+            check_room_for_query(folder.path, [folder])
         return Worklist([WorkItem(videos, with_media_root(options, videos[0].root), folder)], None, passed_over)
     shared = Path(_result_name(_query_name(options.query))) if options.query else Path()
     output = output or (own_name if len(named) == 1 else shared)
@@ -82,6 +86,8 @@ def make_worklist(
         WorkItem([video], with_media_root(options, video.root), OutputFolder(output / place))
         for video, place in zip(videos, places, strict=True)
     ]
+    if options.query:
+        check_room_for_query(output, [*(item.folder for item in items), *(indexed_results(output) if folders else [])])
     return Worklist(items, OutputFolder(output, "index") if folders else None, passed_over)
 
 
