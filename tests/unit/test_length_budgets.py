@@ -187,3 +187,20 @@ def test_a_summary_needs_only_the_declared_options(fields):
     declared = "preset duration max_clips min_clip max_clip query clips transcribe order clip_range_s budget_s"
     view = SimpleNamespace(**{name: getattr(options, name) for name in declared.split()})
     assert build_summary(videos, view) == build_summary(videos, options)
+
+
+@pytest.mark.parametrize(
+    ("sentences_s", "clips_s"),
+    [
+        ([(0.26, 5.12), (13.09, 14)], [(0, 5.47)]),
+        ([(0.26, 5.12), (10.2, 14)], [(9.85, 14)]),
+        ([(0.26, 6), (13.09, 14)], [(12.74, 14)]),
+    ],
+    ids=["far short otherwise", "met without it", "too far over"],
+)
+def test_a_sentence_runs_over_the_length_only_to_come_within_its_tolerance(sentences_s, clips_s):
+    transcript = Transcript(sentences=[Sentence(start_s=start, end_s=end, text="") for start, end in sentences_s])
+    video = scored(14, np.zeros(14), contrast=np.zeros(14))
+    speech = Speech(transcript, np.eye(2), np.array([1, 0.3]))
+    choice = chosen_from([video.features], Options(duration=5), {0: speech})
+    assert ([clip.span.times_s for clip in choice.clips], choice.warnings) == (clips_s, [])

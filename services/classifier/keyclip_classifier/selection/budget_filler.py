@@ -11,7 +11,7 @@ _PROMISED_SHARE, _PROMISED_S = 0.1, 1
 
 
 def length_tolerance_s(total_s: float) -> float:
-    """By how much clips may fall short of a length, if there is that much worth keeping."""
+    """By how much clips may miss a length, if there is that much worth keeping."""
     return max(_PROMISED_SHARE * total_s, _PROMISED_S)
 
 

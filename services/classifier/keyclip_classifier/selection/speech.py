@@ -9,7 +9,7 @@ from scipy.ndimage import binary_opening
 
 from keyclip.arrays import Floats, Mask
 from keyclip_classifier.scoring.scorer import ScoredVideo
-from keyclip_classifier.selection.budget_filler import Budget, BudgetFiller, Cost
+from keyclip_classifier.selection.budget_filler import Budget, BudgetFiller, Cost, length_tolerance_s
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import ClipSpan, Selection, Videos
 from keyclip_classifier.selection.highlights import choose_highlights
@@ -66,13 +66,24 @@ def rescore_by_speech(videos: Videos, timeline: SentenceTimeline, topics: Topics
 
 
 def choose_by_speech(videos: Videos, timeline: SentenceTimeline, topics: Topics, limits: ClipLimits) -> Selection:
-    budget = Budget(limits.total_s, limits.max_clips or math.inf)
     wordless = _wordless_highlights(videos, timeline, limits)
-    budget.spend(Cost(sum(span.length_s for span in wordless), len(wordless)))
-    sentences = SentenceCandidates(timeline, topics, limits)
-    BudgetFiller(sentences, budget).fill(leave_s=TUNING.unspent_share * budget.spare_s)
-    # Splitting at the stated longest length can make more clips than were paid for.
-    if spans := [*wordless, *sentences.clips()][: limits.max_clips]:
+
+    def filled(overrun_s: float) -> list[ClipSpan]:
+        budget = Budget(limits.total_s + overrun_s, limits.max_clips or math.inf)
+        budget.spend(Cost(sum(span.length_s for span in wordless), len(wordless)))
+        sentences = SentenceCandidates(timeline, topics, limits)
+        BudgetFiller(sentences, budget).fill(leave_s=overrun_s + TUNING.unspent_share * (budget.spare_s - overrun_s))
+        # Splitting at the stated longest length can make more clips than were paid for.
+        return [*wordless, *sentences.clips()][: limits.max_clips]
+
+    def error_s(spans: list[ClipSpan]) -> float:
+        return abs(limits.total_s - sum(span.length_s for span in spans))
+
+    spans, tolerance_s = filled(overrun_s=0), length_tolerance_s(limits.total_s)
+    # Sentences are not cut to fit, and running a little over is better than falling far short.
+    if error_s(spans) > tolerance_s:
+        spans = min(spans, filled(overrun_s=tolerance_s), key=error_s)
+    if spans:
         return Selection(sorted(spans), [])
     warning = "No sentence fits the length limits, so the clip is the most central one, whole."
     return Selection([timeline.spans[int(topics.centrality.argmax())]], [warning])
