@@ -55,7 +55,7 @@ def _video_index(path: Path, label: Label, videos: Sequence[LocalVideo]) -> int:
 
 
 def _fitting_videos(typed: str, videos: Sequence[LocalVideo]) -> list[int]:
-    """A whole path, or a name in the result, comes before an ending, as it can be the ending of another video's."""
+    """A whole path, or one from the shared folder, comes before an ending, as it can end another path too."""
     path, folded = absolute(Path(typed)), Path(typed).as_posix().casefold()
     return (
         [index for index, video in enumerate(videos) if absolute(video.path) == path]
