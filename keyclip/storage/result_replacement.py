@@ -18,13 +18,11 @@ def stored_summary(folder: Path) -> Summary | None:
 
 def check_room_for_result(folder: OutputFolder, options: Options) -> None:
     """Refuse before the work if a file that every such result has could not be written."""
-    if options.query:
-        check_room_for_query(folder.path, [folder])
     folder.check([SUMMARY_FILE, "summary.vtt", "summary.srt", keyframe_path(0), *[REEL_FILE] * options.reel])
 
 
 def check_room_for_query(output: Path, folders: Iterable[OutputFolder]) -> None:
-    """Refuse `output` if any of these folders, which lie in it, holds a result that was made without a query."""
+    """Refuse to mix a query's results into `output`, if any of these folders in it holds one made without a query."""
     if any(map(_holds_plain_result, folders)):
         whole = output.resolve()
         instead = whole.parent / f"{whole.name.removesuffix('.keyclip')}-query"
@@ -46,18 +44,17 @@ def store_result(
 ) -> Path | None:
     """Only a new cut of the same videos replaces clips. Returns where the earlier result was moved to, if it was."""
     with folder.locked(create=True):
-        if options.query:  # Another command can have written here during the work.
-            check_room_for_query(folder.path, [folder])
         earlier, kept_in = stored_summary(folder.path), None
         if earlier and earlier.clips:
-            if not summary.clips and not options.query:
+            if not summary.clips:
                 detail = f"This run found no clips, so the result in {folder.path} stays. Choose another folder."
                 raise KeyclipError("no_clips", detail)
             if folder.video_hashes:
                 is_new_cut = set(folder.video_hashes) <= set(video_hashes)
             else:
                 is_new_cut = _descriptions(earlier) <= _descriptions(summary)
-            kept_in = None if is_new_cut and summary.clips else folder.unused_place()
+            is_query_over_plain = options.query and _holds_plain_result(folder)
+            kept_in = None if is_new_cut and not is_query_over_plain else folder.unused_place()
         folder.write(summary.files, read, made_from, video_hashes, kept_in, is_by_query=bool(options.query))
     return kept_in
 

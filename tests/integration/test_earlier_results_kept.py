@@ -59,11 +59,19 @@ def test_a_query_has_its_own_default_folder(cards, tmp_path, named, combine, exp
     assert str(worklist.items[0].folder.path) == expected
 
 
-@pytest.mark.parametrize("named", ["file", "files", "folder", "combined"])
-def test_a_query_is_refused_where_a_plain_result_is(cards, run, tmp_path, named):
-    rides = [card / "ride.mp4" for card in cards]
-    given = {"file": rides[:1], "files": rides, "folder": cards[:1], "combined": cards}[named]
-    how = {"output": (out := tmp_path / "out"), "combine": named == "combined"}
+@pytest.mark.parametrize("combine", [False, True])
+def test_a_run_with_no_clips_leaves_a_result_that_has_some(cards, run, tmp_path, combine):
+    given, how = cards if combine else [cards[0] / "ride.mp4"], {"output": tmp_path / "out", "combine": combine}
+    assert run(*given, **how)
+    before = files(tmp_path / "out")
+    assert not run(*given, **how, query="an elephant")
+    assert files(tmp_path / "out") == before != {}
+
+
+@pytest.mark.parametrize("named", ["files", "folder"])
+def test_a_query_of_several_videos_is_refused_where_plain_results_are(cards, run, tmp_path, named):
+    given = {"files": [card / "ride.mp4" for card in cards], "folder": cards[:1]}[named]
+    how = {"output": (out := tmp_path / "out")}
     assert run(*given, **how)
     before = files(out)
     with pytest.raises(KeyclipError, match=r"out holds a result made without a query.*/out-query\.$"):
@@ -90,31 +98,28 @@ def test_a_plain_result_is_safe_when_a_query_or_no_clips_arrive(tmp_path):
     store(tmp_path, Options(query="a cat"), clip)
     store(tmp_path, Options(), clip)
     before = files(tmp_path)
-    with pytest.raises(KeyclipError, match="made without a query"):
-        store(tmp_path, Options(query="a cat"), clip)
     with pytest.raises(KeyclipError, match="This run found no clips"):
         store(tmp_path, Options())
-    assert files(tmp_path) == before
+    assert files(tmp_path) == before != {}
+    assert store(tmp_path, Options(query="a cat"), clip) == tmp_path / "earlier-1"
+    assert files(tmp_path / "earlier-1") == before
+    assert store(tmp_path, Options(query="a dog"), clip) is None
 
 
-def test_a_query_that_finds_nothing_succeeds_and_keeps_an_earlier_querys_clips(cards, run, tmp_path):
-    folder = (out := tmp_path / "out") / "ride.keyclip"
-    store(folder, Options(query="a roof"), Clip(start_s=0, end_s=1, score=1, reason="", keyframe=None))
-    before = files(folder)
-    for query in "an elephant", "a giraffe":
-        assert run(cards[0], output=out, query=query)
-        row = index_of(out)["ride.mp4"]
-        assert (row["status"], row["clips"], files(folder / "earlier-1")) == ("succeeded", "0", before)
+def test_a_query_that_finds_nothing_has_not_failed(cards, run, tmp_path):
+    assert run(cards[0], output=tmp_path / "out", query="an elephant")
+    (row,) = index_of(tmp_path / "out").values()
+    assert (row["status"], row["clips"]) == ("succeeded", "0")
 
 
-def test_a_servers_query_is_refused_too(cards, run, keyclip, server, tmp_path):
+def test_a_servers_run_with_no_clips_leaves_it_too(cards, run, keyclip, server, tmp_path):
     run(cards[0] / "ride.mp4", output=tmp_path / "out")
     before = files(tmp_path / "out")
     result = keyclip(
         "summarize", "a/ride.mp4", "--no-captions", "--query=an elephant", "-o", "out", "--server", server.url
     )
     assert (result.returncode, files(tmp_path / "out")) == (1, before)
-    assert "out holds a result made without a query" in result.stderr
+    assert "the result in out stays" in result.stderr
 
 
 def test_another_video_of_the_same_name_moves_the_result_aside(cards, run, tmp_path):

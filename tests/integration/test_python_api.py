@@ -64,11 +64,11 @@ def test_without_a_folder_nothing_is_written_or_rendered(warm, ride, tmp_path, m
     assert again.clips[0].start_s == summary.clips[0].start_s
 
 
-def test_a_query_is_refused_where_a_plain_result_is(warm, ride, tmp_path):
-    summary, reports = warm.summarize(ride, tmp_path, captions=False, reel=False), []
-    with pytest.raises(KeyclipError, match="made without a query"):
-        warm.summarize(ride, tmp_path, query="a roof", on_progress=reports.append)
-    assert (reports, json.loads((tmp_path / "summary.json").read_text())) == ([], summary.model_dump(mode="json"))
+def test_a_query_that_finds_nothing_leaves_the_result_that_is_there(warm, ride, tmp_path):
+    summary = warm.summarize(ride, tmp_path, captions=False, reel=False)
+    with pytest.raises(KeyclipError, match="found no clips"):
+        warm.summarize(ride, tmp_path, query="an elephant", captions=False)
+    assert json.loads((tmp_path / "summary.json").read_text()) == summary.model_dump(mode="json")
 
 
 def test_clips_can_be_a_csv_file(warm, ride, tmp_path):

@@ -76,8 +76,6 @@ def make_worklist(
     if combine or not (folders or len(named) > 1):
         videos = under_one_root(videos)
         folder = OutputFolder(output or (own_name if len(named) == 1 else Path(_result_name("combined", ending))))
-        if options.query:
-            check_room_for_query(folder.path, [folder])
         return Worklist([WorkItem(videos, with_media_root(options, videos[0].root), folder)], None, passed_over)
     shared = Path(_result_name(_query_name(options.query))) if options.query else Path()
     output = output or (own_name if len(named) == 1 else shared)
