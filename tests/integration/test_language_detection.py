@@ -91,3 +91,26 @@ def test_a_loop_is_dropped(tmp_path, transcribe):
 def test_a_sentence_that_is_really_repeated_is_kept(tmp_path, transcribe):
     _, text = transcribe(write_sound(tmp_path / "again.m4a", in_turn(*[spoken(ENGLISH[1])] * 4)))
     assert text.count("warm kitchen") == 4
+
+
+@needs_espeak
+@pytest.mark.parametrize("foreign_first", [True, False])
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("fr", "Bonjour à tous et bienvenue. Aujourd'hui nous parlons de la cuisine française. Merci beaucoup."),
+        ("it", "Buongiorno a tutti. Oggi parliamo del bilancio del prossimo anno. Grazie mille."),
+    ],
+    ids=["fr", "it"],
+)
+def test_speech_beside_a_change_is_in_its_own_language_or_unclear(
+    tmp_path, accent, transcribe, language, text, foreign_first
+):
+    foreign, english = spoken(text, language), accent[: 12 * synthetic_talks.RATE_HZ]
+    voices = [foreign, english] if foreign_first else [english, foreign]
+    transcript, said = transcribe(write_sound(tmp_path / "both.m4a", np.concatenate(voices)))
+    assert "weighs 15 kilograms" in said
+    own = [sentence for sentence in transcript["sentences"] if sentence["language"] == language]
+    covered_s = [*transcript["unclear_s"], *((sentence["start_s"], sentence["end_s"]) for sentence in own)]
+    loud_s = np.flatnonzero(np.abs(foreign) > 0.1)[::100] / synthetic_talks.RATE_HZ + (0 if foreign_first else 12)
+    assert np.mean([any(start_s <= at_s <= end_s for start_s, end_s in covered_s) for at_s in loud_s]) > 0.9

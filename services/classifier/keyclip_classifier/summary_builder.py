@@ -98,5 +98,16 @@ def _speech_warnings(video: InputVideo) -> list[str]:
     transcript = video.speech.transcript if video.speech else Transcript()
     if unclear_s := transcript.unclear_s:
         unclear = f"{sum(end - start for start, end in unclear_s):.0f} s of speech, from {clock(unclear_s[0][0])} on"
-        return [f"The transcript may be wrong or have gaps in {unclear}, as it was unclear."]
+        return [
+            f"The transcript may be wrong or have gaps in {unclear}, as it was unclear.{_language_hint(transcript)}"
+        ]
     return ["No speech was heard."] if video.scored.features.video.has_picture and not transcript.sentences else []
+
+
+def _language_hint(transcript: Transcript) -> str:
+    """Names the languages in which the unclear speech was written, or else that of the rest."""
+    unclear = [sentence for span_s in transcript.unclear_s for sentence in transcript.within(*span_s)]
+    languages = dict.fromkeys(sentence.language for sentence in unclear) or [transcript.language]
+    if named := " and ".join(f"`{language}`" for language in languages if language):
+        return f" The language was taken to be {named}. If that is wrong, state it with the `language` option."
+    return " It may help to state its language with the `language` option."

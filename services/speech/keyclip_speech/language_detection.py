@@ -25,6 +25,9 @@ class LanguageTuning:
         audio_weight: Of a language's log probability, beside its words'. Without it, a fluent translation into English
             would win.
         derailed_log_probability: What a loop counts as. Its own figure is high, as each repeat is easy to foresee.
+        doubtful_probability: Unsure words in a language that their own audio makes less likely than this may be
+            invented.
+        least_token_share: Such words count only if they have this share of the tokens of the likeliest language's.
     """
 
     context_s: float = 3
@@ -33,6 +36,8 @@ class LanguageTuning:
     most_rivals: int = 2
     audio_weight: float = 0.3
     derailed_log_probability: float = -1
+    doubtful_probability: float = 0.3
+    least_token_share: float = 0.5
 
 
 TUNING = LanguageTuning()
@@ -57,13 +62,27 @@ def decode_in_best_language(
         for language, probability in list(likely[decoding.window].items())[1 : 1 + TUNING.most_rivals]
         if probability >= TUNING.least_probability
     ]
-    tries = [*first_tries, *(decoding for decoding in whisper.decode(rivals) if not decoding.derailed)]
+    first_by_window = dict(zip(windows, first_tries, strict=True))
+    second_tries = [rival for rival in whisper.decode(rivals) if _can_replace(rival, first_by_window[rival.window])]
+    tries = [*first_tries, *second_tries]
 
     def merit(decoding: Decoding) -> float:
         by_words = TUNING.derailed_log_probability if decoding.derailed else decoding.log_probability
         return by_words + TUNING.audio_weight * math.log(likely[decoding.window][decoding.language])
 
     return [max((decoding for decoding in tries if decoding.window is window), key=merit) for window in windows]
+
+
+def is_language_in_doubt(decoding: Decoding) -> bool:
+    """Whether neither the audio nor the words speak for it."""
+    by_audio = decoding.window.languages[decoding.language]
+    return by_audio < TUNING.doubtful_probability and decoding.log_probability < TUNING.sure_from
+
+
+def _can_replace(rival: Decoding, first: Decoding) -> bool:
+    """A stock phrase such as "Thank you for watching" is fluent, but leaves out most of what is said."""
+    is_brief = not first.derailed and len(rival.tokens) < TUNING.least_token_share * len(first.tokens)
+    return not rival.derailed and not (is_brief and is_language_in_doubt(rival))
 
 
 def _pooled(weighted: Sequence[tuple[dict[str, float], float]]) -> dict[str, float]:

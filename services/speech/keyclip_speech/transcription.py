@@ -1,13 +1,14 @@
 """Writes down the words in a stretch of audio. Whisper is shown only what a voice detector takes for speech."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from keyclip.arrays import Floats
 from keyclip.media.video_info import SAMPLE_RATE_HZ, Span
-from keyclip_speech.language_detection import decode_in_best_language
+from keyclip_speech.language_detection import decode_in_best_language, is_language_in_doubt
 from keyclip_speech.transcribed_words import TranscribedSegment, TranscribedWord
+from keyclip_speech.voice_coverage import is_stretched, missed_voice
 from keyclip_speech.voice_detection import VOICE, overlaps_any, phrases, voiced_spans, windows
 from keyclip_speech.whisper import Decoding, Whisper
 
@@ -21,12 +22,14 @@ class TranscriptionTuning:
         guessed_log_probability: Up to here, its words are left out.
         no_speech_probability: From here, an unsure window is taken to have no speech.
         shortest_telling_s: A shorter phrase tells too little of its language, and goes with the one before.
+        longest_joined_pause_s: Windows further apart are not heard together, as there may be other words between them.
     """
 
     unsure_log_probability: float = -1.0
     guessed_log_probability: float = -1.5
     no_speech_probability: float = 0.6
     shortest_telling_s: float = 2
+    longest_joined_pause_s: float = 0.5
 
 
 TUNING = TranscriptionTuning()
@@ -73,19 +76,37 @@ class _Transcriber:
     def _transcribe_windows(
         self, windows_s: list[Span], voiced_s: list[Span], around: list[TranscribedWord]
     ) -> TranscribedSegment:
-        transcribed = self._trusted([decoding for decoding in self._decode(windows_s, around) if not decoding.derailed])
+        transcribed = TranscribedSegment()
+        for decoding in self._decode(windows_s, around):
+            heard = TranscribedSegment() if decoding.derailed else self._trusted([decoding])
+            # Where one word is stretched over skipped speech, its neighbours' times are wrong too.
+            if not any(is_stretched(word, voiced_s) for word in heard.words):
+                transcribed = _merged(transcribed, heard)
         # Whisper at times stops before a window's end, skips a sentence or loops. Shown each phrase alone, it hears it.
-        covered_s = [*(word[:2] for word in transcribed.words), *transcribed.unclear_s]
-        missed_s = [span for span in voiced_s if _is_missed(span, covered_s)]
-        again = self._trusted(self._decode(phrases(missed_s, self.duration_s), [*around, *transcribed.words]))
+        missed_s = missed_voice(voiced_s, transcribed.words, transcribed.unclear_s)
+        decodings = self._decode(phrases(missed_s, self.duration_s), [*around, *transcribed.words])
+        again = self._trusted(decodings)
         again.words = [word for word in again.words if overlaps_any(word[:2], missed_s)]
+        no_speech_s = [decoding.window.span_s for decoding in decodings if _is_no_speech(decoding)]
+        again.unclear_s += missed_voice(missed_s, again.words, [*again.unclear_s, *no_speech_s])
         return _merged(transcribed, again)
 
     def _decode(self, spans_s: list[Span], around: list[TranscribedWord]) -> list[Decoding]:
         encoded = list(self.whisper.encode(self.audio, spans_s))
         if self.language:
             return list(self.whisper.decode([(window, self.language) for window in encoded]))
-        return decode_in_best_language(self.whisper, encoded, around)
+        decodings = decode_in_best_language(self.whisper, encoded, around)
+        return [decoding for run in _doubtful_runs(decodings) for decoding in self._heard_together(run)]
+
+    def _heard_together(self, run: list[Decoding]) -> list[Decoding]:
+        """Phrases that are each too short to tell their language may tell it together, without the speech around."""
+        if len(run) == 1:
+            return run
+        span_s = run[0].window.span_s[0], run[-1].window.span_s[1]
+        together = decode_in_best_language(self.whisper, list(self.whisper.encode(self.audio, [span_s])), around=[])
+        if together[0].derailed or is_language_in_doubt(together[0]):
+            return [replace(decoding, tokens=[]) for decoding in run]  # Their words would be invented.
+        return together
 
     def _turns(self, voiced_s: list[Span], languages: list[str]) -> list[list[Span]]:
         """The voiced stretches, parted where one of these languages gives way to another."""
@@ -102,15 +123,40 @@ class _Transcriber:
     def _trusted(self, decodings: list[Decoding]) -> TranscribedSegment:
         transcribed = TranscribedSegment()
         for decoding in decodings:
-            is_unsure = decoding.log_probability <= TUNING.unsure_log_probability
-            # The voice detector takes some music for speech. Whisper then also doubts that there are any words.
-            if is_unsure and decoding.no_speech_probability >= TUNING.no_speech_probability:
+            if _is_no_speech(decoding):
                 continue
             if decoding.log_probability > TUNING.guessed_log_probability:
                 transcribed.words += self.whisper.words(decoding)
-            if is_unsure or decoding.derailed:
+            if _is_unsure(decoding) or decoding.derailed or (not self.language and is_language_in_doubt(decoding)):
                 transcribed.unclear_s.append(decoding.window.span_s)
         return transcribed
+
+
+def _is_unsure(decoding: Decoding) -> bool:
+    return decoding.log_probability <= TUNING.unsure_log_probability
+
+
+def _is_no_speech(decoding: Decoding) -> bool:
+    """The voice detector takes some music for speech. Whisper then also doubts that there are any words."""
+    return _is_unsure(decoding) and decoding.no_speech_probability >= TUNING.no_speech_probability
+
+
+def _doubtful_runs(decodings: list[Decoding]) -> list[list[Decoding]]:
+    """Close neighbours whose language is in doubt, as many as fit a window. Any other decoding is a run of its own."""
+    runs: list[list[Decoding]] = []
+    for decoding in decodings:
+        start_s, end_s = decoding.window.span_s
+        if (
+            runs
+            and is_language_in_doubt(decoding)
+            and is_language_in_doubt(runs[-1][-1])
+            and start_s - runs[-1][-1].window.span_s[1] <= TUNING.longest_joined_pause_s
+            and end_s - runs[-1][0].window.span_s[0] <= VOICE.window_s
+        ):
+            runs[-1].append(decoding)
+        else:
+            runs.append([decoding])
+    return runs
 
 
 def _merged(first: TranscribedSegment, second: TranscribedSegment) -> TranscribedSegment:
@@ -127,8 +173,3 @@ def _outside(transcribed: TranscribedSegment, windows_s: list[Span]) -> Transcri
 
     words = [word for word in transcribed.words if is_outside(word[:2])]
     return TranscribedSegment(words=words, unclear_s=list(filter(is_outside, transcribed.unclear_s)))
-
-
-def _is_missed(voiced_s: Span, covered_s: list[Span]) -> bool:
-    start_s, end_s = voiced_s[0] + VOICE.pad_s, voiced_s[1] - VOICE.pad_s
-    return end_s - start_s > VOICE.pad_s and not overlaps_any((start_s, end_s), covered_s)
