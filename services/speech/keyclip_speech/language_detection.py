@@ -73,10 +73,14 @@ def decode_in_best_language(
     return [max((decoding for decoding in tries if decoding.window is window), key=merit) for window in windows]
 
 
+def is_likely(window: EncodedWindow, language: str) -> bool:
+    """By the audio alone."""
+    return window.languages[language] >= TUNING.doubtful_probability
+
+
 def is_language_in_doubt(decoding: Decoding) -> bool:
     """Whether neither the audio nor the words speak for it."""
-    by_audio = decoding.window.languages[decoding.language]
-    return by_audio < TUNING.doubtful_probability and decoding.log_probability < TUNING.sure_from
+    return not is_likely(decoding.window, decoding.language) and decoding.log_probability < TUNING.sure_from
 
 
 def _can_replace(rival: Decoding, first: Decoding) -> bool:

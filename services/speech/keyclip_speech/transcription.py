@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from keyclip.arrays import Floats
 from keyclip.media.video_info import SAMPLE_RATE_HZ, Span
-from keyclip_speech.language_detection import decode_in_best_language, is_language_in_doubt
+from keyclip_speech.language_detection import decode_in_best_language, is_language_in_doubt, is_likely
 from keyclip_speech.transcribed_words import TranscribedSegment, TranscribedWord
 from keyclip_speech.voice_coverage import is_stretched, missed_voice
 from keyclip_speech.voice_detection import VOICE, overlaps_any, phrases, voiced_spans, windows
@@ -79,8 +79,7 @@ class _Transcriber:
         transcribed = TranscribedSegment()
         for decoding in self._decode(windows_s, around):
             heard = TranscribedSegment() if decoding.derailed else self._trusted([decoding])
-            # Where one word is stretched over skipped speech, its neighbours' times are wrong too.
-            if not any(is_stretched(word, voiced_s) for word in heard.words):
+            if not _is_spoilt(heard, voiced_s):
                 transcribed = _merged(transcribed, heard)
         # Whisper at times stops before a window's end, skips a sentence or loops. Shown each phrase alone, it hears it.
         missed_s = missed_voice(voiced_s, transcribed.words, transcribed.unclear_s)
@@ -116,6 +115,7 @@ class _Transcriber:
         told = [
             (window.span_s[0], max(languages, key=window.languages.__getitem__))
             for window in self.whisper.encode(self.audio, telling_s)
+            if any(is_likely(window, language) for language in languages)
         ]
         changes_s = [start_s for (_, before), (start_s, after) in pairwise(told) if before != after]
         return [list(turn) for _, turn in groupby(voiced_s, lambda span: bisect_right(changes_s, span[0]))]
@@ -139,6 +139,14 @@ def _is_unsure(decoding: Decoding) -> bool:
 def _is_no_speech(decoding: Decoding) -> bool:
     """The voice detector takes some music for speech. Whisper then also doubts that there are any words."""
     return _is_unsure(decoding) and decoding.no_speech_probability >= TUNING.no_speech_probability
+
+
+def _is_spoilt(heard: TranscribedSegment, voiced_s: list[Span]) -> bool:
+    """Whether a window skipped speech in a way that casts doubt on the words it has, or on their times."""
+    unclear_s = [span for span in voiced_s if overlaps_any(span, heard.unclear_s)]
+    if heard.words and missed_voice(unclear_s, heard.words, known_s=[]):
+        return True
+    return any(is_stretched(word, voiced_s) for word in heard.words)
 
 
 def _doubtful_runs(decodings: list[Decoding]) -> list[list[Decoding]]:
