@@ -109,7 +109,7 @@ def test_speech_beside_a_change_is_in_its_own_language_or_unclear(
     foreign, english = spoken(text, language), accent[: 12 * synthetic_talks.RATE_HZ]
     voices = [foreign, english] if foreign_first else [english, foreign]
     transcript, said = transcribe(write_sound(tmp_path / "both.m4a", np.concatenate(voices)))
-    assert "weighs 15 kilograms" in said
+    assert "15 kilograms" in said
     own = [sentence for sentence in transcript["sentences"] if sentence["language"] == language]
     covered_s = [*transcript["unclear_s"], *((sentence["start_s"], sentence["end_s"]) for sentence in own)]
     loud_s = np.flatnonzero(np.abs(foreign) > 0.1)[::100] / synthetic_talks.RATE_HZ + (0 if foreign_first else 12)

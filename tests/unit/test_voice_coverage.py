@@ -15,8 +15,9 @@ VOICED_S = [(0, 3), (7, 10)]
         ([(0, 7.2), (7.2, 9), (9, 10)], [], [(0, 3)]),
         ([(0, 1), (2, 3), (7, 8.5)], [], [(1, 2), (8.5, 10)]),
         ([(0, 1), (2, 3), (7, 8.5)], [(8, 10)], [(1, 2)]),
+        ([(7.5, 9), (9, 10)], [], [(0, 3), (7, 7.5)]),
     ],
-    ids=["a word takes in a silence", "a word is stretched over voice", "gaps", "a gap is known"],
+    ids=["a word takes in a silence", "a word is stretched over voice", "gaps", "a gap is known", "a skip runs on"],
 )
 def test_voice_without_a_word_of_its_own_is_missed(words_s, unclear_s, missed_s):
     words = [TranscribedWord(*span_s, " word", "en") for span_s in words_s]

@@ -31,7 +31,13 @@ def is_stretched(word: TranscribedWord, voiced_s: list[Span]) -> bool:
 def missed_voice(voiced_s: list[Span], words: list[TranscribedWord], known_s: list[Span]) -> list[Span]:
     """What neither the words nor the stretches in `known_s` account for."""
     covered_s = sorted([*(word[:2] for word in words if not is_stretched(word, voiced_s)), *known_s])
-    return [gap_s for span in voiced_s for gap_s in ([span] if _is_missed(span, covered_s) else _gaps(span, covered_s))]
+    missed_s: list[Span] = []
+    skipping = False
+    for span in voiced_s:
+        gaps_s = [span] if _is_missed(span, covered_s) else _gaps(span, covered_s, skipping=skipping)
+        missed_s += gaps_s
+        skipping = bool(gaps_s) and gaps_s[-1][1] == span[1]
+    return missed_s
 
 
 def _is_missed(voiced_s: Span, covered_s: list[Span]) -> bool:
@@ -40,10 +46,12 @@ def _is_missed(voiced_s: Span, covered_s: list[Span]) -> bool:
     return end_s - start_s > VOICE.pad_s and not overlaps_any((start_s, end_s), covered_s)
 
 
-def _gaps(voiced_s: Span, covered_s: list[Span]) -> list[Span]:
+def _gaps(voiced_s: Span, covered_s: list[Span], *, skipping: bool) -> list[Span]:
+    """If Whisper was `skipping` the voice before, that goes on up to the first word here, even if it comes soon."""
     gaps_s, (reached_s, last_s) = [], voiced_s
     for start_s, end_s in [*covered_s, (last_s, last_s)]:
-        if min(start_s, last_s) - reached_s > TUNING.longest_gap_s:
+        longest_s = VOICE.pad_s if skipping and reached_s == voiced_s[0] else TUNING.longest_gap_s
+        if min(start_s, last_s) - reached_s > longest_s:
             gaps_s.append((reached_s, min(start_s, last_s)))
         reached_s = max(reached_s, end_s)
     return gaps_s
