@@ -60,7 +60,7 @@ class _Transcriber:
     def transcribe(self, voiced_s: list[Span]) -> TranscribedSegment:
         """Whisper gives a window one language, and translates or skips the rest. So those at a change are cut anew."""
         windows_s = windows(voiced_s, self.duration_s)
-        transcribed = self._transcribe_windows(windows_s, voiced_s, around=[])
+        transcribed = self._transcribe_windows(windows_s, voiced_s, around=[], turn_starts_s=[])
         changes = [pair for pair in pairwise(transcribed.words) if pair[0].language != pair[1].language]
         languages = sorted({word.language for pair in changes for word in pair})
         changes_s = [(before.start_s, after.end_s) for before, after in changes]
@@ -68,13 +68,16 @@ class _Transcriber:
             if is_mixed:
                 mixed_s = list(run_s)
                 inside_s = [span for span in voiced_s if overlaps_any(span, mixed_s)]
-                recut_s = [span for turn in self._turns(inside_s, languages) for span in windows(turn, self.duration_s)]
-                again = self._transcribe_windows(recut_s, inside_s, around=transcribed.words)
+                turns = self._turns(inside_s, languages)
+                recut_s = [span for turn in turns for span in windows(turn, self.duration_s)]
+                again = self._transcribe_windows(
+                    recut_s, inside_s, transcribed.words, [turn[0][0] for turn in turns[1:]]
+                )
                 transcribed = _merged(_outside(transcribed, mixed_s), again)
         return transcribed
 
     def _transcribe_windows(
-        self, windows_s: list[Span], voiced_s: list[Span], around: list[TranscribedWord]
+        self, windows_s: list[Span], voiced_s: list[Span], around: list[TranscribedWord], turn_starts_s: list[float]
     ) -> TranscribedSegment:
         transcribed = TranscribedSegment()
         for decoding in self._decode(windows_s, around):
@@ -82,7 +85,7 @@ class _Transcriber:
             if not _is_spoilt(heard, voiced_s):
                 transcribed = _merged(transcribed, heard)
         # Whisper at times stops before a window's end, skips a sentence or loops. Shown each phrase alone, it hears it.
-        missed_s = missed_voice(voiced_s, transcribed.words, transcribed.unclear_s)
+        missed_s = missed_voice(voiced_s, transcribed.words, transcribed.unclear_s, turn_starts_s)
         decodings = self._decode(phrases(missed_s, self.duration_s), [*around, *transcribed.words])
         again = self._trusted(decodings)
         again.words = [word for word in again.words if overlaps_any(word[:2], missed_s)]

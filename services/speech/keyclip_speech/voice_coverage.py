@@ -1,5 +1,6 @@
 """Tells which stretches of voice the transcribed words leave out."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from keyclip.media.video_info import Span
@@ -28,12 +29,15 @@ def is_stretched(word: TranscribedWord, voiced_s: list[Span]) -> bool:
     return within_s > TUNING.longest_word_s
 
 
-def missed_voice(voiced_s: list[Span], words: list[TranscribedWord], known_s: list[Span]) -> list[Span]:
-    """What neither the words nor the stretches in `known_s` account for."""
+def missed_voice(
+    voiced_s: list[Span], words: list[TranscribedWord], known_s: list[Span], turn_starts_s: Collection[float] = ()
+) -> list[Span]:
+    """What neither the words nor the stretches in `known_s` account for. Another language begins at `turn_starts_s`."""
     covered_s = sorted([*(word[:2] for word in words if not is_stretched(word, voiced_s)), *known_s])
     missed_s: list[Span] = []
     skipping = False
     for span in voiced_s:
+        skipping = skipping or span[0] in turn_starts_s
         gaps_s = [span] if _is_missed(span, covered_s) else _gaps(span, covered_s, skipping=skipping)
         missed_s += gaps_s
         skipping = bool(gaps_s) and gaps_s[-1][1] == span[1]
