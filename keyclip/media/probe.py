@@ -52,6 +52,7 @@ def probe(
     video = inspect(file, allow_audio_only=allow_audio_only, audio_track=audio_track)
     with file.open() as demuxer:
         container = demuxer.container
+        video.audio_tracks = len(container.streams.audio)
         tracks, *fallbacks = track_groups(container, audio_track) or [[]]
         with Mixdown(tracks, pcm, video.origin_s, file.settings.max_duration_s) as mixdown:
             timeline, read_bytes = _read_through(file, demuxer, video, tracks, mixdown)

@@ -73,6 +73,8 @@ class VideoInfo(BaseModel):
     audio: AudioStats | None = Field(default=None, alias="sound")
     mix: list[MixedTrack] = []
     """Empty beside `audio` stands for its one track, unchanged."""
+    audio_tracks: int = 0
+    """How many the file has, used or not."""
     chunk_starts_s: list[int] = [0]
     speech_starts_s: list[float] = [0]
     """Quiet places, at which the audio is split to be transcribed."""

@@ -184,7 +184,7 @@ def test_hundreds_of_clips_still_meet_the_length():
 )
 def test_a_summary_needs_only_the_declared_options(fields):
     options, videos = Options(**fields), inputs_of([scored(30, seed=seed).features for seed in range(2)])
-    declared = "preset duration max_clips min_clip max_clip query clips transcribe order clip_range_s budget_s"
+    declared = "preset duration max_clips min_clip max_clip query clips transcribe language order clip_range_s budget_s"
     view = SimpleNamespace(**{name: getattr(options, name) for name in declared.split()})
     assert build_summary(videos, view) == build_summary(videos, options)
 

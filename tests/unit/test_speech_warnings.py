@@ -29,3 +29,12 @@ def test_the_warning_of_unclear_speech_names_the_language(sentences, hint):
     speech = Speech(transcript, np.eye(len(sentences)), np.ones(len(sentences)))
     summary = build_summary([InputVideo("talk.mp4", "a", scored(30), speech)], Options(transcribe=True))
     assert summary.warnings[0].endswith(f"as it was unclear. {hint}")
+    stated = build_summary([InputVideo("talk.mp4", "a", scored(30), speech)], Options(transcribe=True, language="en"))
+    assert stated.warnings[0].endswith("as it was unclear.")
+
+
+@pytest.mark.parametrize("audio_tracks", [1, 2])
+def test_the_warning_of_no_speech_tells_of_a_track_that_was_not_used(audio_tracks):
+    (video := scored(30)).features.video.audio_tracks = audio_tracks
+    (warning,) = build_summary([InputVideo("game.mkv", "a", video)], Options(transcribe=True)).warnings
+    assert (warning.startswith("No speech was heard."), "`audio_track`" in warning) == (True, audio_tracks == 2)

@@ -20,6 +20,7 @@ from keyclip_classifier.time_series import seconds_of
 _TRANSCRIBE_HINT = (
     "This is mostly speech. With the `transcribe` option, clips follow what is said and start between sentences."
 )
+_TRACK_HINT = " Some of the audio tracks were not used. The `audio_track` option picks one."
 
 
 def build_summary(
@@ -87,21 +88,23 @@ def _warnings(videos: Sequence[InputVideo], options: SelectionOptions) -> list[s
         if first_copy != index and not options.clips:
             texts.append("This is the same file as another, so it is left out.")
         if options.transcribe:
-            texts += _speech_warnings(video)
+            texts += _speech_warnings(video, options)
         warnings += [f"{video.name}: {text}" if len(videos) > 1 else text for text in texts]
     if not options.transcribe and is_mostly_speech([video.scored for video in videos]):
         warnings.append(_TRANSCRIBE_HINT)
     return warnings
 
 
-def _speech_warnings(video: InputVideo) -> list[str]:
-    transcript = video.speech.transcript if video.speech else Transcript()
+def _speech_warnings(video: InputVideo, options: SelectionOptions) -> list[str]:
+    transcript, probed = video.speech.transcript if video.speech else Transcript(), video.scored.features.video
     if unclear_s := transcript.unclear_s:
         unclear = f"{sum(end - start for start, end in unclear_s):.0f} s of speech, from {clock(unclear_s[0][0])} on"
-        return [
-            f"The transcript may be wrong or have gaps in {unclear}, as it was unclear.{_language_hint(transcript)}"
-        ]
-    return ["No speech was heard."] if video.scored.features.video.has_picture and not transcript.sentences else []
+        hint = "" if options.language else _language_hint(transcript)
+        return [f"The transcript may be wrong or have gaps in {unclear}, as it was unclear.{hint}"]
+    if transcript.sentences or not probed.has_picture:
+        return []
+    has_unused_tracks = probed.audio_tracks > max(len(probed.mix), 1)
+    return [f"No speech was heard.{_TRACK_HINT if has_unused_tracks else ''}"]
 
 
 def _language_hint(transcript: Transcript) -> str:
