@@ -5,7 +5,7 @@ import math
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import dropwhile
 from typing import NamedTuple, cast
@@ -15,7 +15,7 @@ import numpy as np
 
 from keyclip.arrays import Pixels
 from keyclip.media.container import with_padding
-from keyclip.media.demuxer import TIME_TOLERANCE_S, Packet, VideoFile, time_s
+from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, Packet, VideoFile, time_s
 from keyclip.media.display import Display, Size
 from keyclip.media.seek import SeekPoint, find_seek_points, picture_packets
 from keyclip.media.video_info import Span, VideoInfo
@@ -62,6 +62,14 @@ def slot(at_s: float) -> int:
     return math.floor((at_s + TIME_TOLERANCE_S) * SAMPLES_PER_S)
 
 
+class _Decoder(NamedTuple):
+    demuxer: Demuxer
+    stream: av.VideoStream
+    packets: Iterator[Packet]
+    """From the start of the file, for a pass that does not seek."""
+    display: Display
+
+
 class FrameReader:
     def __init__(self, file: VideoFile, video: VideoInfo, threads: int = 1) -> None:
         self._file, self._video, self._threads = file, video, threads
@@ -92,7 +100,8 @@ class FrameReader:
 
         unfiltered = self._video.width * self._video.height >= TUNING.unfiltered_from_pixels
         (seek_point,) = find_seek_points(self._file, self._video, [start_s - 1 / SAMPLES_PER_S])
-        with self._decoding(seek_point, may_be_sample, unfiltered=unfiltered) as (frames, display):
+        with self._open_decoder(seek_point, unfiltered=unfiltered) as decoder:
+            frames, display = self._frames_from(decoder, seek_point, may_be_sample), decoder.display
             before, last_slot = None, -math.inf
             for at_s, frame in frames:
                 if slot(at_s) <= last_slot:
@@ -123,10 +132,17 @@ class FrameReader:
                 passes[-1][1].extend(run)
             else:
                 passes.append((seek_point, list(run)))
-        for seek_point, moments in passes:
-            yield from self._frames_after(seek_point, moments)
+        # Opening a long file costs more than decoding a frame of it, so passes that go forward share one decoder.
+        with ExitStack() as opened:
+            decoder, last_s = None, 0.0
+            for seek_point, moments in passes:
+                if decoder is None or not seek_point.is_seek or seek_point.keyframe_s < last_s:
+                    opened.close()
+                    decoder = opened.enter_context(self._open_decoder(seek_point, unfiltered=False))
+                yield from ((frame, decoder.display) for frame in self._frames_after(decoder, seek_point, moments))
+                last_s = seek_point.keyframe_s
 
-    def _frames_after(self, seek_point: SeekPoint, moments: list[Moment]) -> Iterator[tuple[av.VideoFrame, Display]]:
+    def _frames_after(self, decoder: _Decoder, seek_point: SeekPoint, moments: list[Moment]) -> Iterator[av.VideoFrame]:
         latest_s = [-math.inf] * len(moments)
 
         def may_be_shown(at_s: float) -> bool:
@@ -137,28 +153,25 @@ class FrameReader:
             return True
 
         waiting = deque(moments)
-        with self._decoding(seek_point, may_be_shown, unfiltered=False) as (frames, display):
-            shown_s, shown = -math.inf, None
-            for at_s, frame in frames:
-                while waiting and at_s > waiting[0].time_s + TIME_TOLERANCE_S:
-                    from_s = waiting.popleft().not_before_s
-                    gives_way = shown_s < from_s - TIME_TOLERANCE_S and at_s <= from_s + TUNING.look_ahead_s
-                    yield frame if gives_way or shown is None else shown, display
-                if not waiting:
-                    return
-                shown_s, shown = at_s, frame
-            if shown is None:
-                raise EOFError("No frame decodes where an earlier reading found one.")
-            for _ in waiting:
-                yield shown, display
+        shown_s, shown = -math.inf, None
+        for at_s, frame in self._frames_from(decoder, seek_point, may_be_shown):
+            while waiting and at_s > waiting[0].time_s + TIME_TOLERANCE_S:
+                from_s = waiting.popleft().not_before_s
+                gives_way = shown_s < from_s - TIME_TOLERANCE_S and at_s <= from_s + TUNING.look_ahead_s
+                yield frame if gives_way or shown is None else shown
+            if not waiting:
+                return
+            shown_s, shown = at_s, frame
+        if shown is None:
+            raise EOFError("No frame decodes where an earlier reading found one.")
+        for _ in waiting:
+            yield shown
 
     def _time_s(self, packet: Packet) -> float:
         return time_s(packet) - self._video.origin_s
 
     @contextmanager
-    def _decoding(
-        self, seek_point: SeekPoint, wanted: Callable[[float], bool], *, unfiltered: bool
-    ) -> Iterator[tuple[Iterator[tuple[float, av.VideoFrame]], Display]]:
+    def _open_decoder(self, seek_point: SeekPoint, *, unfiltered: bool) -> Iterator[_Decoder]:
         with self._file.open() as demuxer:
             stream = cast(av.VideoStream, demuxer.container.streams[self._video.stream_index])
             codec = stream.codec_context
@@ -169,16 +182,22 @@ class FrameReader:
             packets = picture_packets(demuxer, self._video, None)
             if seek_point.keyframe_s > 0:
                 _read_headers(stream, packets)
-            if seek_point.keyframe_s > 0 and seek_point.seek_s is not None:
-                packets = picture_packets(demuxer, self._video, seek_point.seek_s)
-            # The first keyframe can lie before time zero, where an edit list hides it.
-            first_s = seek_point.keyframe_s - TIME_TOLERANCE_S if seek_point.keyframe_s > 0 else -math.inf
-            packets = dropwhile(lambda packet: not packet.is_keyframe or self._time_s(packet) < first_s, packets)
-            frames = self._decode(stream, packets, wanted)
-            if self._video.decode_order_timestamps:
-                frames = _with_times_sorted(frames)
-            visible = ((at_s, frame) for at_s, frame in frames if at_s >= max(first_s, 0) - TIME_TOLERANCE_S)
-            yield visible, Display(stream)
+            yield _Decoder(demuxer, stream, packets, Display(stream))
+
+    def _frames_from(
+        self, decoder: _Decoder, seek_point: SeekPoint, wanted: Callable[[float], bool]
+    ) -> Iterator[tuple[float, av.VideoFrame]]:
+        packets = decoder.packets
+        if seek_point.is_seek:
+            decoder.stream.codec_context.flush_buffers()
+            packets = picture_packets(decoder.demuxer, self._video, seek_point.seek_s)
+        # The first keyframe can lie before time zero, where an edit list hides it.
+        first_s = seek_point.keyframe_s - TIME_TOLERANCE_S if seek_point.keyframe_s > 0 else -math.inf
+        packets = dropwhile(lambda packet: not packet.is_keyframe or self._time_s(packet) < first_s, packets)
+        frames = self._decode(decoder.stream, packets, wanted)
+        if self._video.decode_order_timestamps:
+            frames = _with_times_sorted(frames)
+        return ((at_s, frame) for at_s, frame in frames if at_s >= max(first_s, 0) - TIME_TOLERANCE_S)
 
     def _decode(
         self, stream: av.VideoStream, packets: Iterator[Packet], wanted: Callable[[float], bool]

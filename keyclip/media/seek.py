@@ -15,6 +15,10 @@ class SeekPoint(NamedTuple):
     keyframe_s: float
     seek_s: float | None
 
+    @property
+    def is_seek(self) -> bool:
+        return self.keyframe_s > 0 and self.seek_s is not None
+
 
 def find_seek_points(file: VideoFile, video: VideoInfo, times_s: Sequence[float]) -> list[SeekPoint]:
     """The last keyframe at or before each time."""

@@ -1,5 +1,6 @@
 """Every frame is found at the time at which a player shows it."""
 
+import io
 import struct
 from dataclasses import replace
 from itertools import pairwise
@@ -10,8 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keyclip.media.frame_reader import slot
-from keyclip.media.probe import plan_chunks
+from keyclip.media.demuxer import VideoFile
+from keyclip.media.frame_reader import FrameReader, slot
+from keyclip.media.probe import plan_chunks, probe
+from keyclip.settings import Settings
 from tests.support.reader_shortcuts import Reading
 from tests.support.synthetic_videos import RATE_HZ, stamp_of, stamped, tone, write_video
 
@@ -175,3 +178,15 @@ def test_tags_that_are_not_utf8_are_no_obstacle(tmp_path):
 @pytest.mark.parametrize("name", ["video", "video.AVI", "video.txt", "video.m3u8", "video.jpg"])
 def test_the_extension_does_not_matter(tmp_path, name):
     assert Reading(write_video(tmp_path / name, stamped, 2, muxer="mpegts")).video.duration_s == 2
+
+
+def test_pictures_in_order_open_the_file_as_often_as_one_does(tmp_path):
+    """An MP4's index is read at each opening, so that would cost the square of a video's length."""
+    path, openings = write_video(tmp_path / "long.mp4", stamped, 40, options={"g": "10"}), []
+    file = VideoFile(lambda: openings.append(1) or path.open("rb"), Settings())
+    reader, counts = FrameReader(file, probe(file, io.BytesIO())), []
+    for times_s in ([5], range(5, 40, 3), [30, 10, 20]):
+        openings.clear()
+        assert [stamp_of(picture) for picture in reader.pictures(times_s)] == pytest.approx(list(times_s), abs=0.01)
+        counts.append(len(openings))
+    assert counts == [counts[0], counts[0], counts[0] + 1]
