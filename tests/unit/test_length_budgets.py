@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 from itertools import pairwise
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keyclip.arrays import unit_rows
-from keyclip.options import Options
+from keyclip.options import Options, only_declared
+from keyclip.pipeline.table import STEPS_BY_NAME
 from keyclip.schemas.match import Match
 from keyclip.schemas.picture import Picture
 from keyclip.schemas.transcript import Sentence, Speech, Transcript
@@ -184,8 +184,8 @@ def test_hundreds_of_clips_still_meet_the_length():
 )
 def test_a_summary_needs_only_the_declared_options(fields):
     options, videos = Options(**fields), inputs_of([scored(30, seed=seed).features for seed in range(2)])
-    declared = "preset duration max_clips min_clip max_clip query clips transcribe language order clip_range_s budget_s"
-    view = SimpleNamespace(**{name: getattr(options, name) for name in declared.split()})
+    declared = STEPS_BY_NAME["select"].options
+    view = only_declared(options.model_dump(include=set(declared)), declared)
     assert build_summary(videos, view) == build_summary(videos, options)
 
 

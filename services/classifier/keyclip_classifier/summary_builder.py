@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from keyclip.caption_corrections import Correction, Corrections
 from keyclip.errors import SOUND_ONLY
+from keyclip.options import Options
 from keyclip.schemas.match import Match
 from keyclip.schemas.picture import Picture
 from keyclip.schemas.summary import Clip, Keyframe, SummarisedVideo, Summary, clock, keyframe_path
@@ -11,7 +12,6 @@ from keyclip.schemas.transcript import Transcript
 from keyclip_classifier.input_video import InputVideo, first_copies
 from keyclip_classifier.keyframes import choose_keyframe
 from keyclip_classifier.scoring.scorer import ScoredVideo
-from keyclip_classifier.selection.clip_limits import SelectionOptions
 from keyclip_classifier.selection.clip_spans import ClipSpan
 from keyclip_classifier.selection.select import select_clips
 from keyclip_classifier.selection.speech import is_mostly_speech
@@ -25,7 +25,7 @@ _TRACK_HINT = " Some of the audio tracks were not used. The `audio_track` option
 
 def build_summary(
     videos: Sequence[InputVideo],
-    options: SelectionOptions,
+    options: Options,
     sampled_frames: Sequence[Picture] = (),
     matches: Sequence[Match] = (),
     corrections: Sequence[Correction] = (),
@@ -81,7 +81,7 @@ def _keyframe(video: ScoredVideo, span: ClipSpan, clip_index: int, sampled: Sequ
     return choose_keyframe(video, span.times_s, clip_index)
 
 
-def _warnings(videos: Sequence[InputVideo], options: SelectionOptions) -> list[str]:
+def _warnings(videos: Sequence[InputVideo], options: Options) -> list[str]:
     warnings = []
     for index, (video, first_copy) in enumerate(zip(videos, first_copies(videos), strict=True)):
         texts = list(video.scored.features.video.warnings)
@@ -95,7 +95,7 @@ def _warnings(videos: Sequence[InputVideo], options: SelectionOptions) -> list[s
     return warnings
 
 
-def _speech_warnings(video: InputVideo, options: SelectionOptions) -> list[str]:
+def _speech_warnings(video: InputVideo, options: Options) -> list[str]:
     transcript, probed = video.speech.transcript if video.speech else Transcript(), video.scored.features.video
     if unclear_s := transcript.unclear_s:
         unclear = f"{sum(end - start for start, end in unclear_s):.0f} s of speech, from {clock(unclear_s[0][0])} on"

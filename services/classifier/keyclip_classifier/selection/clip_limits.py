@@ -1,38 +1,10 @@
-"""The options that bear on choosing clips, and the limits that follow from them."""
+"""The limits on clips that follow from a job's options."""
 
 import math
 from dataclasses import dataclass
-from typing import Literal, Protocol, Self
+from typing import Self
 
-from keyclip.options import ClipEdit
-
-
-class SelectionOptions(Protocol):
-    """All that the classifier reads of `Options`."""
-
-    @property
-    def preset(self) -> Literal["highlights", "events"]: ...
-    @property
-    def duration(self) -> str | None: ...
-    @property
-    def max_clips(self) -> int | None: ...
-    @property
-    def min_clip(self) -> int | None: ...
-    @property
-    def max_clip(self) -> int | None: ...
-    @property
-    def query(self) -> str | None: ...
-    @property
-    def clips(self) -> tuple[ClipEdit, ...] | None: ...
-    @property
-    def transcribe(self) -> bool: ...
-    @property
-    def language(self) -> str | None: ...
-    @property
-    def order(self) -> Literal["recorded", "given"]: ...
-    @property
-    def clip_range_s(self) -> tuple[int, int]: ...
-    def budget_s(self, video_s: float) -> float: ...
+from keyclip.options import Options
 
 
 @dataclass(frozen=True)
@@ -48,7 +20,7 @@ class ClipLimits:
     """Unlike a default, these never give way."""
 
     @classmethod
-    def of(cls, options: SelectionOptions, footage_s: float) -> Self:
+    def of(cls, options: Options, footage_s: float) -> Self:
         is_bounded = options.preset == "highlights" and options.duration != "auto"
         total_s = options.budget_s(footage_s) if is_bounded else math.inf
         return cls(total_s, options.max_clips, *options.clip_range_s, options.min_clip, options.max_clip)

@@ -12,7 +12,7 @@ from keyclip.schemas.match import Match
 from keyclip.schemas.picture import Picture
 from keyclip_classifier.input_video import InputVideo, distinct_videos, first_copies
 from keyclip_classifier.scoring.scorer import ScoredVideo
-from keyclip_classifier.selection.clip_limits import ClipLimits, SelectionOptions
+from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import NOTHING_HAPPENS, ClipSpan, Selection, Videos, total_duration_s
 from keyclip_classifier.selection.events import choose_events
 from keyclip_classifier.selection.highlights import choose_highlights
@@ -43,7 +43,7 @@ class Choice:
 
 def select_clips(
     inputs: Sequence[InputVideo],
-    options: SelectionOptions,
+    options: Options,
     sampled_frames: Sequence[Picture] = (),
     matches: Sequence[Match] = (),
 ) -> Choice:
@@ -76,7 +76,7 @@ def select_clips(
 
 
 def _choose_automatically(
-    videos: Videos, timeline: SentenceTimeline, topics: Topics | None, options: SelectionOptions, limits: ClipLimits
+    videos: Videos, timeline: SentenceTimeline, topics: Topics | None, options: Options, limits: ClipLimits
 ) -> Selection:
     """With no query, and no clips of the user's."""
     if topics and limits.is_bounded:
@@ -87,7 +87,7 @@ def _choose_automatically(
     return Selection(with_whole_sentences(spans, timeline) if topics else spans, warnings)
 
 
-def _choose_by_scores(videos: Videos, options: SelectionOptions, limits: ClipLimits) -> Selection:
+def _choose_by_scores(videos: Videos, options: Options, limits: ClipLimits) -> Selection:
     unusable, footage_s = unusable_seconds(videos), total_duration_s(videos)
     if all(video.features.damaged.all() for video in videos.values()):
         return Selection([], ["No second of this video is undamaged, so there are no clips."])
@@ -109,7 +109,7 @@ def _choose_by_scores(videos: Videos, options: SelectionOptions, limits: ClipLim
     return Selection(best.spans, ["No stretch was classed informative, so the clip is the best there is."])
 
 
-def _in_order(spans: Sequence[ClipSpan], videos: Videos, options: SelectionOptions) -> list[ClipSpan]:
+def _in_order(spans: Sequence[ClipSpan], videos: Videos, options: Options) -> list[ClipSpan]:
     recorded_at = {index: time for index, video in videos.items() if (time := video.features.video.recorded_at)}
     if options.order == "recorded" and len(recorded_at) == len(videos):
         return sorted(spans, key=lambda span: (recorded_at[span.video], span))
@@ -130,7 +130,7 @@ def _rounded(span: ClipSpan, videos: Videos) -> ClipSpan:
     return ClipSpan(span.video, round(span.start_s, 3), round(min(span.end_s, videos[span.video].duration_s), 3))
 
 
-def _nothing_matches(videos: Videos, options: SelectionOptions) -> str:
+def _nothing_matches(videos: Videos, options: Options) -> str:
     unheard = not options.transcribe and any(video.features.video.audio for video in videos.values())
     advice = " What is said is searched only with the `transcribe` option." if unheard else ""
     return f"Nothing matches the query, so there are no clips.{advice}"
