@@ -49,9 +49,12 @@ def test_submit_poll_and_fetch(http, tour):
     assert list(result["timings_s"]) == ["save", "extract_features", "classify", "cluster", "drop", "caption", "render"]
     for name in ("summary.vtt", "summary.srt"):
         cues = pysubs2.SSAFile.from_string(http.get(f"{location}/files/{name}").text)
-        assert [(cue.start / 1000, cue.text) for cue in cues] == [
-            (clip["start_s"], clip["caption"]) for clip in result["clips"]
-        ]
+        for clip in result["clips"]:  # A long caption is wrapped, and shown in parts.
+            parts = [cue for cue in cues if clip["start_s"] <= cue.start / 1000 < clip["end_s"]]
+            assert parts[0].start / 1000 == clip["start_s"]
+            assert [word for cue in parts for word in cue.plaintext.split()] == clip["caption"].split()
+        shown = " ".join(cue.plaintext for cue in cues)
+        assert shown.split() == " ".join(clip["caption"] for clip in result["clips"]).split()
     keyframe = f"{location}/files/{result['clips'][0]['keyframe']['path']}"
     assert Image.open(io.BytesIO(http.get(keyframe).content)).size == (640, 360)
     part = http.get(keyframe, headers={"Range": "bytes=0-1"})

@@ -59,7 +59,7 @@ def test_a_cpu_quota_bounds_processes_and_threads():
         pytest.skip("needs a mount namespace, to show a process a quota")
     script = """
 from keyclip.settings import Settings
-from keyclip.pipeline.runner import StepRunner
+from keyclip.pipeline.step_runner import StepRunner
 from keyclip.storage.job_storage import JobStorage
 StepRunner("speech", JobStorage(Settings(), None, None))
 import torch
