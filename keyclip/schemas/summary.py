@@ -10,11 +10,38 @@ REEL_FILE = "reel.mp4"
 
 
 class SummarisedVideo(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     name: str
     duration_s: float
     width: int
     height: int
     scores: list[float]
+    title: str = ""
+    description: str = ""
+    keywords: list[str] = []
+
+
+class Chapter(BaseModel):
+    """A stretch of a recording on one topic. It lasts until the next starts, which may be in a later video."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+    video: int = 0
+    start_s: float
+    end_s: float
+    title: str
+    key_points: list[str] = []
+
+
+class Slide(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+    video: int = 0
+    start_s: float
+    end_s: float
+    path: str
+    text: str
 
 
 class Keyframe(BaseModel):
@@ -62,6 +89,10 @@ class Summary(BaseModel):
     videos: list[SummarisedVideo]
     clips: list[Clip]
     text: str = ""
+    synopsis: str = ""
+    """Of what is said."""
+    chapters: list[Chapter] = []
+    slides: list[Slide] = []
     timings_s: dict[str, float] = {}
     warnings: list[str] = []
     files: list[str] = []
