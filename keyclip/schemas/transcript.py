@@ -1,7 +1,7 @@
 """What is said in a video: the format of transcript.json, and its cached form with each sentence's embedding."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import BinaryIO, Literal, NamedTuple, Self
 
@@ -28,11 +28,13 @@ class Sentence(BaseModel):
     end_s: float
     text: str
     language: str | None = None
+    speaker: str | None = Field(default=None, exclude_if=lambda speaker: speaker is None)
+    """As a given transcript names them."""
     words: list[Word] = []
 
     def timed_words(self) -> list[Word]:
         """Where no word times were stored, each word gets its share of the time by its letters."""
-        return self.words or spread(_WORD.findall(self.text), self.start_s, self.end_s)
+        return self.words or spread(split_words(self.text), self.start_s, self.end_s)
 
     def part(self, start_s: float, end_s: float) -> Self:
         """With only the words whose middle lies in this stretch, which may be none."""
@@ -45,6 +47,11 @@ class Sentence(BaseModel):
         ]
         times_s = {"start_s": words[0].start_s, "end_s": words[-1].end_s} if words else {}
         return self.model_copy(update={"text": joined(words), "words": words, **times_s})
+
+
+def split_words(text: str) -> list[str]:
+    """Each with the space before it."""
+    return _WORD.findall(text)
 
 
 def joined(words: Sequence[Word]) -> str:
@@ -64,13 +71,14 @@ class Transcript(BaseModel):
     language: str | None = None
     """That of most of the words."""
     sentences: list[Sentence] = []
+    """In the order of their starts. Those of different speakers may overlap."""
     unclear_s: list[tuple[float, float]] = []
     """Where a voice was heard, but its words are unsure or left out."""
 
     def within(self, start_s: float, end_s: float) -> list[Sentence]:
         """What is heard in this stretch. A sentence that it cuts keeps only the words inside."""
-        first = bisect_right(self.sentences, start_s, key=lambda sentence: sentence.end_s)
-        touched = self.sentences[first : bisect_left(self.sentences, end_s, key=lambda sentence: sentence.start_s)]
+        begun = self.sentences[: bisect_left(self.sentences, end_s, key=lambda sentence: sentence.start_s)]
+        touched = [sentence for sentence in begun if sentence.end_s > start_s]
         return [part for sentence in touched if (part := sentence.part(start_s, end_s)).text]
 
 

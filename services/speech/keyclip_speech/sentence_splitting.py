@@ -3,45 +3,30 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from keyclip.media.video_info import Span
 from keyclip.schemas.transcript import Sentence, Transcript, Word
 from keyclip.text_cleaning import one_line, printable
+from keyclip.transcripts.sentence_boundaries import sentence_slices
 from keyclip_speech.transcribed_words import TranscribedSegment, TranscribedWord
-
-_ABBREVIATIONS = "".join(rf"(?<!\b{word})" for word in ("[A-Z]", "Mr", "Mrs", "Ms", "Dr", "St", "vs"))
-_FULL_STOP = re.compile(_ABBREVIATIONS + r"[.!?\u3002\uff01\uff1f\u061f\u0964][\"')\u201d]*$")
 
 
 @dataclass(frozen=True)
 class SentenceTuning:
-    """Where sentences end, and how their words are timed.
+    """How sentences and their words are timed.
 
     Attributes:
-        ending_pause_s: A longer pause ends a sentence, with or without a full stop.
-        unpunctuated_words: Now and then Whisper leaves out all punctuation. In a run of this many words without any,
-            its capitals and the pauses tell the sentences.
-        pause_before_capital_s: There, a capital after a longer pause begins a sentence.
         shortest_s: A shorter sentence is stretched to this.
-        longest_s: A longer one is parted at its clearest break.
-        least_words_to_part: One with fewer words stays whole.
-        comma_s: A comma makes a break as much clearer as a pause of this length.
         reach_s: How far Whisper's word times may be from the voice's.
         nearby_silences: How many silences are tried as a word's edges.
         longest_letter_s: Slow speech takes this long for a letter, counted in bytes so that a Chinese character is
             three. A word that takes longer begins with a pause that the voice detector missed.
     """
 
-    ending_pause_s: float = 3
-    unpunctuated_words: int = 16
-    pause_before_capital_s: float = 0.3
     shortest_s: float = 0.1
-    longest_s: float = 25
-    least_words_to_part: int = 6
-    comma_s: float = 0.3
     reach_s: float = 0.5
     nearby_silences: int = 5
     longest_letter_s: float = 0.13
@@ -59,9 +44,9 @@ def join_sentences(chunks: Sequence[TranscribedSegment], duration_s: float) -> T
     silences_s = list(pairwise([-1, *voice_edges_s, duration_s + 1]))[::2]
     timed = [_on_the_voice(word, silences_s) for word in words]
     sentences: list[Sentence] = []
-    first = 0
-    for own in _sentences(timed):
-        as_transcribed, first = words[first : first + len(own)], first + len(own)
+    language_changes = [index for index in range(1, len(words)) if words[index].language != words[index - 1].language]
+    for part in sentence_slices(timed, language_changes):
+        own, as_transcribed = timed[part], words[part]
         start_s = max(own[0].start_s, sentences[-1].end_s if sentences else 0)
         end_s, text = (
             min(max(own[-1].end_s, start_s + TUNING.shortest_s), duration_s),
@@ -101,32 +86,3 @@ def _inner_words(
         words.append(Word(start_s=start_s, end_s=end_s, text=printable(re.sub(r"\s+", " ", transcribed.text))))
     words[-1].end_s = sentence_s[1]
     return words
-
-
-def _sentences(words: list[TranscribedWord]) -> Iterator[list[TranscribedWord]]:
-    pauses_s = [0, *(after.start_s - before.end_s for before, after in pairwise(words))]
-    marked = [0, *(index for index, word in enumerate(words, 1) if not word.text[-1:].isalnum()), len(words)]
-    starts = {0, len(words)}
-    starts.update(index for index in range(1, len(words)) if words[index].language != words[index - 1].language)
-    for first, end in pairwise(marked):
-        for index in range(max(first, 1), end):
-            is_capital = words[index].text.strip()[:1].isupper() and end - first >= TUNING.unpunctuated_words
-            least_s = TUNING.pause_before_capital_s if is_capital else TUNING.ending_pause_s
-            if pauses_s[index] > least_s or _FULL_STOP.search(words[index - 1].text):
-                starts.add(index)
-    for first, end in pairwise(sorted(starts)):
-        yield from _in_parts(words[first:end])
-
-
-def _in_parts(words: list[TranscribedWord]) -> Iterator[list[TranscribedWord]]:
-    """Part a very long sentence at its clearest break."""
-    if len(words) < TUNING.least_words_to_part or words[-1].end_s - words[0].start_s <= TUNING.longest_s:
-        yield words
-        return
-
-    def clearness(index: int) -> float:
-        return words[index].start_s - words[index - 1].end_s + TUNING.comma_s * words[index - 1].text.endswith(",")
-
-    middle = max(range(len(words) // 4, len(words) * 3 // 4), key=clearness)
-    yield from _in_parts(words[:middle])
-    yield from _in_parts(words[middle:])
