@@ -1,0 +1,1 @@
+"""Divides a recording into chapters by topic, and gives each a title."""
