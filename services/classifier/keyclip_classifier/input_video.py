@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.schemas.transcript import Speech
 from keyclip_classifier.scoring.scorer import ScoredVideo
 
@@ -15,6 +16,7 @@ class InputVideo:
     scored: ScoredVideo
     speech: Speech | None = None
     """None unless it was transcribed."""
+    text_frames: Sequence[TextFrame] = ()
 
 
 def first_copies(videos: Sequence[InputVideo]) -> list[int]:

@@ -68,7 +68,8 @@ def build_summary(
         elif edit.caption:
             clip.caption, clip.own_caption = edit.caption, edit.own_caption
         clips.append(clip)
-    return Summary(videos=summarised, clips=clips, warnings=[*_warnings(videos, options), *choice.warnings])
+    warnings = [*_warnings(videos, options), *choice.warnings]
+    return Summary(videos=summarised, clips=clips, chapters=choice.chapters, warnings=warnings)
 
 
 def _keyframe(video: ScoredVideo, span: ClipSpan, clip_index: int, sampled: Sequence[Picture]) -> Keyframe | None:

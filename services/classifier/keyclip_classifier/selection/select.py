@@ -10,7 +10,10 @@ import numpy as np
 from keyclip.options import ClipEdit, Options
 from keyclip.schemas.match import Match
 from keyclip.schemas.picture import Picture
+from keyclip.schemas.summary import Chapter
+from keyclip_classifier.chapters.outline import find_chapters
 from keyclip_classifier.input_video import InputVideo, distinct_videos, first_copies
+from keyclip_classifier.recording import Recording, RecordingPart
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import NOTHING_HAPPENS, ClipSpan, Selection, Videos, total_duration_s
@@ -39,6 +42,7 @@ class Choice:
     """In the order given, with their final scores."""
     clips: list[ChosenClip]
     warnings: list[str]
+    chapters: list[Chapter]
 
 
 def select_clips(
@@ -52,6 +56,14 @@ def select_clips(
     if not any(video.features.video.has_picture for video in videos.values()):
         videos = {index: replace(video, scores=np.zeros(len(video.scores))) for index, video in videos.items()}
     speeches = {index: speech for index in videos if (speech := inputs[index].speech) and speech.transcript.sentences}
+    places = _places(videos, options)
+    recording = Recording(
+        [
+            RecordingPart(index, videos[index].duration_s, speeches.get(index), inputs[index].text_frames)
+            for index in places
+        ]
+    )
+    chapters = find_chapters(recording)
     timeline = SentenceTimeline(videos, {index: speech.transcript for index, speech in speeches.items()}, limits)
     topics = Topics(list(speeches.values())) if speeches else None
     if topics:
@@ -71,8 +83,8 @@ def select_clips(
         warnings = [] if clips else [_nothing_matches(videos, options)]
     else:
         spans, warnings = _choose_automatically(videos, timeline, topics, options, limits)
-        clips = _explained(_in_order(spans, videos, options), videos, timeline)
-    return Choice([videos[index] for index in first_copies(inputs)], clips, warnings)
+        clips = _explained(sorted(spans, key=lambda span: (places[span.video], span)), videos, timeline)
+    return Choice([videos[index] for index in first_copies(inputs)], clips, warnings, chapters)
 
 
 def _choose_automatically(
@@ -109,11 +121,12 @@ def _choose_by_scores(videos: Videos, options: Options, limits: ClipLimits) -> S
     return Selection(best.spans, ["No stretch was classed informative, so the clip is the best there is."])
 
 
-def _in_order(spans: Sequence[ClipSpan], videos: Videos, options: Options) -> list[ClipSpan]:
+def _places(videos: Videos, options: Options) -> dict[int, int]:
+    """Each video's place in the summary, the first first."""
     recorded_at = {index: time for index, video in videos.items() if (time := video.features.video.recorded_at)}
-    if options.order == "recorded" and len(recorded_at) == len(videos):
-        return sorted(spans, key=lambda span: (recorded_at[span.video], span))
-    return sorted(spans)
+    by_time = options.order == "recorded" and len(recorded_at) == len(videos)
+    in_order = sorted(videos, key=recorded_at.__getitem__) if by_time else videos
+    return {index: place for place, index in enumerate(in_order)}
 
 
 def _explained(spans: Sequence[ClipSpan], videos: Videos, timeline: SentenceTimeline) -> list[ChosenClip]:
