@@ -86,7 +86,7 @@ def _write(source: Features, start_s: int, duration_s: int, scratch: Path) -> Pa
     """A stretch of the source, played again and again."""
     period_s = source.video.seconds
     replays, seconds = np.divmod(np.arange(start_s, start_s + duration_s), period_s)
-    whole = {"video", "embedder", "object_names", "cuts_s", "pauses_s"}
+    whole = {"video", "embedder", "object_names", "cuts_s", "pauses_s", "separate_image_embedding"}
     rows = {field.name: getattr(source, field.name)[seconds] for field in fields(source) if field.name not in whole}
     rows["picture_s"] += np.arange(duration_s) - seconds
     drifts = unit_rows(np.random.default_rng(0).normal(size=(replays[-1] + 1, source.embedding.shape[1])))

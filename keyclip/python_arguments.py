@@ -26,7 +26,7 @@ def read_settings(arguments: Mapping[str, object]) -> Settings:
     if misplaced := [name for name in arguments if name in Options.model_fields]:
         raise KeyclipError("invalid_setting", f"{misplaced[0]}: this is an option. Give it to summarize().")
     settings = load_settings(**{name: _plain(value) for name, value in arguments.items()})
-    models = {entry.setting: Path(getattr(settings, entry.setting)) for entry in MODELS.values()}
+    models = {entry.setting: Path(getattr(settings, entry.setting) or "") for entry in MODELS.values()}
     on_disk = {name: str(absolute(path)) for name, path in models.items() if path.name and os.path.lexists(path)}
     if settings.model in ("default", "label-free"):
         on_disk.pop("model", None)

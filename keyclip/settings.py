@@ -14,6 +14,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from keyclip.errors import KeyclipError, describe_invalid
 
 ENV_PREFIX = "KEYCLIP_"
+DEFAULT_IMAGE_TEXT_MODEL = "google/siglip-base-patch16-224@7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
 
 
 def usable_cores() -> int:
@@ -57,7 +58,9 @@ class Settings(BaseSettings):
     model: str = "default"
     captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct@d039ab0d4b9311b617e8ffec1d06c8464364aeb3"
     detector: str = "facebook/detr-resnet-50@1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
-    embedder: str = "facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056"
+    image_text_model: str = DEFAULT_IMAGE_TEXT_MODEL
+    embedder: str | None = None
+    """By default, the one that `model` was trained with."""
     transcriber: str = "openai/whisper-base@e37978b90ca9030d5170a5c07aadb050351a65bb"
     text_embedder: str = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"

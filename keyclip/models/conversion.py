@@ -11,13 +11,16 @@ from filelock import FileLock
 from keyclip.errors import KeyclipError
 from keyclip.models.download import model_folder
 from keyclip.models.identity import model_id
+from keyclip.models.registry import MODELS, model_name
 from keyclip.settings import Settings
 
-Kind = Literal["detector", "embedder", "transcriber", "text_embedder"]
+Kind = Literal["detector", "embedder", "image_encoder", "text_encoder", "transcriber", "text_embedder"]
 # Programs of their own, so that workers never hold PyTorch.
 _EXPORTERS: dict[Kind, str] = {
-    "detector": "keyclip_features.openvino_conversion",
-    "embedder": "keyclip_features.openvino_conversion",
+    "detector": "keyclip.models.openvino_conversion",
+    "embedder": "keyclip.models.openvino_conversion",
+    "image_encoder": "keyclip.models.openvino_conversion",
+    "text_encoder": "keyclip.models.openvino_conversion",
     "transcriber": "keyclip_speech.ctranslate2_conversion",
     "text_embedder": "keyclip_speech.ctranslate2_conversion",
 }
@@ -25,7 +28,7 @@ _EXPORTERS: dict[Kind, str] = {
 
 def converted_folder(kind: Kind, settings: Settings) -> Path:
     """The model that the settings name, downloaded and converted if this is its first use."""
-    name: str = getattr(settings, kind)
+    name = model_name(kind, settings)
     folder = settings.cache_dir / "models" / f"{kind}-{model_id(name, settings)}"
     if folder.exists():
         return folder
@@ -45,5 +48,6 @@ def _convert(kind: Kind, source: Path, folder: Path) -> None:
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
         cause = result.stderr.strip().rpartition("\n")[2]
-        raise KeyclipError("model_unavailable", f"KEYCLIP_{kind.upper()} names no usable {kind}: {cause}")
+        detail = f"KEYCLIP_{MODELS[kind].setting.upper()} names no usable {kind.replace('_', ' ')}: {cause}"
+        raise KeyclipError("model_unavailable", detail)
     partial.rename(folder)

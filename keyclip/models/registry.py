@@ -22,6 +22,8 @@ class ModelEntry:
     """Whether the `precision` setting changes what it computes."""
     shipped: tuple[str, str] | None = None
     """The package and the file that the name `default` stands for."""
+    default_name: str | None = None
+    """Names the model where its setting does not."""
 
     @property
     def is_lazy(self) -> bool:
@@ -33,14 +35,22 @@ MODELS = {
     "detector": ModelEntry(
         "detector",
         "keyclip_features.objects:Detector",
-        "keyclip_features.model_downloads:fetch_detector",
+        "keyclip.models.vision_downloads:fetch_detector",
         has_precision=True,
     ),
+    "image_encoder": ModelEntry(
+        "image_text_model",
+        "keyclip.models.image_encoder:ImageEncoder",
+        "keyclip.models.vision_downloads:fetch_image_encoder",
+        has_precision=True,
+    ),
+    "text_encoder": ModelEntry("image_text_model", "keyclip.models.text_encoder:TextEncoder", has_precision=True),
     "embedder": ModelEntry(
         "embedder",
-        "keyclip_features.embedding:Embedder",
-        "keyclip_features.model_downloads:fetch_embedder",
+        "keyclip.models.image_encoder:load_embedder",
+        "keyclip.models.vision_downloads:fetch_embedder",
         has_precision=True,
+        default_name="keyclip.models.scorer_embedder:scorer_embedder",
     ),
     "transcriber": ModelEntry("transcriber", "keyclip_speech.whisper:Whisper"),
     "text_embedder": ModelEntry("text_embedder", "keyclip_speech.sentence_embeddings:SentenceEncoder"),
@@ -59,13 +69,19 @@ MODELS = {
 }
 
 
+def model_name(name: str, settings: Settings) -> str:
+    """Its name on the hub, or its path."""
+    entry = MODELS[name]
+    given: str = getattr(settings, entry.setting)
+    if entry.shipped and given == "default":
+        return str(files(entry.shipped[0]) / entry.shipped[1])
+    return str(resolve_name(entry.default_name)(settings)) if entry.default_name and not given else given
+
+
 def model_version(name: str, settings: Settings) -> str:
     """Changes whenever the model might compute something else, and is the same on every host."""
-    entry = MODELS[name]
-    given = getattr(settings, entry.setting)
-    if entry.shipped and given == "default":
-        given = str(files(entry.shipped[0]) / entry.shipped[1])
-    return model_id(given, settings) + (f"-{settings.precision}" if entry.has_precision else "")
+    precision = f"-{settings.precision}" if MODELS[name].has_precision else ""
+    return model_id(model_name(name, settings), settings) + precision
 
 
 def fetch_model(name: str, settings: Settings) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
 from keyclip.pipeline.step import FanOut, Part
-from keyclip.schemas.picture import Picture
 from keyclip.schemas.summary import Summary
 
 
@@ -19,10 +18,6 @@ def _speech_segments(starts_s: Mapping[int, list[float]], _options: Options) -> 
 
 def _videos_with_sound(starts_s: Mapping[int, list[float]], _options: Options) -> Iterator[Part]:
     return (Part(video) for video, own_s in starts_s.items() if own_s)
-
-
-def _sampled_frames(pictures: list[Picture], _options: Options) -> Iterator[Part]:
-    return (Part(*picture) for picture in sorted(pictures))
 
 
 def _keyframes(summary: Summary, _options: Options) -> list[Part]:
@@ -40,6 +35,5 @@ def _keyframes_to_caption(summary: Summary, options: Options) -> Iterator[Part]:
 CHUNKS = FanOut("video", Mapping[int, VideoInfo], _chunks)
 SPEECH_SEGMENTS = FanOut("speech_starts", Mapping[int, list[float]], _speech_segments)
 VIDEOS_WITH_SOUND = FanOut("speech_starts", Mapping[int, list[float]], _videos_with_sound)
-SAMPLED_FRAMES = FanOut("sampled_frames", list[Picture], _sampled_frames)
 KEYFRAMES = FanOut("summary", Summary, _keyframes)
 KEYFRAMES_TO_CAPTION = FanOut("summary", Summary, _keyframes_to_caption)

@@ -1,7 +1,5 @@
 """The pipeline: every step of a job, in order. Both engines, and re-cuts, run this and nothing else."""
 
-from dataclasses import replace
-
 from keyclip.options import Options
 from keyclip.pipeline import fan_outs
 from keyclip.pipeline.step import Step
@@ -10,40 +8,6 @@ CAPTION_BATCH = 8
 TIMED_STAGES = ("save", "extract_features", "transcribe", "match", "classify", "cluster", "drop", "caption", "render")
 """The order of `timings_s`. A stage that is not listed comes last."""
 
-
-def _queries_pictures(options: Options) -> bool:
-    return bool(options.query and options.captions)
-
-
-# A query's frames and the clips' keyframes go through the same two functions, and so share their artifacts.
-_DECODE = Step(
-    name="decode_keyframes",
-    service="classifier",
-    function="keyclip_classifier.steps:decode_pictures",
-    scope="item",
-    fan_out=fan_outs.KEYFRAMES,
-    batch_size=200,
-    reads=("video_file", "video"),
-    writes=("picture",),
-    stage="drop",
-    progress_share=3,
-)
-_CAPTION = Step(
-    name="caption",
-    service="captioner",
-    function="keyclip_captioner.steps:caption",
-    scope="item",
-    fan_out=fan_outs.KEYFRAMES_TO_CAPTION,
-    batch_size=CAPTION_BATCH,
-    when=lambda options: options.captions,
-    reads=("picture",),
-    options=("beam_width", "compare_greedy"),
-    models=("captioner",),
-    writes=("caption",),
-    stage="caption",
-    progress_share=15,
-    is_slow=True,
-)
 
 STEPS = (
     Step(
@@ -67,7 +31,7 @@ STEPS = (
         scope="item",
         fan_out=fan_outs.CHUNKS,
         reads=("video_file", "video", "audio"),
-        models=("detector", "embedder"),
+        models=("detector", "image_encoder", "embedder"),
         writes=("chunk",),
         scratch=("chunk",),
         stage="extract_features",
@@ -113,35 +77,13 @@ STEPS = (
         stage="transcribe",
     ),
     Step(
-        name="sample_frames",
-        service="classifier",
-        function="keyclip_classifier.steps:sample_frames",
-        when=_queries_pictures,
-        reads=("source", "features"),
-        models=("scorer",),
-        writes=("sampled_frames",),
-        stage="match",
-        priority="new",
-    ),
-    replace(
-        _DECODE, name="decode_sampled_frames", fan_out=fan_outs.SAMPLED_FRAMES, when=_queries_pictures, stage="match"
-    ),
-    replace(
-        _CAPTION,
-        name="caption_sampled_frames",
-        fan_out=fan_outs.SAMPLED_FRAMES,
-        when=_queries_pictures,
-        stage="match",
-        progress_share=40,
-    ),
-    Step(
         name="match",
         service="speech",
-        function="keyclip_speech.steps:match",
+        function="keyclip_speech.match_step:match",
         when=lambda options: options.query,
-        reads=("features", "caption", "speech"),
+        reads=("features", "speech"),
         options=("query",),
-        models=("text_embedder",),
+        models=("text_encoder", "text_embedder"),
         writes=("matches",),
         stage="match",
     ),
@@ -149,7 +91,7 @@ STEPS = (
         name="select",
         service="classifier",
         function="keyclip_classifier.steps:select",
-        reads=("source", "features", "speech", "sampled_frames", "matches", "corrections"),
+        reads=("source", "features", "speech", "matches", "corrections"),
         options=(
             "preset",
             "duration",
@@ -168,7 +110,18 @@ STEPS = (
         is_timed=False,  # It times the paper's two stages itself.
         priority="new",
     ),
-    _DECODE,
+    Step(
+        name="decode_keyframes",
+        service="classifier",
+        function="keyclip_classifier.steps:decode_pictures",
+        scope="item",
+        fan_out=fan_outs.KEYFRAMES,
+        batch_size=200,
+        reads=("video_file", "video"),
+        writes=("picture",),
+        stage="drop",
+        progress_share=3,
+    ),
     Step(
         name="publish_keyframes",
         service="classifier",
@@ -177,7 +130,22 @@ STEPS = (
         writes_results=True,
         stage="drop",
     ),
-    _CAPTION,
+    Step(
+        name="caption",
+        service="captioner",
+        function="keyclip_captioner.steps:caption",
+        scope="item",
+        fan_out=fan_outs.KEYFRAMES_TO_CAPTION,
+        batch_size=CAPTION_BATCH,
+        when=lambda options: options.captions,
+        reads=("picture",),
+        options=("beam_width", "compare_greedy"),
+        models=("captioner",),
+        writes=("caption",),
+        stage="caption",
+        progress_share=15,
+        is_slow=True,
+    ),
     Step(
         name="add_captions",
         service="classifier",

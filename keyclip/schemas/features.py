@@ -10,22 +10,26 @@ from keyclip.arrays import Floats, Mask, load_arrays, pack_arrays
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas import feature_columns
 
-FEATURE_VERSION = 1
+FEATURE_VERSION = 2
+"""Version 2 has the columns of version 1. Its embedding is by default another model's, so each file names its own."""
 # The fields whose arrays have another name in the file.
 _STORED_NAMES = {"frame_difference": "stirring"}
 
 
 @dataclass(frozen=True)
 class Features:
-    """Arrays have one row per second, except the last three. A second's picture is the sharpest of its samples."""
+    """Arrays have one row per second, except `object_names`, `cuts_s` and `pauses_s`.
+
+    A second's picture is the sharpest of its samples.
+    """
 
     video: VideoInfo
     embedder: str
-    """The setting that named the embedding's model."""
+    """The name of the model that made `embedding`."""
     matrix: Floats
     """The paper's 224 columns."""
     embedding: Floats
-    """Unit length."""
+    """What the scorer reads. Unit length."""
     picture_s: Floats
     """When the second's picture was taken."""
     sharpness: Floats
@@ -47,6 +51,13 @@ class Features:
     """For each cut, the last sample before it and the first after it."""
     pauses_s: Floats
     """The start and end of each pause in the audio."""
+    separate_image_embedding: Floats | None = None
+    """The image-text model's vectors, where the embedder is another model."""
+
+    @property
+    def image_embedding(self) -> Floats:
+        """What search and the comparison of scenes read. Unit length."""
+        return self.embedding if self.separate_image_embedding is None else self.separate_image_embedding
 
     def column(self, name: str) -> Floats:
         return self.matrix[:, feature_columns.INDEX[name]]
@@ -54,7 +65,7 @@ class Features:
     def to_bytes(self) -> bytes:
         arrays = {_STORED_NAMES.get(field.name, field.name): getattr(self, field.name) for field in fields(self)}
         arrays |= {"video": np.array(self.video.model_dump_json()), "embedder": np.array(self.embedder)}
-        return pack_arrays(arrays)
+        return pack_arrays({name: array for name, array in arrays.items() if array is not None})
 
     @classmethod
     def from_file(cls, file: BinaryIO) -> Self:

@@ -4,13 +4,14 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+Kind = Literal["seen", "said", "text"]
+"""A stretch of picture, a sentence, or words that are written: on a slide, or by the user as a caption."""
+
 
 class Match(BaseModel):
-    """A picture's caption, a sentence, or a kind of object."""
-
-    kind: Literal["picture", "sentence", "object"]
+    kind: Kind
     video: int
-    index: int
-    """The picture's time in milliseconds, or the place of the sentence or the kind in its list."""
-    strength: float = 0
+    start_s: float
+    end_s: float
+    score: float
     text: str

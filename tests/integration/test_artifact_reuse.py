@@ -77,7 +77,7 @@ def test_a_recut_after_a_change_of_captioner_or_embedder_uses_the_new_one(client
     assert captioned() == ["caption"]
 
     captioned = start_worker("captioner", KEYCLIP_CAPTIONER=altered_copy(Settings().captioner, tmp_path / "captioner"))
-    measured = start_worker("features", KEYCLIP_EMBEDDER=altered_copy(Settings().embedder, tmp_path / "embedder"))
+    measured = start_worker("features", KEYCLIP_EMBEDDER="facebook/dinov2-small")
     client.wait(client.recut(job.id).id)
     assert (captioned(), measured()) == (["caption"], ["probe", "measure", "join"])
 

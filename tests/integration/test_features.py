@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 from keyclip.media.frame_reader import FrameReader
+from keyclip.models.image_encoder import ImageEncoder
 from keyclip.models.registry import load_model
 from keyclip.schemas import feature_columns
 from keyclip.schemas.features import Features
 from keyclip.settings import Settings
 from keyclip_features.audio import measure_audio
 from keyclip_features.chunk_join import join_chunks
-from keyclip_features.openvino_model import OpenVinoModel
 from keyclip_features.visual_features import VisionModels, measure_picture
 from tests.support.reader_shortcuts import Reading
 from tests.support.reference_audio_features import reference_features, whole_file_call
@@ -45,13 +45,18 @@ def test_chunked_and_unchunked_runs_agree(tour, extract, ahead_s):
         reader,
         reading.video,
         seconds,
-        VisionModels(*(load_model(name, Settings()) for name in ("detector", "embedder"))),
+        VisionModels(*(load_model(name, Settings()) for name in ("detector", "image_encoder", "embedder"))),
         ahead_s,
     )
     arrays |= measure_audio(io.BytesIO(reading.sound), reading.video.audio, seconds)
     unchunked = join_chunks([arrays], reading.video, chunked.embedder, chunked.object_names)
     assert len(chunked.video.chunk_starts_s) > 4
-    for name in Features.__dataclass_fields__.keys() - {"video", "embedder", "object_names"}:
+    for name in Features.__dataclass_fields__.keys() - {
+        "video",
+        "embedder",
+        "object_names",
+        "separate_image_embedding",
+    }:
         np.testing.assert_allclose(getattr(chunked, name), getattr(unchunked, name), atol=1e-6, err_msg=name)
 
 
@@ -100,11 +105,11 @@ def test_the_face_and_the_person_are_found_in_their_own_shot_only(tour, extract)
 
 def test_embeddings_are_alike_within_a_shot_and_unlike_across(tour, extract):
     embedding = extract(tour).embedding.astype(float)
-    assert embedding[13] @ embedding[22] > 0.85 > 0.4 > embedding[13] @ embedding[30]
+    assert embedding[13] @ embedding[22] > 0.86 > 0.71 > embedding[13] @ embedding[30]
 
 
 def test_openvino_loads_without_its_telemetry():
-    check = "import keyclip_features.openvino_model, openvino.tools.ovc.telemetry_utils as t; print(t.tm.__name__)"
+    check = "import keyclip.models.openvino_model, openvino.tools.ovc.telemetry_utils as t; print(t.tm.__name__)"
     assert (
         "telemetry_stub"
         in subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout
@@ -113,6 +118,6 @@ def test_openvino_loads_without_its_telemetry():
 
 def test_an_upright_picture_is_measured_after_the_cache_is_deleted(tmp_path):
     (tmp_path / "models").symlink_to(Settings().cache_dir / "models")
-    network = OpenVinoModel("embedder", Settings(cache_dir=tmp_path), (224, 126))
+    network = ImageEncoder(Settings(cache_dir=tmp_path))
     (tmp_path / "models").unlink()
-    assert np.isfinite(network(np.zeros((320, 180, 3), np.uint8))[0]).all()
+    assert np.isfinite(network(np.zeros((320, 180, 3), np.uint8))).all()

@@ -11,7 +11,6 @@ from keyclip.pipeline.planner import plan_next_step
 from keyclip.pipeline.recipe import recipe_of
 from keyclip.pipeline.task import Outcome
 from keyclip.schemas.job import JobInputs, JobRecord, JobState, now
-from keyclip.schemas.picture import Picture
 from keyclip.schemas.source import Source
 from keyclip.schemas.summary import Clip, Keyframe, Summary
 from keyclip.settings import Settings
@@ -22,9 +21,9 @@ RECIPE = recipe_of(Settings())
 
 
 class World:
-    """Videos of some chunks and speech segments, of which some frames are sampled and some become keyframes."""
+    """Videos of some chunks and speech segments, of which some frames become keyframes."""
 
-    def __init__(self, videos=1, chunks=2, segments=2, clips=2, samples=3):
+    def __init__(self, videos=1, chunks=2, segments=2, clips=2):
         self.sources = [Source(name=f"{index}.mp4", fingerprint="", content=str(index)) for index in range(videos)]
         self.storage = JobStorage(Settings(), MemoryStore(), MemoryStore())
         self.written_keys = set()
@@ -35,7 +34,6 @@ class World:
                 duration_s=99, width=1, height=1, stream_index=0, origin_s=0, chunk_starts_s=range(chunks)
             ),
             "speech_starts": list(range(segments)),
-            "sampled_frames": [Picture(0, 1000 * at_s) for at_s in range(samples)],
             "summary": Summary(videos=[], clips=chosen),
         }
 

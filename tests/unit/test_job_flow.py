@@ -37,32 +37,26 @@ def batches(count, size=8):
     chunks=st.integers(1, 12),
     segments=st.integers(0, 3),
     clips=st.integers(0, 20),
-    samples=st.integers(0, 20),
     options=st.fixed_dictionaries(
         dict.fromkeys(("captions", "transcribe", "reel"), st.booleans()) | {"query": st.sampled_from([None, "a cat"])}
     ),
     in_flight=st.integers(1, 5),
     random=st.randoms(),
 )
-def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, samples, options, in_flight, random):
-    world = World(videos, chunks, segments, clips, samples)
+def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, options, in_flight, random):
+    world = World(videos, chunks, segments, clips)
     ran = world.run(job := world.job(**options), in_flight=in_flight, random=random)
-    sampled = samples if options["query"] and options["captions"] else 0
-    unsampled = max(clips - sampled, 0)
     expected = {
         "probe": videos,
         "measure": videos * chunks,
         "join": videos,
         "transcribe": videos * segments * options["transcribe"],
         "split_sentences": videos * bool(segments) * options["transcribe"],
-        "sample_frames": bool(options["query"] and options["captions"]),
-        "decode_sampled_frames": bool(sampled),
-        "caption_sampled_frames": batches(sampled),
         "match": bool(options["query"]),
         "select": 1,
-        "decode_keyframes": bool(unsampled),
+        "decode_keyframes": bool(clips),
         "publish_keyframes": 1,
-        "caption": batches(unsampled) * options["captions"],
+        "caption": batches(clips) * options["captions"],
         "add_captions": options["captions"],
         "render": options["reel"],
         "publish": 1,

@@ -12,10 +12,8 @@ from keyclip.arrays import unit_rows
 from keyclip.options import Options, only_declared
 from keyclip.pipeline.table import STEPS_BY_NAME
 from keyclip.schemas.match import Match
-from keyclip.schemas.picture import Picture
 from keyclip.schemas.transcript import Sentence, Speech, Transcript
 from keyclip_classifier.input_video import InputVideo
-from keyclip_classifier.query_frame_sampling import sample_frames
 from keyclip_classifier.scoring.scorer import score_videos
 from keyclip_classifier.selection.select import select_clips
 from keyclip_classifier.summary_builder import build_summary
@@ -78,11 +76,8 @@ def test_whole_sentences_keep_to_the_stated_limits(seed, budget_s, max_clips, li
 
 
 def test_a_match_stays_inside_its_own_short_video():
-    found = {
-        "sampled_frames": [Picture(1, 2400)],
-        "matches": [Match(kind="picture", video=1, index=2400, strength=1, text="")],
-    }
-    clips = clips_of([20, 3, 20], Options(query="a", min_clip=12), **found)
+    matches = [Match(kind="seen", video=1, start_s=2, end_s=3, score=1, text="")]
+    clips = clips_of([20, 3, 20], Options(query="a", min_clip=12), matches=matches)
     assert [clip.span for clip in clips] == [(1, 0, 3)]
 
 
@@ -165,11 +160,11 @@ def test_a_clip_never_runs_on_from_a_sentence_of_another_video():
     assert [clip.span for clip in clips] == [(0, 0, 4), (1, 3.65, 8)]
 
 
-def test_a_second_copy_of_a_file_is_neither_sampled_nor_chosen():
+def test_a_second_copy_of_a_file_is_not_chosen():
     first, other = (scored(6, seed=seed, embedding=np.eye(2)[[seed] * 6]).features for seed in range(2))
     videos = inputs_of([first, first, other], content_ids="aab")
     summary = build_summary(videos, Options(duration="100%"))
-    assert [frame.video for frame in sample_frames(videos)] == [clip.video for clip in summary.clips] == [0, 2]
+    assert [clip.video for clip in summary.clips] == [0, 2]
     assert summary.warnings == ["1.mp4: This is the same file as another, so it is left out."]
 
 

@@ -14,6 +14,7 @@ from keyclip.engines.local.local_storage import LocalStorage
 from keyclip.engines.local.process_pool import ProcessPool
 from keyclip.engines.local.scratch_folder import ScratchFolder
 from keyclip.errors import KeyclipError
+from keyclip.models.registry import model_name
 from keyclip.options import Options
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.artifact_keys import ArtifactKeys
@@ -131,7 +132,7 @@ class LocalEngine:
         key = keys.key(STEPS_BY_NAME[FEATURES_STEP], "features", Part(video=0))
         with self.storage.open_artifact(key) as file:
             # The key has the embedder's content, so the stored name may be that of a copy elsewhere.
-            return replace(Features.from_file(file), embedder=self._settings.embedder)
+            return replace(Features.from_file(file), embedder=model_name("embedder", self._settings))
 
     def _source(self, video: Path, name: str) -> Source:
         sha256 = remembered_sha256(video, self._settings)

@@ -21,7 +21,7 @@ class SimilarityTuning:
         established_s: A scene that lasts this long is fully typical, however long the video is.
     """
 
-    scene_cosines: tuple[float, float] = (0.5, 0.85)
+    scene_cosines: tuple[float, float] = (0.71, 0.86)
     nearby_s: int = 60
     established_s: int = 20
 

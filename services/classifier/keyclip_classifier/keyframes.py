@@ -28,27 +28,32 @@ class KeyframeTuning:
         score_weight: For the second's score.
         activity_weight: For how much stands out before a fixed camera.
         object_weight: For the detector's confidence. A frame in which it knew something can be described.
+        share_of_best_match: For a query, the frame matches this nearly as well as the clip's best second.
     """
 
-    cluster_distance: float = 0.25
+    cluster_distance: float = 0.18
     most_candidates: int = 200
     typicality_weight: float = 2
     cluster_weight: float = 0.5
     score_weight: float = 0.5
     activity_weight: float = 1
     object_weight: float = 0.25
+    share_of_best_match: float = 0.95
 
 
 TUNING = KeyframeTuning()
 
 
-def choose_keyframe(video: ScoredVideo, span: Span, clip_index: int) -> Keyframe:
+def choose_keyframe(video: ScoredVideo, span: Span, clip_index: int, *, follow_scores: bool = False) -> Keyframe:
+    """`follow_scores` is for a query, whose keyframe must show what matched."""
     features = video.features
     seconds = _candidates(video, span)
+    if follow_scores:
+        seconds = seconds[video.scores[seconds] >= TUNING.share_of_best_match * video.scores[seconds].max()]
     merit = (
         features.sharpness[seconds] / (features.sharpness[seconds].max() + 1e-9)
         + TUNING.typicality_weight * video.typicality[seconds]
-        + TUNING.cluster_weight * _cluster_shares(features.embedding[seconds])
+        + TUNING.cluster_weight * _cluster_shares(features.image_embedding[seconds])
         + TUNING.score_weight * video.scores[seconds]
         + TUNING.activity_weight * video.heuristics.activity[seconds]
         + TUNING.object_weight * features.matrix[seconds][:, _CONFIDENCES].max(axis=1)

@@ -4,7 +4,7 @@ from keyclip.settings import Settings
 
 
 def check_scorer(settings: Settings) -> None:
-    if settings.model != "default" or settings.embedder != Settings.model_fields["embedder"].default:
+    if settings.model != "default" or settings.embedder:
         from keyclip_classifier.scoring.scorer import load_scorer  # SciPy is slow to import.
 
         load_scorer(settings)

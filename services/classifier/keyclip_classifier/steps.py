@@ -20,7 +20,6 @@ from keyclip.schemas.summary import Summary
 from keyclip.schemas.transcript import Speech
 from keyclip.settings import usable_cores
 from keyclip.storage.result_file_store import ResultFiles
-from keyclip_classifier import query_frame_sampling
 from keyclip_classifier.input_video import InputVideo
 from keyclip_classifier.scoring.scorer import score_videos
 from keyclip_classifier.scoring.trained_model import Model
@@ -30,17 +29,10 @@ BLANK_CAPTION = "The picture is blank."
 _JPEG_QUALITY = 90
 
 
-def sample_frames(
-    sources: Mapping[int, Source], features: Mapping[int, Features], *, scorer: Model | None
-) -> list[Picture]:
-    return query_frame_sampling.sample_frames(_scored_videos(sources, features, {}, scorer))
-
-
 def select(
     sources: Mapping[int, Source],
     features: Mapping[int, Features],
     speeches: Mapping[int, Speech],
-    sampled: list[Picture] | None,
     matches: list[Match] | None,
     corrections: list[Correction],
     *,
@@ -48,9 +40,12 @@ def select(
     scorer: Model | None,
 ) -> Summary:
     started_s = time.monotonic()
-    videos = _scored_videos(sources, features, speeches, scorer)
+    scored = score_videos(list(features.values()), scorer)
+    videos = [
+        InputVideo(source.name, source.content, scored[index], speeches.get(index)) for index, source in sources.items()
+    ]
     scored_s = time.monotonic()
-    summary = build_summary(videos, options, sampled or (), matches or (), corrections)
+    summary = build_summary(videos, options, matches or (), corrections)
     summary.timings_s = {"classify": scored_s - started_s, "cluster": time.monotonic() - scored_s}
     return summary
 
@@ -81,15 +76,3 @@ def add_captions(summary: Summary, captions: Mapping[Picture, Caption], *, optio
             clip.caption = clip.caption or caption.text
             clip.greedy_caption = caption.greedy_text
     return summary
-
-
-def _scored_videos(
-    sources: Mapping[int, Source],
-    features: Mapping[int, Features],
-    speeches: Mapping[int, Speech],
-    scorer: Model | None,
-) -> list[InputVideo]:
-    scored = score_videos(list(features.values()), scorer)
-    return [
-        InputVideo(source.name, source.content, scored[index], speeches.get(index)) for index, source in sources.items()
-    ]

@@ -6,8 +6,7 @@ from keyclip.caption_corrections import Correction, Corrections
 from keyclip.errors import SOUND_ONLY
 from keyclip.options import Options
 from keyclip.schemas.match import Match
-from keyclip.schemas.picture import Picture
-from keyclip.schemas.summary import Clip, Keyframe, SummarisedVideo, Summary, clock, keyframe_path
+from keyclip.schemas.summary import Clip, Keyframe, SummarisedVideo, Summary, clock
 from keyclip.schemas.transcript import Transcript
 from keyclip_classifier.input_video import InputVideo, first_copies
 from keyclip_classifier.keyframes import choose_keyframe
@@ -26,7 +25,6 @@ _TRACK_HINT = " Some of the audio tracks were not used. The `audio_track` option
 def build_summary(
     videos: Sequence[InputVideo],
     options: Options,
-    sampled_frames: Sequence[Picture] = (),
     matches: Sequence[Match] = (),
     corrections: Sequence[Correction] = (),
 ) -> Summary:
@@ -35,13 +33,12 @@ def build_summary(
     Args:
         videos: In the order given, and scored together by `score_videos`.
         options: How clips are to be chosen.
-        sampled_frames: For a query, what `sample_frames` gave.
-        matches: For a query, the captions, objects and sentences that it fits.
+        matches: For a query, what it fits.
         corrections: The captions that the user wrote in earlier cuts, the oldest first.
     """
     if not options.transcribe and not all(video.scored.features.video.has_picture for video in videos):
         raise SOUND_ONLY.error()
-    choice = select_clips(videos, options, sampled_frames, matches)
+    choice = select_clips(videos, options, matches)
     summarised = [
         SummarisedVideo(
             name=video.name,
@@ -59,7 +56,7 @@ def build_summary(
             **span._asdict(),
             score=round(sum(scores) / len(scores), 4),
             reason=reason,
-            keyframe=_keyframe(choice.videos[span.video], span, clip_index, sampled_frames),
+            keyframe=_keyframe(choice.videos[span.video], span, clip_index, follow_scores=bool(options.query)),
             speech=" ".join(sentence.text for sentence in said) or None,
         )
         if edit is None or edit.caption is None:
@@ -72,14 +69,9 @@ def build_summary(
     return Summary(videos=summarised, clips=clips, chapters=choice.chapters, warnings=warnings)
 
 
-def _keyframe(video: ScoredVideo, span: ClipSpan, clip_index: int, sampled: Sequence[Picture]) -> Keyframe | None:
-    if not video.features.video.has_picture:
-        return None
-    # A frame that the query was matched against has its caption already, and shows what matched.
-    for frame in sampled:
-        if frame.video == span.video and span.start_s <= frame.time_ms / 1000 < span.end_s:
-            return Keyframe(time_s=frame.time_ms / 1000, path=keyframe_path(clip_index))
-    return choose_keyframe(video, span.times_s, clip_index)
+def _keyframe(video: ScoredVideo, span: ClipSpan, clip_index: int, *, follow_scores: bool) -> Keyframe | None:
+    has_picture = video.features.video.has_picture
+    return choose_keyframe(video, span.times_s, clip_index, follow_scores=follow_scores) if has_picture else None
 
 
 def _warnings(videos: Sequence[InputVideo], options: Options) -> list[str]:

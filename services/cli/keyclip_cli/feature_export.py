@@ -24,6 +24,6 @@ def export_features(video: Path, output: Path, settings: Settings) -> None:
         features = engine.features(job)
     arrays = {"features": features.matrix, "names": np.array(feature_columns.ALL), "embedding": features.embedding}
     with whole_file(output) as file:
-        save_arrays(file, arrays | {"version": np.array(FEATURE_VERSION)})
+        save_arrays(file, arrays | {"embedder": np.array(features.embedder), "version": np.array(FEATURE_VERSION)})
     for warning in features.video.warnings:
         warn(warning)

@@ -62,11 +62,16 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
     ]
     background = find_background(joined["thumbnail"])
     warnings = [*_damage_warning(stretches_s), *video.warnings]
+    embeddings = {
+        name: _spread(joined[name], SAMPLING.embedding_every_s, picture_s, cuts_s)
+        for name in joined.keys() & {"embedding", "image_embedding"}
+    }
     return Features(
         video=video.model_copy(update={"warnings": warnings, "speech_starts_s": quiet_places(joined["frame_energy"])}),
         embedder=embedder,
         matrix=matrix,
-        embedding=_spread(joined["embedding"], SAMPLING.embedding_every_s, picture_s, cuts_s),
+        embedding=embeddings["embedding"],
+        separate_image_embedding=embeddings.get("image_embedding"),
         picture_s=picture_s,
         sharpness=joined["sharpness"],
         contrast=joined["contrast"],

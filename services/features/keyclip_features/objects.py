@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from keyclip.arrays import Floats, Pixels
+from keyclip.models.openvino_model import OpenVinoModel
+from keyclip.models.vision_network import VisionNetwork
 from keyclip.schemas import feature_columns
 from keyclip.settings import Settings
-from keyclip_features.openvino_model import OpenVinoModel
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,9 @@ _CATEGORY_OF_CLASS = {
 
 class Detector:
     def __init__(self, settings: Settings) -> None:
-        self._network = OpenVinoModel("detector", settings, TUNING.input_size)
-        labels = self._network.config["id2label"]
+        model = OpenVinoModel("detector", settings)
+        self._network = VisionNetwork(model, TUNING.input_size)
+        labels = model.config["id2label"]
         self.names: list[str] = [labels[str(index)] for index in range(len(labels))]
         self._categories = np.array([_CATEGORY_OF_CLASS.get(name, -1) for name in self.names])
 

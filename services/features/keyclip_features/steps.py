@@ -11,13 +11,13 @@ from keyclip.media.deadline import OpenVideo
 from keyclip.media.frame_reader import FrameReader
 from keyclip.media.probe import probe as probe_video
 from keyclip.media.video_info import VideoInfo
+from keyclip.models.image_encoder import ImageEncoder
 from keyclip.options import Options
 from keyclip.schemas.features import Features
 from keyclip.settings import usable_cores
 from keyclip.storage.blobs import Writable
 from keyclip_features.audio import measure_audio
 from keyclip_features.chunk_join import join_chunks
-from keyclip_features.embedding import Embedder
 from keyclip_features.objects import Detector
 from keyclip_features.visual_features import VisionModels, measure_picture
 
@@ -63,7 +63,14 @@ def probe(open_video: OpenVideo, *, options: Options, audio: Writable) -> VideoI
 
 
 def measure(
-    open_video: OpenVideo, video: VideoInfo, pcm: BinaryIO, *, item: int, detector: Detector, embedder: Embedder
+    open_video: OpenVideo,
+    video: VideoInfo,
+    pcm: BinaryIO,
+    *,
+    item: int,
+    detector: Detector,
+    image_encoder: ImageEncoder,
+    embedder: ImageEncoder,
 ) -> Chunk:
     seconds = video.chunk(item)
     # With no keyframe to split at, threads are the only way to use the other cores.
@@ -71,12 +78,12 @@ def measure(
     ahead_s = TUNING.read_ahead_s if threads > 1 and len(seconds) >= TUNING.read_ahead_from_s else 0
     with open_video() as file:
         reader = FrameReader(file, video, threads)
-        arrays = measure_picture(reader, video, seconds, VisionModels(detector, embedder), ahead_s)
+        arrays = measure_picture(reader, video, seconds, VisionModels(detector, image_encoder, embedder), ahead_s)
     return Chunk(arrays | measure_audio(pcm, video.audio, seconds))
 
 
 def join(
-    video: VideoInfo, chunks: Mapping[int, Chunk], *, detector: Detector, embedder: Embedder
+    video: VideoInfo, chunks: Mapping[int, Chunk], *, detector: Detector, embedder: ImageEncoder
 ) -> tuple[Features, list[float]]:
     """Also gives the quiet places at which the audio, if there is any, is split to be transcribed."""
     features = join_chunks((chunk.arrays for chunk in chunks.values()), video, embedder.name, detector.names)

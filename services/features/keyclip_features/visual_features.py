@@ -13,8 +13,8 @@ from keyclip.arrays import Arrays, Floats, Pixels
 from keyclip.media.display import Size
 from keyclip.media.frame_reader import SAMPLES_PER_S, FrameReader, Sample, slot
 from keyclip.media.video_info import VideoInfo
+from keyclip.models.image_encoder import ImageEncoder
 from keyclip_features.colour import VALUE_BINS, colour_histograms
-from keyclip_features.embedding import Embedder
 from keyclip_features.faces import face_features
 from keyclip_features.motion import Motion, measure_motion
 from keyclip_features.objects import Detector
@@ -59,7 +59,9 @@ SAMPLING = VisualSampling()
 @dataclass(frozen=True)
 class VisionModels:
     detector: Detector
-    embedder: Embedder
+    image_encoder: ImageEncoder
+    embedder: ImageEncoder
+    """The scorer's. As a rule it is the image encoder itself."""
 
 
 def working_size(video: VideoInfo) -> Size:
@@ -118,7 +120,10 @@ def measure_picture(
 def _measure_seconds(
     samples: Iterator[Sample], seconds: range, models: VisionModels, on_second: Callable[[], None]
 ) -> Arrays:
-    faces, embed, detect = _WhereChanged(face_features), _WhereChanged(models.embedder), _WhereChanged(models.detector)
+    faces, detect = _WhereChanged(face_features), _WhereChanged(models.detector)
+    encoders = {"embedding": _WhereChanged(models.embedder)}
+    if models.image_encoder is not models.embedder:
+        encoders["image_embedding"] = _WhereChanged(models.image_encoder)
     rows: dict[str, list[Any]] = defaultdict(list)
     for second, fresh, held in _by_second(samples, seconds):
         on_second()
@@ -132,7 +137,8 @@ def _measure_seconds(
         rows["colour"].append(np.mean([sample.colour for sample in shown], axis=0))
         rows["faces"].append(faces(best.grey, thumbnail))
         if second % SAMPLING.embedding_every_s == 0:
-            rows["embedding"].append(embed(best.rgb, thumbnail).astype(np.float16))
+            for name, encode in encoders.items():
+                rows[name].append(encode(best.rgb, thumbnail).astype(np.float16))
         if second % SAMPLING.objects_every_s == 0:
             rows["objects"].append(detect(best.rgb, thumbnail))
         for sample in fresh:

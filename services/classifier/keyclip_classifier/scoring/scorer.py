@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from keyclip.arrays import Floats, Mask
 from keyclip.errors import KeyclipError
+from keyclip.models.registry import model_name
 from keyclip.schemas.features import Features
 from keyclip.settings import Settings
 from keyclip_classifier.embedding_similarity import typicality
@@ -63,7 +64,7 @@ class ScoredVideo:
     @cached_property
     def typicality(self) -> Floats:
         """Under a fixed camera the typical picture is the empty one, so there it counts for nothing."""
-        return np.maximum(typicality(self.features.embedding), self.heuristics.fixed_camera)
+        return np.maximum(typicality(self.features.image_embedding), self.heuristics.fixed_camera)
 
     @property
     def has_picture(self) -> Mask:
@@ -82,9 +83,9 @@ def load_scorer(settings: Settings) -> Model | None:
     if settings.model == LABEL_FREE:
         return None
     model = Model.load(SHIPPED_MODEL if settings.model == "default" else Path(settings.model))
-    if model.description.embedder.partition("@")[0] != settings.embedder.partition("@")[0]:
+    if model.description.embedder.partition("@")[0] != model_name("embedder", settings).partition("@")[0]:
         detail = (
-            "The model was trained with another embedder than KEYCLIP_EMBEDDER names. Train it again with this one."
+            "The model was trained with another embedder than KEYCLIP_EMBEDDER names. Unset that, or train with it."
         )
         raise KeyclipError("model_unavailable", detail)
     return model

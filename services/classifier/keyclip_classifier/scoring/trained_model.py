@@ -18,7 +18,10 @@ from keyclip_classifier.scoring import model_inputs
 from keyclip_classifier.scoring.predictors import Predictor, predict
 from keyclip_classifier.time_series import smooth
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
+"""Format 1 is the same, without a ridge beside the predictor."""
+RIDGE_WEIGHTS = "ridge_weights"
+"""The stored name of an array with a weight for each column, and then a bias."""
 PROBE_WEIGHTS = "appeal_weights"
 """The stored name of the linear probe's array."""
 
@@ -32,6 +35,8 @@ class Description(BaseModel):
     columns: list[str]
     embedder: str
     videos: int
+    ridge_share: float = 0
+    """The part of the output that is the ridge's, and not the predictor's."""
     smoothing_s: float
     threshold: float
     """The predictor's output that becomes a score of 0.5."""
@@ -53,8 +58,12 @@ class Model:
 
     def scores(self, table: model_inputs.Table) -> Floats:
         rows = (model_inputs.as_matrix(table, self.description.columns) - self.arrays["mean"]) / self.arrays["scale"]
-        output = smooth(predict(self.description.predictor, self.arrays, rows), self.description.smoothing_s)
-        return calibrate(output, self.description.threshold, self.description.spread)
+        output = predict(self.description.predictor, self.arrays, rows)
+        if share := self.description.ridge_share:
+            output = (1 - share) * output + share * ridge_output(self.arrays[RIDGE_WEIGHTS], rows)
+        return calibrate(
+            smooth(output, self.description.smoothing_s), self.description.threshold, self.description.spread
+        )
 
     def save(self, file: BinaryIO) -> None:
         save_arrays(file, {"description": np.array(self.description.model_dump_json()), **self.arrays}, compress=True)
@@ -64,7 +73,7 @@ class Model:
         try:
             arrays = load_arrays(path)
             stored = json.loads(arrays.pop("description").item())
-            if stored["format"] != MODEL_FORMAT or stored["feature_version"] != FEATURE_VERSION:
+            if stored["format"] > MODEL_FORMAT or stored["feature_version"] > FEATURE_VERSION:
                 raise _refusal(path, "it comes from a newer Keyclip. Upgrade, or train it again")
             model = cls(Description.model_validate(stored), arrays)
             if unknown := sorted(set(model.description.columns) - set(model_inputs.KNOWN)):
@@ -75,6 +84,11 @@ class Model:
         except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise _refusal(path, "it is damaged, or was not written by `keyclip train`") from error
         return model
+
+
+def ridge_output(weights: Floats, rows: Floats) -> Floats:
+    output: Floats = rows @ weights[:-1] + weights[-1]
+    return output
 
 
 def calibrate(output: Floats, threshold: float, spread: float) -> Floats:

@@ -85,7 +85,7 @@ class _Section:
         videos, events, embeddings = (np.array(values) for values in zip(*moments, strict=True))
         same_video = videos == seconds.index
         same_event = same_video & (events > 0) & (seconds.events[self._covered, None] == events)
-        similarity = scene_similarity(seconds.video.features.embedding[self._covered], embeddings)
+        similarity = scene_similarity(seconds.video.features.image_embedding[self._covered], embeddings)
         penalties = TUNING.same_scene_penalty * similarity
         penalties += (1 - penalties) * TUNING.same_event_penalty * same_event
         penalties += (1 - penalties) * same_video_penalty * same_video
@@ -153,7 +153,9 @@ class HighlightCandidates:
 
 
 def _moment_at(seconds: WholeSeconds, second: int) -> _ChosenMoment:
-    return _ChosenMoment(seconds.index, seconds.events[second], unit_rows(seconds.video.features.embedding[second]))
+    return _ChosenMoment(
+        seconds.index, seconds.events[second], unit_rows(seconds.video.features.image_embedding[second])
+    )
 
 
 def _centre_weights(length: int) -> Floats:

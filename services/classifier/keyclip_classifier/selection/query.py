@@ -1,7 +1,7 @@
 """The strategy for a query: clips of what it matched, the best match first."""
 
 import math
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 from keyclip.arrays import Floats
 from keyclip.schemas.features import Features
 from keyclip.schemas.match import Match
-from keyclip.schemas.picture import Picture
+from keyclip.text_cleaning import one_line
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.budget_filler import EPSILON_S, Budget, BudgetFiller, Cost
 from keyclip_classifier.selection.clip_limits import ClipLimits
@@ -52,20 +52,19 @@ class Hit(NamedTuple):
     strength: float
     span: ClipSpan
     text: str
-    """What it was that matched."""
+    """The words that matched. A picture has none."""
 
 
 def choose_by_query(
     videos: Videos,
     timeline: SentenceTimeline,
     limits: ClipLimits,
-    sampled_frames: Sequence[Picture],
     matches: Sequence[Match],
     *,
     whole_events: bool,
 ) -> tuple[list[Hit], dict[int, ScoredVideo]]:
     """The clips, and the videos with scores that follow the query."""
-    relevance = visual_relevance(videos, sampled_frames, matches)
+    relevance = visual_relevance(videos, matches)
     found = _matching_events(videos, relevance) if whole_events else _matching_stretches(videos, relevance, limits)
     seen = [
         Hit(strength, timeline.widened(span), _best_text(relevance[span.video], span, matches))
@@ -109,9 +108,11 @@ class _HitCandidates:
 
 def _matching_sentences(timeline: SentenceTimeline, matches: Sequence[Match], limits: ClipLimits) -> Iterator[Hit]:
     for match in matches:
-        if match.kind == "sentence" and match.video in timeline.first_numbers:
-            passage = timeline.passage(timeline.first_numbers[match.video] + match.index, limits.stated_shortest_s or 0)
-            yield Hit(match.strength, timeline.span_of(passage), match.text)
+        if match.kind == "said" and match.video in timeline.first_numbers:
+            middle_s = (match.start_s + match.end_s) / 2
+            number = bisect_right(timeline.spans, (match.video, middle_s)) - 1
+            passage = timeline.passage(max(number, timeline.first_numbers[match.video]), limits.stated_shortest_s or 0)
+            yield Hit(match.score, timeline.span_of(passage), match.text)
 
 
 def _matching_events(videos: Videos, relevance: Mapping[int, Relevance]) -> Iterator[tuple[float, ClipSpan]]:
@@ -179,7 +180,8 @@ def _shot_of(second: int, features: Features) -> int:
 
 def _best_text(relevance: Relevance, span: ClipSpan, matches: Sequence[Match]) -> str:
     seconds = seconds_of(span.times_s)
-    return matches[int(relevance.match[seconds][relevance.strength[seconds].argmax()])].text
+    best = matches[int(relevance.match[seconds][relevance.strength[seconds].argmax()])]
+    return one_line(best.text) if best.kind == "text" else ""
 
 
 def _rescored(videos: Videos, relevance: Mapping[int, Relevance], said: Sequence[Hit]) -> dict[int, ScoredVideo]:

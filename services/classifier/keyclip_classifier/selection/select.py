@@ -1,7 +1,7 @@
 """Chooses clips by the strategy that the options ask for, puts them in order, and says why each was chosen."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ import numpy as np
 
 from keyclip.options import ClipEdit, Options
 from keyclip.schemas.match import Match
-from keyclip.schemas.picture import Picture
 from keyclip.schemas.summary import Chapter
 from keyclip_classifier.chapters.outline import find_chapters
 from keyclip_classifier.input_video import InputVideo, distinct_videos, first_copies
@@ -48,7 +47,6 @@ class Choice:
 def select_clips(
     inputs: Sequence[InputVideo],
     options: Options,
-    sampled_frames: Sequence[Picture] = (),
     matches: Sequence[Match] = (),
 ) -> Choice:
     videos = distinct_videos(inputs)
@@ -78,12 +76,14 @@ def select_clips(
         ]
     elif options.query:
         whole_events = options.preset == "events"
-        hits, videos = choose_by_query(videos, timeline, limits, sampled_frames, matches, whole_events=whole_events)
-        clips = [ChosenClip(_rounded(hit.span, videos), f"matches: {hit.text}") for hit in hits]
+        hits, videos = choose_by_query(videos, timeline, limits, matches, whole_events=whole_events)
+        reasons = {hit.span: f"matches: {hit.text or options.query}" for hit in hits}
+        spans = _in_order(reasons, places) if whole_events else list(reasons)
+        clips = [ChosenClip(_rounded(span, videos), reasons[span]) for span in spans]
         warnings = [] if clips else [_nothing_matches(videos, options)]
     else:
         spans, warnings = _choose_automatically(videos, timeline, topics, options, limits)
-        clips = _explained(sorted(spans, key=lambda span: (places[span.video], span)), videos, timeline)
+        clips = _explained(_in_order(spans, places), videos, timeline)
     return Choice([videos[index] for index in first_copies(inputs)], clips, warnings, chapters)
 
 
@@ -127,6 +127,10 @@ def _places(videos: Videos, options: Options) -> dict[int, int]:
     by_time = options.order == "recorded" and len(recorded_at) == len(videos)
     in_order = sorted(videos, key=recorded_at.__getitem__) if by_time else videos
     return {index: place for place, index in enumerate(in_order)}
+
+
+def _in_order(spans: Iterable[ClipSpan], places: Mapping[int, int]) -> list[ClipSpan]:
+    return sorted(spans, key=lambda span: (places[span.video], span))
 
 
 def _explained(spans: Sequence[ClipSpan], videos: Videos, timeline: SentenceTimeline) -> list[ChosenClip]:

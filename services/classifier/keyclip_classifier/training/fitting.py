@@ -1,12 +1,13 @@
 """Fits a model. Every choice in it is made by cross-validation within the videos that it is given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_curve
 from sklearn.model_selection import ParameterGrid
 from sklearn.preprocessing import StandardScaler
@@ -17,7 +18,14 @@ from keyclip_classifier.scoring import model_inputs
 from keyclip_classifier.scoring.heuristics import Heuristics
 from keyclip_classifier.scoring.predictors import predict
 from keyclip_classifier.scoring.score_adjustment import adjust_scores
-from keyclip_classifier.scoring.trained_model import PROBE_WEIGHTS, Description, Model, calibrate
+from keyclip_classifier.scoring.trained_model import (
+    PROBE_WEIGHTS,
+    RIDGE_WEIGHTS,
+    Description,
+    Model,
+    calibrate,
+    ridge_output,
+)
 from keyclip_classifier.time_series import smooth, standardise
 from keyclip_classifier.training.classifiers import CLASSIFIERS, Classifier
 from keyclip_classifier.training.dataset import Example, check_learnable
@@ -30,12 +38,16 @@ class FittingTuning:
     Attributes:
         inner_folds: Of the cross-validation that makes each choice.
         ridge_penalties: Those tried for the linear probe, per second of training video.
+        column_ridge_penalty: Likewise for the ridge on the derived columns, which works beside a forest.
+        ridge_shares: Those tried for that ridge's part of the output.
         smoothing_s: The sigma by which a served model's output is smoothed.
         gain_to_drop_heuristics: A smaller gain in rank correlation without them may be chance.
     """
 
     inner_folds: int = 4
     ridge_penalties: tuple[float, ...] = (0.003, 0.006, 0.012)
+    column_ridge_penalty: float = 0.1
+    ridge_shares: tuple[float, ...] = (0, 0.25, 0.5, 0.75, 1)
     smoothing_s: float = 1.0
     gain_to_drop_heuristics: float = 0.03
 
@@ -46,6 +58,7 @@ TUNING = FittingTuning()
 @dataclass(frozen=True)
 class _Candidate:
     parameters: dict[str, Any]
+    ridge_share: float
     held_out: Floats
     agreement: float
 
@@ -92,8 +105,7 @@ class TrainingSet:
         """The model, and each video's scores from one like it that was fitted without that video."""
         smoothing_s = TUNING.smoothing_s if for_serving else 0
         rows, scaling = self.rows(names)
-        candidates = (self._try(kind, rows, parameters, smoothing_s) for parameters in ParameterGrid(kind.grid))
-        best = max(candidates, key=lambda candidate: candidate.agreement)
+        best = max(self._candidates(kind, rows, names, smoothing_s), key=lambda candidate: candidate.agreement)
         threshold, spread = _best_threshold(self.informative, best.held_out), float(best.held_out.std()) + 1e-6
         held_out = calibrate(best.held_out, threshold, spread)
         description = Description(
@@ -103,12 +115,16 @@ class TrainingSet:
             columns=names,
             embedder=self.examples[0].features.embedder,
             videos=len(self.examples),
+            ridge_share=best.ridge_share,
             smoothing_s=smoothing_s,
             threshold=threshold,
             spread=spread,
             general_signals=for_serving and self._heuristics_agree(held_out),
         )
-        fitted = self._fit_on(kind, best.parameters, rows, np.ones(len(rows), bool))
+        everything = np.ones(len(rows), bool)
+        fitted = self._fit_on(kind, best.parameters, rows, everything)
+        if best.ridge_share:
+            fitted[RIDGE_WEIGHTS] = self._fit_ridge(rows, names, everything)
         arrays = fitted | scaling | {PROBE_WEIGHTS: self._probe[0].astype(np.float32)}
         return Model(description, arrays), np.split(held_out, self._borders)
 
@@ -149,15 +165,34 @@ class TrainingSet:
         best = max(held_out, key=lambda penalty: self._agreement(held_out[penalty]))
         return solve(best, None), held_out[best]
 
-    def _try(self, kind: Classifier, rows: Floats, parameters: dict[str, Any], smoothing_s: float) -> _Candidate:
+    def _candidates(self, kind: Classifier, rows: Floats, names: list[str], smoothing_s: float) -> Iterator[_Candidate]:
+        """Only what learns the ratings themselves has an output that a ridge's can be mixed with."""
+        by_ridge = np.zeros(len(rows))
+        if kind.graded:
+            by_ridge = self._out_of_fold(lambda _, held: ridge_output(self._fit_ridge(rows, names, ~held), rows[held]))
+        for parameters in ParameterGrid(kind.grid):
+            by_classifier = self._try(kind, rows, parameters)
+            for share in TUNING.ridge_shares if kind.graded else (0,):
+                by_video = np.split((1 - share) * by_classifier + share * by_ridge, self._borders)
+                held_out = np.concatenate([smooth(output, smoothing_s) for output in by_video])
+                yield _Candidate(parameters, share, held_out, self._agreement(held_out))
+
+    def _try(self, kind: Classifier, rows: Floats, parameters: dict[str, Any]) -> Floats:
         def predict_fold(_fold: int, held: Mask) -> Floats:
             if len(np.unique(self.informative[~held])) < 2:
                 return np.full(held.sum(), self.informative.mean())
             return predict(kind.predictor, self._fit_on(kind, parameters, rows, ~held), rows[held])
 
-        by_video = np.split(self._out_of_fold(predict_fold), self._borders)
-        held_out = np.concatenate([smooth(output, smoothing_s) for output in by_video])
-        return _Candidate(parameters, held_out, self._agreement(held_out))
+        return self._out_of_fold(predict_fold)
+
+    def _fit_ridge(self, rows: Floats, names: list[str], part: Mask) -> Floats:
+        """It leaves out the paper's columns, whose levels differ from one video to the next."""
+        derived = np.flatnonzero(~np.isin(names, feature_columns.ALL))
+        ridge = Ridge(TUNING.column_ridge_penalty * part.sum())
+        ridge.fit(rows[part][:, derived], self._target[part], self._weights[part])
+        weights = np.zeros(len(names) + 1, np.float32)
+        weights[derived], weights[-1] = ridge.coef_, ridge.intercept_
+        return weights
 
     def _fit_on(self, kind: Classifier, parameters: dict[str, Any], rows: Floats, part: Mask) -> Arrays:
         estimator = kind.make(**parameters)

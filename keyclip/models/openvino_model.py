@@ -1,0 +1,30 @@
+"""Loads a converted model, and compiles it for this processor."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from keyclip.models.conversion import Kind, converted_folder
+from keyclip.models.openvino_import import openvino
+from keyclip.settings import Settings
+
+
+class OpenVinoModel:
+    def __init__(self, kind: Kind, settings: Settings) -> None:
+        self.folder = converted_folder(kind, settings)
+        # Read now, as the cache may be deleted before another shape is compiled.
+        self._model = openvino.Core().read_model(self.folder / "model.xml")
+        self._precision = settings.precision
+        self.config: dict[str, Any] = json.loads((self.folder / "config.json").read_bytes())
+
+    def compile(self, input_shape: Sequence[int], threads: int = 1) -> Any:
+        """An inference request, for one thread at a time. A length of -1 is left open."""
+        core = openvino.Core()
+        model = self._model.clone()
+        model.reshape(list(input_shape))
+        # Workers share the cores, so none may pin itself to the first.
+        config = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+        # bfloat16 doubles the speed on processors that have it. Arm's default, float16, can overflow.
+        fast = self._precision == "auto" and core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
+        precision = {"INFERENCE_PRECISION_HINT": "bf16" if fast else "f32"}
+        return core.compile_model(model, "CPU", config | precision).create_infer_request()
