@@ -120,6 +120,14 @@ def events(minutes: int = 60, seed: int = 0) -> None:
 
 
 @app.command()
+def search(dataset: Path) -> None:
+    """How well searches find TVSum's videos, and whether absent things give no hit."""
+    from benchmarks import search_accuracy
+
+    search_accuracy.run(dataset)
+
+
+@app.command()
 def design(dataset: Path) -> None:
     """The default scorer's figures when even its design is chosen inside each training fold."""
     from benchmarks import scorer_cross_validation

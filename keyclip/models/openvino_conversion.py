@@ -11,6 +11,8 @@ import torch
 import transformers
 
 from keyclip.models.openvino_import import openvino
+from keyclip.models.text_encoder import padding_tokenizer
+from keyclip.models.typical_queries import TYPICAL_QUERIES
 
 Tensors = tuple[torch.Tensor, ...]
 Forward = Callable[[Any, torch.Tensor], Tensors]
@@ -36,6 +38,14 @@ def _text_vector(model: Any, token_ids: torch.Tensor) -> Tensors:
     return (model(input_ids=token_ids).pooler_output,)
 
 
+@torch.no_grad()
+def _mean_query(model: Any, source: Path) -> list[float]:
+    tokenizer = padding_tokenizer(source, model.config.text_config.max_position_embeddings)
+    token_ids = torch.tensor([encoding.ids for encoding in tokenizer.encode_batch(TYPICAL_QUERIES)])
+    (vectors,) = _text_vector(model.text_model, token_ids)
+    return torch.nn.functional.normalize(vectors).mean(dim=0).tolist()
+
+
 class _Traceable(torch.nn.Module):
     def __init__(self, model: torch.nn.Module, forward: Forward) -> None:
         super().__init__()
@@ -59,6 +69,7 @@ def export(kind: str, source: Path, target: Path) -> None:
         network = _Traceable(model.text_model, _text_vector)
         example = torch.ones(2, model.config.text_config.max_position_embeddings, dtype=torch.long)
         config |= {"logit_scale": model.logit_scale.exp().item(), "logit_bias": model.logit_bias.item()}
+        config["mean_query"] = _mean_query(model, source)
         shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     else:
         network = _Traceable(model.vision_model, _image_vector)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -14,17 +15,23 @@ _BATCH = 16
 _MOST_THREADS = 4
 
 
+def padding_tokenizer(folder: Path, tokens: int) -> Tokenizer:
+    """SigLIP reads its vector from the last position, so every text is padded to the length that it was trained on."""
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.enable_truncation(tokens)
+    tokenizer.enable_padding(length=tokens, pad_id=tokenizer.token_to_id("</s>") or 0)
+    return tokenizer
+
+
 class TextEncoder:
     """The image-text model's. Threads may share one."""
 
     def __init__(self, settings: Settings) -> None:
         model = OpenVinoModel("text_encoder", settings)
         self._scale, self._bias = model.config["logit_scale"], model.config["logit_bias"]
-        # SigLIP reads its vector from the last position, so every text is padded to the length that it was trained on.
+        self.mean_query: Floats = np.array(model.config["mean_query"], np.float32)
         tokens = model.config["text_config"]["max_position_embeddings"]
-        self._tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
-        self._tokenizer.enable_truncation(tokens)
-        self._tokenizer.enable_padding(length=tokens, pad_id=self._tokenizer.token_to_id("</s>") or 0)
+        self._tokenizer = padding_tokenizer(model.folder, tokens)
         self._request = model.compile([-1, tokens], min(usable_cores(), _MOST_THREADS))
         self._turn = threading.Lock()
 

@@ -1,16 +1,69 @@
 """How well a stretch of picture fits a query."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from keyclip.arrays import Floats
 from keyclip.retrieval.entries import Entry
 from keyclip.retrieval.query import Query
+from keyclip.retrieval.text_relevance import stems
+
+
+@dataclass(frozen=True)
+class PictureRelevanceTuning:
+    """A picture's similarity is the dot product of its vector and the query's. `./run benchmark search` judges these.
+
+    Attributes:
+        searched_s: A short video's length, and a library's.
+        least_to_words: The similarity that a match needs in each. Between them, it follows the length's logarithm.
+        least_to_picture: The same, for a query by a picture.
+        clear_leads: How far above that a clear match lies, for words and for a picture.
+        object_bonus: Added where the detector has seen a thing that the query names.
+        commonplace_bonus: Added instead if the query names only a person or a car. The detector knows those well,
+            while the image-text model finds them too common to mention.
+        support_s: One odd frame can look like anything, so a video is held to the mean of its best this many seconds.
+        unsupported_share: What a picture keeps of its lead over that mean.
+    """
+
+    searched_s: tuple[float, float] = (240, 10_000)
+    least_to_words: tuple[float, float] = (0.066, 0.085)
+    least_to_picture: tuple[float, float] = (0.72, 0.77)
+    clear_leads: tuple[float, float] = (0.03, 0.1)
+    object_bonus: float = 0.02
+    commonplace_bonus: float = 0.09
+    support_s: int = 6
+    unsupported_share: float = 0.1
+
+
+TUNING = PictureRelevanceTuning()
+_OTHER_NAMES = {"people": "person", "someone": "person", "somebody": "person", "bike": "bicycle", "lorry": "truck"}
 
 
 def picture_margins(query: Query, entries: Sequence[Entry]) -> Floats:
-    """Zero at the threshold for a match, and about one for a clear one."""
-    cosines = np.array([entry.vector for entry in entries], np.float32) @ query.image_vector
-    margins: Floats = (cosines - 0.09) / 0.03 if query.text else (cosines - 0.7) / 0.15
+    """For entries of one video: zero at the threshold for a match, and about one for a clear one."""
+    similarities = np.array([entry.vector for entry in entries], np.float32) @ query.image_vector
+    if query.text:
+        similarities = _supported(similarities + _object_bonuses(query, entries), entries)
+    thresholds = TUNING.least_to_words if query.text else TUNING.least_to_picture
+    least = np.interp(np.log1p(query.searched_s), np.log1p(TUNING.searched_s), thresholds)
+    margins: Floats = (similarities - least) / TUNING.clear_leads[0 if query.text else 1]
     return margins
+
+
+def _object_bonuses(query: Query, entries: Sequence[Entry]) -> Floats:
+    words = {_OTHER_NAMES.get(word, word) for word in stems(query.text)}
+    is_named = {
+        text: any(stems(name) <= words for name in text.split(", ") if name)
+        for text in {entry.text for entry in entries}
+    }
+    bonus = TUNING.commonplace_bonus if words in ({"person"}, {"car"}) else TUNING.object_bonus
+    return np.array([bonus * is_named[entry.text] for entry in entries])
+
+
+def _supported(similarities: Floats, entries: Sequence[Entry]) -> Floats:
+    lengths_s = np.ceil([entry.end_s - entry.start_s for entry in entries]).clip(1, TUNING.support_s).astype(int)
+    support = np.sort(np.repeat(similarities, lengths_s))[-TUNING.support_s :].mean()
+    supported: Floats = similarities - (1 - TUNING.unsupported_share) * (similarities - support).clip(min=0)
+    return supported

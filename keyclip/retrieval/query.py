@@ -1,5 +1,6 @@
 """A query, as the vectors that entries are compared with."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
@@ -8,6 +9,10 @@ from keyclip.arrays import Floats
 
 if TYPE_CHECKING:
     from keyclip.models.text_encoder import TextEncoder
+
+
+# Dark and blurred pictures fit any words a little. Taking off what all queries share removes most of that.
+_COMMON_SHARE = 0.7
 
 
 class TextEmbedder(Protocol):
@@ -21,13 +26,18 @@ class Query:
     """One by a picture has nothing but its `image_vector`."""
 
     image_vector: Floats
-    """The entries of what is seen that lie nearest to this are the candidates."""
+    """The entries of what is seen that lie nearest to this are the candidates. It may be shorter than a unit."""
     text: str = ""
     sentence_vector: Floats | None = None
     """Likewise for what is said or written."""
     is_multilingual: bool = False
     """Whether the text embedder knows other languages than English."""
+    searched_s: float = math.inf
+    """The length of all the videos that it is put to. The more pictures, the likelier that one fits by chance."""
 
 
-def encode_query(text: str, text_encoder: "TextEncoder", text_embedder: TextEmbedder) -> Query:
-    return Query(text_encoder([text])[0], text, text_embedder([text])[0], text_embedder.is_multilingual)
+def encode_query(
+    text: str, text_encoder: "TextEncoder", text_embedder: TextEmbedder, searched_s: float = math.inf
+) -> Query:
+    image_vector = text_encoder([text])[0] - _COMMON_SHARE * text_encoder.mean_query
+    return Query(image_vector, text, text_embedder([text])[0], text_embedder.is_multilingual, searched_s)

@@ -24,13 +24,15 @@ class RankingTuning:
     Attributes:
         steepness: A score is the logistic function of the margin times this.
         behind_best_margin: A match lies no further than this below the best of its kind in its video.
+        in_view_margin: Once a video is known to show the thing, its other pictures may fall this far short.
         within_moment_margin: A moment takes in neighbours that lie no further than this below its best entry.
         longest_gap_s: Entries this near to each other are neighbours.
         crowding_factor: Each hit of a video leaves its next this share of its score, for the order of hits.
     """
 
     steepness: float = 2
-    behind_best_margin: float = 1
+    behind_best_margin: float = 1.2
+    in_view_margin: float = 0.4
     within_moment_margin: float = 0.7
     longest_gap_s: float = 2.5
     crowding_factor: float = 0.8
@@ -45,7 +47,7 @@ class Moment(NamedTuple, Generic[Video]):
     start_s: float
     end_s: float
     score: float
-    """From 0 to 1. A match has 0.5 or more."""
+    """From 0 to 1. The best match of a video has 0.5 or more."""
     text: str
     best_s: float
     """The middle of the entry that fits best, for a thumbnail."""
@@ -69,9 +71,14 @@ def score_entries(query: Query, entries: Sequence[Entry], *, matches_only: bool 
     scored = []
     for kind, own in by_kind.items():
         margins = picture_margins(query, own) if kind == "seen" else text_margins(query, own)
-        least = max(0, margins.max() - TUNING.behind_best_margin) if matches_only else -np.inf
+        least = _least_margin(kind, margins.max()) if matches_only else -np.inf
         scored += [ScoredEntry(*pair) for pair in zip(own, margins.tolist(), strict=True) if pair[1] >= least]
     return scored
+
+
+def _least_margin(kind: Kind, best_margin: float) -> float:
+    is_in_view = kind == "seen" and best_margin >= 0
+    return max(-TUNING.in_view_margin if is_in_view else 0, best_margin - TUNING.behind_best_margin)
 
 
 def rank_hits(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from keyclip.errors import given
+from keyclip.media.video_info import VideoInfo
 from keyclip.models.text_encoder import TextEncoder
 from keyclip.options import Options
 from keyclip.retrieval.entries import entries_of
@@ -15,6 +16,7 @@ from keyclip_speech.sentence_embeddings import SentenceEncoder
 
 
 def match(
+    videos: Mapping[int, VideoInfo],
     features: Mapping[int, Features],
     speeches: Mapping[int, Speech],
     *,
@@ -22,7 +24,8 @@ def match(
     text_encoder: TextEncoder,
     text_embedder: SentenceEncoder,
 ) -> list[Match]:
-    query, matches = encode_query(given(options.query), text_encoder, text_embedder), []
+    searched_s = sum(video.duration_s for video in videos.values())
+    query, matches = encode_query(given(options.query), text_encoder, text_embedder, searched_s), []
     for video, measured in features.items():
         for scored in score_entries(query, entries_of(measured, speeches.get(video), [], text_embedder)):
             kind, start_s, end_s, text, *_ = scored.entry
