@@ -16,4 +16,4 @@ class TextFrame(BaseModel):
     heading: str
     """Its title line, if it has one."""
     text: str
-    """All of its lines, in reading order."""
+    """Its lines in reading order, less the headers and footers that most slides have."""

@@ -18,7 +18,8 @@ def stored_summary(folder: Path) -> Summary | None:
 
 def check_room_for_result(folder: OutputFolder, options: Options) -> None:
     """Refuse before the work if a file that every such result has could not be written."""
-    folder.check([SUMMARY_FILE, "summary.vtt", "summary.srt", keyframe_path(0), *[REEL_FILE] * options.reel])
+    asked_for = [REEL_FILE] * options.reel + ["notes.md"] * ("notes" in options.export)
+    folder.check([SUMMARY_FILE, "summary.vtt", "summary.srt", keyframe_path(0), *asked_for])
 
 
 def check_room_for_query(output: Path, folders: Iterable[OutputFolder]) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from keyclip.media.deadline import OpenVideo
 from keyclip.options import Options
+from keyclip.play_order import ChapterIndex
 from keyclip.schemas.source import Source
 from keyclip.schemas.summary import Clip, Summary
 from keyclip.schemas.transcript import Transcript
@@ -32,11 +33,13 @@ class JobResult:
     summary: Summary
     cuts: Sequence[Cut]
     """Each clip with its place in the reel, whether or not a reel is rendered."""
+    order: Sequence[int]
+    """The videos' indexes, in the order in which they follow each other."""
     transcripts: Mapping[int, Transcript]
     sources: Mapping[int, Source]
     open_videos: Mapping[int, OpenVideo]
     read_file: Callable[[str], bytes]
-    """Reads a keyframe or the reel by its path in the result."""
+    """Reads a keyframe, a slide or the reel by its path in the result."""
 
     def clips_of(self, video: int) -> dict[int, Clip]:
         """By their numbers in the summary, which count from 1."""
@@ -48,6 +51,10 @@ class JobResult:
         for number, clip in enumerate(self.summary.clips, 1):
             by_video.setdefault(clip.video, {})[number] = clip
         return by_video
+
+    @cached_property
+    def chapter_index(self) -> ChapterIndex:
+        return ChapterIndex(self.summary.chapters, self.order)
 
     @cached_property
     def edit_list(self) -> EditList:

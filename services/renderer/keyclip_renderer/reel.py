@@ -21,8 +21,8 @@ from keyclip.settings import usable_cores
 from keyclip_renderer import clip_reader
 from keyclip_renderer.clip_reader import SOUND
 from keyclip_renderer.clip_timing import Cut
-from keyclip_renderer.clip_titles import clip_title
 from keyclip_renderer.frame_fitting import canvas_size
+from keyclip_renderer.reel_chapters import ReelChapter
 from keyclip_renderer.subtitle_cues import Cue, without_markup
 
 # a53cc would carry the source's closed captions along.
@@ -39,11 +39,18 @@ _MILLISECOND = Fraction(1, 1000)
 OpenVideoByIndex = Callable[[int], AbstractContextManager[VideoFile]]
 
 
-def write_reel(file: BinaryIO, cuts: Sequence[Cut], cues: Sequence[Cue], open_video: OpenVideoByIndex) -> None:
+def write_reel(
+    file: BinaryIO,
+    cuts: Sequence[Cut],
+    cues: Sequence[Cue],
+    chapters: Sequence[ReelChapter],
+    open_video: OpenVideoByIndex,
+) -> None:
     """`cues` are on the reel's timeline."""
     options = {"moov_size": str(_index_bytes(cuts, cues))}
     with av.open(file, "w", format="mp4", container_options=options) as container:
         tracks = _Tracks(container, cuts, cues)
+        _add_chapters(container, chapters)
         for video, group in groupby(cuts, lambda cut: cut.clip.video):
             video_cuts = list(group)
             with open_video(video) as source, AudioReader(source, video_cuts[0].video, SOUND) as reader:
@@ -59,6 +66,21 @@ def _index_bytes(cuts: Sequence[Cut], cues: Sequence[Cue]) -> int:
     return _INDEX_BASE_BYTES + round(packets * _INDEX_BYTES_PER_PACKET) + _INDEX_BYTES_PER_CHAPTER * len(cuts)
 
 
+def _add_chapters(container: OutputContainer, chapters: Sequence[ReelChapter]) -> None:
+    container.set_chapters(
+        [
+            {
+                "id": number,
+                "start": round(chapter.start_s * 1000),
+                "end": round(chapter.end_s * 1000),
+                "time_base": _MILLISECOND,
+                "metadata": {"title": chapter.title},
+            }
+            for number, chapter in enumerate(chapters, 1)
+        ]
+    )
+
+
 class _Tracks:
     def __init__(self, container: OutputContainer, cuts: Sequence[Cut], cues: Sequence[Cue]) -> None:
         self._container, self._rate, self._samples = container, cuts[0].reel_rate, 0
@@ -68,18 +90,6 @@ class _Tracks:
         if any(cut.video.audio for cut in cuts):
             self._sound = container.add_stream("aac", SOUND.rate_hz, layout=SOUND.layout, bit_rate=AAC_BITS_PER_S)
         self._cues = self._cue_packets(cues) if cues else []
-        container.set_chapters(
-            [
-                {
-                    "id": number,
-                    "start": round(cut.reel_span_s[0] * 1000),
-                    "end": round(cut.reel_span_s[1] * 1000),
-                    "time_base": _MILLISECOND,
-                    "metadata": {"title": clip_title(cut.clip, number)},
-                }
-                for number, cut in enumerate(cuts, 1)
-            ]
-        )
 
     def add(
         self, cut: Cut, pictures: Iterator[av.VideoFrame], sound: Iterator[Floats], keep_alive: Callable[[], object]

@@ -7,6 +7,9 @@ from keyclip.export_registry import EXPORTS
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
+from keyclip.play_order import ChapterIndex, play_order
+from keyclip.schemas.on_screen_text import TextFrame
+from keyclip.schemas.picture import Picture
 from keyclip.schemas.source import Source
 from keyclip.schemas.summary import REEL_FILE, SUMMARY_FILE, Summary, join_captions
 from keyclip.schemas.transcript import Speech, Transcript
@@ -16,6 +19,8 @@ from keyclip_renderer.default_subtitle_outputs import source_subtitle_files
 from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.exports import export_files
 from keyclip_renderer.reel import write_reel
+from keyclip_renderer.reel_chapters import reel_chapters
+from keyclip_renderer.slide_pictures import publish_slides
 from keyclip_renderer.subtitle_cues import reel_cues
 
 
@@ -25,11 +30,14 @@ def render(
     speeches: Mapping[int, Speech],
     summary: Summary,
     *,
+    options: Options,
     results: ResultFiles,
 ) -> None:
     if cuts := plan_cuts(summary.clips, list(videos.values())):
+        cues = reel_cues(cuts, _transcripts(speeches))
+        chapters = reel_chapters(cuts, summary.chapters, ChapterIndex(summary.chapters, play_order(videos, options)))
         with results.create_seekable(REEL_FILE) as reel:
-            write_reel(reel, cuts, reel_cues(cuts, _transcripts(speeches)), lambda video: open_videos[video]())
+            write_reel(reel, cuts, cues, chapters, lambda video: open_videos[video]())
 
 
 def publish(
@@ -38,16 +46,19 @@ def publish(
     open_videos: Mapping[int, OpenVideo],
     videos: Mapping[int, VideoInfo],
     speeches: Mapping[int, Speech],
+    text_frames: Mapping[int, list[TextFrame]],
+    still_pictures: Mapping[Picture, bytes],
     summary: Summary,
     timings_s: dict[str, float],
     *,
     options: Options,
     results: ResultFiles,
 ) -> Summary:
-    cuts = plan_cuts(summary.clips, list(videos.values()))
+    cuts, order = plan_cuts(summary.clips, list(videos.values())), play_order(videos, options)
+    summary.slides = publish_slides(order, text_frames, still_pictures, results)
     summary.text = join_captions(clip.text for clip in summary.clips)
     summary.timings_s = {stage: round(time_s, 3) for stage, time_s in timings_s.items()}
-    summary.files = summary.keyframe_paths
+    summary.files = [*summary.keyframe_paths, *(slide.path for slide in summary.slides)]
     if options.reel and cuts:
         summary.files.append(REEL_FILE)
         for cut in cuts:
@@ -57,6 +68,7 @@ def publish(
         options=options,
         summary=summary,
         cuts=cuts,
+        order=order,
         transcripts=_transcripts(speeches),
         sources=sources,
         open_videos=open_videos,
@@ -83,7 +95,7 @@ def _write_files(result: JobResult, results: ResultFiles) -> list[str]:
 
 
 def _output_files(result: JobResult) -> Iterator[OutputFile]:
-    """All but the keyframes, the reel and summary.json. A reel always comes with its subtitles."""
+    """All but the keyframes, the slides, the reel and summary.json. A reel always comes with its subtitles."""
     yield from source_subtitle_files(result)
     for name in EXPORTS:
         if name in result.options.export or (name == "subtitles" and result.options.reel):

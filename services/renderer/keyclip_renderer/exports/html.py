@@ -1,15 +1,17 @@
-"""A report in one HTML file, with keyframes and scores."""
+"""A report in one HTML file, with the notes, keyframes, scores and transcript."""
 
 import base64
 import math
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import jinja2
 import numpy as np
 
-from keyclip.schemas.summary import Clip, SummarisedVideo, clock
+from keyclip.schemas.summary import SummarisedVideo, clock
 from keyclip_renderer.export_interface import JobResult, OutputFile
+from keyclip_renderer.notes_outline import notes_title, place_name, sections_of
 from keyclip_renderer.thumbnails import thumbnail, to_jpeg
 
 POSITION = 40
@@ -18,15 +20,22 @@ _PLOT_POINTS = 1000
 
 
 def files(result: JobResult) -> Iterator[OutputFile]:
-    def inline(clip: Clip) -> str:
-        if not clip.keyframe:
-            return ""
-        return base64.b64encode(to_jpeg(thumbnail(result.read_file(clip.keyframe.path)))).decode()
+    def inline(path: str) -> str:
+        return base64.b64encode(to_jpeg(thumbnail(result.read_file(path)))).decode()
 
     template: jinja2.Template = jinja2.Template(
         Path(__file__).with_name("report.html").read_text("utf-8"), autoescape=True
     )
-    page = template.render(summary=result.summary, name=result.name, clock=clock, inline=inline, outline=_outline)
+    page = template.render(
+        summary=result.summary,
+        name=result.name,
+        title=notes_title(result),
+        sections=sections_of(result),
+        place=partial(place_name, result),
+        clock=clock,
+        inline=inline,
+        outline=_outline,
+    )
     yield OutputFile("report.html", page.encode())
 
 

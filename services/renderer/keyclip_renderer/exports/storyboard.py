@@ -4,14 +4,12 @@ import math
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from keyclip.errors import given
 from keyclip.schemas.summary import Clip, Summary, clock
 from keyclip_renderer.export_interface import JobResult, OutputFile
+from keyclip_renderer.fonts import font_path
 from keyclip_renderer.thumbnails import thumbnail, to_jpeg
 
 POSITION = 30
@@ -55,7 +53,7 @@ def _storyboard(result: JobResult) -> Image.Image:
     tile_width = GRID.picture_size_px[0] + GRID.margin_px
     tile_height = text_top + GRID.line_px * (GRID.text_lines + 1) + GRID.margin_px
     sheet = Image.new("RGB", (columns * tile_width + GRID.margin_px, rows * tile_height + GRID.margin_px), "white")
-    draw, font = ImageDraw.Draw(sheet), _font()
+    draw, font = ImageDraw.Draw(sheet), ImageFont.truetype(font_path(), GRID.font_px)
     for place, number in enumerate(shown):
         row, column = divmod(place, columns)
         left, top = GRID.margin_px + column * tile_width, GRID.margin_px + row * tile_height
@@ -71,9 +69,3 @@ def _text_lines(summary: Summary, number: int, clip: Clip) -> list[str]:
     name = f"   {summary.videos[clip.video].name[: GRID.name_letters]}" if len(summary.videos) > 1 else ""
     heading = f"{number}   {clock(clip.start_s)} to {clock(clip.end_s)}{name}"
     return [heading, *textwrap.wrap(clip.text, GRID.line_letters, max_lines=GRID.text_lines, placeholder="...")]
-
-
-def _font() -> ImageFont.FreeTypeFont:
-    """Pillow's own has no accents."""
-    (package,) = given(given(find_spec("matplotlib")).submodule_search_locations)
-    return ImageFont.truetype(Path(package, "mpl-data/fonts/ttf/DejaVuSans.ttf"), GRID.font_px)
