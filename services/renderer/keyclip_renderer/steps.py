@@ -56,6 +56,9 @@ def publish(
 ) -> Summary:
     cuts, order = plan_cuts(summary.clips, list(videos.values())), play_order(videos, options)
     summary.slides = publish_slides(order, text_frames, still_pictures, results)
+    # Who asks for every export wants those that apply.
+    if "slides" in options.export and not summary.slides and len(options.export) < len(EXPORTS):
+        summary.warnings.append("No slides were found, so there is no slides.pdf.")
     summary.text = join_captions(clip.text for clip in summary.clips)
     summary.timings_s = {stage: round(time_s, 3) for stage, time_s in timings_s.items()}
     summary.files = [*summary.keyframe_paths, *(slide.path for slide in summary.slides)]

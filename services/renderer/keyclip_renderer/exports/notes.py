@@ -19,7 +19,8 @@ _ENTITY_START = re.compile(r"&(?=#?\w+;)")
 
 
 def files(result: JobResult) -> Iterator[OutputFile]:
-    yield OutputFile("notes.md", ("\n\n".join(_blocks(result)) + "\n").encode())
+    if result.summary.chapters or result.summary.clips:
+        yield OutputFile("notes.md", ("\n\n".join(_blocks(result)) + "\n").encode())
 
 
 def as_text(text: str) -> str:
