@@ -61,6 +61,7 @@ class Settings(BaseSettings):
     image_text_model: str = DEFAULT_IMAGE_TEXT_MODEL
     embedder: str | None = None
     """By default, the one that `model` was trained with."""
+    text_reader: str = "default"
     transcriber: str = "openai/whisper-base@e37978b90ca9030d5170a5c07aadb050351a65bb"
     text_embedder: str = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"

@@ -19,12 +19,16 @@ class OpenVinoModel:
 
     def compile(self, input_shape: Sequence[int], threads: int = 1) -> Any:
         """An inference request, for one thread at a time. A length of -1 is left open."""
-        core = openvino.Core()
         model = self._model.clone()
         model.reshape(list(input_shape))
-        # Workers share the cores, so none may pin itself to the first.
-        config = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        # bfloat16 doubles the speed on processors that have it. Arm's default, float16, can overflow.
-        fast = self._precision == "auto" and core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
-        precision = {"INFERENCE_PRECISION_HINT": "bf16" if fast else "f32"}
-        return core.compile_model(model, "CPU", config | precision).create_infer_request()
+        return compile_for_cpu(model, self._precision, threads)
+
+
+def compile_for_cpu(model: Any, precision: str, threads: int = 1) -> Any:
+    core = openvino.Core()
+    # Workers share the cores, so none may pin itself to the first.
+    config = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+    # bfloat16 doubles the speed on processors that have it. Arm's default, float16, can overflow.
+    fast = precision == "auto" and core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
+    hint = {"INFERENCE_PRECISION_HINT": "bf16" if fast else "f32"}
+    return core.compile_model(model, "CPU", config | hint).create_infer_request()

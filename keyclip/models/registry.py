@@ -52,6 +52,9 @@ MODELS = {
         has_precision=True,
         default_name="keyclip.models.scorer_embedder:scorer_embedder",
     ),
+    "text_reader": ModelEntry(
+        "text_reader", "keyclip_features.slides.ocr:TextReader", has_precision=True, shipped=("rapidocr", "models")
+    ),
     "transcriber": ModelEntry("transcriber", "keyclip_speech.whisper:Whisper"),
     "text_embedder": ModelEntry("text_embedder", "keyclip_speech.sentence_embeddings:SentenceEncoder"),
     "scorer": ModelEntry(

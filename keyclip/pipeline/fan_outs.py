@@ -12,6 +12,10 @@ def _chunks(videos: Mapping[int, VideoInfo], _options: Options) -> Iterator[Part
     return (Part(index, number) for index, video in videos.items() for number in range(len(video.chunk_starts_s)))
 
 
+def _stills(times_ms: Mapping[int, list[int]], _options: Options) -> Iterator[Part]:
+    return (Part(video, time_ms) for video, own_ms in times_ms.items() for time_ms in own_ms)
+
+
 def _speech_segments(starts_s: Mapping[int, list[float]], _options: Options) -> Iterator[Part]:
     return (Part(video, number) for video, own_s in starts_s.items() for number in range(len(own_s)))
 
@@ -33,6 +37,7 @@ def _keyframes_to_caption(summary: Summary, options: Options) -> Iterator[Part]:
 
 
 CHUNKS = FanOut("video", Mapping[int, VideoInfo], _chunks)
+STILLS = FanOut("still_times", Mapping[int, list[int]], _stills)
 SPEECH_SEGMENTS = FanOut("speech_starts", Mapping[int, list[float]], _speech_segments)
 VIDEOS_WITH_SOUND = FanOut("speech_starts", Mapping[int, list[float]], _videos_with_sound)
 KEYFRAMES = FanOut("summary", Summary, _keyframes)

@@ -41,7 +41,7 @@ def test_chunked_and_unchunked_runs_agree(tour, extract, ahead_s):
     chunked, reading = extract(tour), Reading(tour)
     seconds = range(reading.video.seconds)
     reader = FrameReader(reading.file, reading.video)
-    arrays = measure_picture(
+    arrays, _ = measure_picture(
         reader,
         reading.video,
         seconds,

@@ -33,6 +33,7 @@ class World:
             "video": VideoInfo(
                 duration_s=99, width=1, height=1, stream_index=0, origin_s=0, chunk_starts_s=range(chunks)
             ),
+            "still_times": [],
             "speech_starts": list(range(segments)),
             "summary": Summary(videos=[], clips=chosen),
         }

@@ -50,6 +50,7 @@ def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, opt
         "probe": videos,
         "measure": videos * chunks,
         "join": videos,
+        "list_text_frames": videos,
         "transcribe": videos * segments * options["transcribe"],
         "split_sentences": videos * bool(segments) * options["transcribe"],
         "match": bool(options["query"]),
@@ -74,12 +75,16 @@ def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, opt
         ({"duration": "9", "export": "all"}, [], set()),
         ({"beam_width": 3}, [], {"caption"}),
         ({"language": "de"}, [], {"transcribe", "split_sentences"}),
-        ({"audio_track": 2}, [], {*FEATURE_STEPS, "transcribe", "split_sentences", "decode_keyframes", "caption"}),
+        (
+            {"audio_track": 2},
+            [],
+            {*FEATURE_STEPS, "list_text_frames", "transcribe", "split_sentences", "decode_keyframes", "caption"},
+        ),
         ({}, ["captioner"], {"caption"}),
         ({}, ["scorer"], set()),
         ({}, ["transcriber"], {"transcribe", "split_sentences"}),
         ({}, ["text_embedder"], {"split_sentences"}),
-        ({}, ["embedder"], {*FEATURE_STEPS, "transcribe", "split_sentences"}),
+        ({}, ["embedder"], {*FEATURE_STEPS, "list_text_frames", "transcribe", "split_sentences"}),
     ],
 )
 def test_a_later_job_makes_again_just_what_its_change_reaches(changes, models, again):

@@ -2,18 +2,16 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
-
-import cv2
 
 from keyclip.caption_corrections import Correction
 from keyclip.media.deadline import OpenVideo
-from keyclip.media.frame_reader import FrameReader
+from keyclip.media.pictures import decoded_pictures, to_jpeg
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
 from keyclip.pipeline.step import Part
 from keyclip.schemas.features import Features
 from keyclip.schemas.match import Match
+from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.schemas.picture import Caption, Picture
 from keyclip.schemas.source import Source
 from keyclip.schemas.summary import Summary
@@ -26,13 +24,13 @@ from keyclip_classifier.scoring.trained_model import Model
 from keyclip_classifier.summary_builder import build_summary
 
 BLANK_CAPTION = "The picture is blank."
-_JPEG_QUALITY = 90
 
 
 def select(
     sources: Mapping[int, Source],
     features: Mapping[int, Features],
     speeches: Mapping[int, Speech],
+    text_frames: Mapping[int, list[TextFrame]],
     matches: list[Match] | None,
     corrections: list[Correction],
     *,
@@ -42,7 +40,8 @@ def select(
     started_s = time.monotonic()
     scored = score_videos(list(features.values()), scorer)
     videos = [
-        InputVideo(source.name, source.content, scored[index], speeches.get(index)) for index, source in sources.items()
+        InputVideo(source.name, source.content, scored[index], speeches.get(index), text_frames[index])
+        for index, source in sources.items()
     ]
     scored_s = time.monotonic()
     summary = build_summary(videos, options, matches or (), corrections)
@@ -53,12 +52,8 @@ def select(
 def decode_pictures(
     open_videos: Mapping[int, OpenVideo], videos: Mapping[int, VideoInfo], *, parts: Sequence[Part]
 ) -> Iterator[bytes]:
-    """As JPEG, at full size. Each video's come together, and in order."""
-    for index, pictures in groupby(map(Picture._make, parts), lambda picture: picture.video):
-        times_s = [picture.time_ms / 1000 for picture in pictures]
-        with open_videos[index]() as file:
-            for rgb in FrameReader(file, videos[index], usable_cores()).pictures(times_s):
-                yield cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
+    """As JPEG, at full size."""
+    return map(to_jpeg, decoded_pictures(open_videos, videos, parts, usable_cores()))
 
 
 def publish_keyframes(summary: Summary, jpegs: Mapping[Picture, bytes], *, results: ResultFiles) -> None:

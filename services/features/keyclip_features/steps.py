@@ -19,6 +19,8 @@ from keyclip.storage.blobs import Writable
 from keyclip_features.audio import measure_audio
 from keyclip_features.chunk_join import join_chunks
 from keyclip_features.objects import Detector
+from keyclip_features.slides.builds import find_builds
+from keyclip_features.slides.stills import Stills
 from keyclip_features.visual_features import VisionModels, measure_picture
 
 
@@ -71,20 +73,29 @@ def measure(
     detector: Detector,
     image_encoder: ImageEncoder,
     embedder: ImageEncoder,
-) -> Chunk:
+) -> tuple[Chunk, Stills]:
     seconds = video.chunk(item)
     # With no keyframe to split at, threads are the only way to use the other cores.
     threads = usable_cores() if len(seconds) > TUNING.dominant_chunk_share * video.duration_s else 1
     ahead_s = TUNING.read_ahead_s if threads > 1 and len(seconds) >= TUNING.read_ahead_from_s else 0
     with open_video() as file:
         reader = FrameReader(file, video, threads)
-        arrays = measure_picture(reader, video, seconds, VisionModels(detector, image_encoder, embedder), ahead_s)
-    return Chunk(arrays | measure_audio(pcm, video.audio, seconds))
+        arrays, stills = measure_picture(
+            reader, video, seconds, VisionModels(detector, image_encoder, embedder), ahead_s
+        )
+    return Chunk(arrays | measure_audio(pcm, video.audio, seconds)), stills
 
 
 def join(
-    video: VideoInfo, chunks: Mapping[int, Chunk], *, detector: Detector, embedder: ImageEncoder
-) -> tuple[Features, list[float]]:
-    """Also gives the quiet places at which the audio, if there is any, is split to be transcribed."""
+    video: VideoInfo,
+    chunks: Mapping[int, Chunk],
+    chunk_stills: Mapping[int, Stills],
+    *,
+    detector: Detector,
+    embedder: ImageEncoder,
+) -> tuple[Features, list[float], Stills, list[int]]:
+    """Also gives the quiet places at which the audio, if there is any, is split, and the stills to read."""
     features = join_chunks((chunk.arrays for chunk in chunks.values()), video, embedder.name, detector.names)
-    return features, features.video.speech_starts_s if video.audio else []
+    stills = find_builds(chunk_stills, video.duration_s)
+    speech_starts_s = features.video.speech_starts_s if video.audio else []
+    return features, speech_starts_s, stills, [still.time_ms for still in stills.stills]

@@ -19,6 +19,7 @@ from keyclip_features.faces import face_features
 from keyclip_features.motion import Motion, measure_motion
 from keyclip_features.objects import Detector
 from keyclip_features.read_ahead import read_ahead
+from keyclip_features.slides.stills import StillFinder, Stills
 
 
 @dataclass(frozen=True)
@@ -109,16 +110,17 @@ class _WhereChanged:
 
 def measure_picture(
     reader: FrameReader, video: VideoInfo, seconds: range, models: VisionModels, ahead_s: int = 0
-) -> Arrays:
+) -> tuple[Arrays, Stills]:
     """Arrays that `join` concatenates. Most have a row per second; the rest, one per sample or model run."""
     samples = reader.samples(seconds.start, seconds.stop, working_size(video))
+    stills = StillFinder(seconds.start)
     with read_ahead(samples, ahead_s * SAMPLES_PER_S) as ready:
-        arrays = _measure_seconds(ready, seconds, models, reader.keep_alive)
-    return arrays | {"damaged_s": np.array(reader.damaged_s).reshape(-1, 2)}
+        arrays = _measure_seconds(ready, seconds, models, stills, reader.keep_alive)
+    return arrays | {"damaged_s": np.array(reader.damaged_s).reshape(-1, 2)}, stills.finish()
 
 
 def _measure_seconds(
-    samples: Iterator[Sample], seconds: range, models: VisionModels, on_second: Callable[[], None]
+    samples: Iterator[Sample], seconds: range, models: VisionModels, stills: StillFinder, on_second: Callable[[], None]
 ) -> Arrays:
     faces, detect = _WhereChanged(face_features), _WhereChanged(models.detector)
     encoders = {"embedding": _WhereChanged(models.embedder)}
@@ -128,6 +130,7 @@ def _measure_seconds(
     for second, fresh, held in _by_second(samples, seconds):
         on_second()
         shown = fresh or [held]
+        stills.add(second, [(sample.time_s, sample.grey) for sample in fresh], held.grey)
         best = max(shown, key=lambda sample: sample.sharpness)
         thumbnail = cv2.resize(best.rgb, SAMPLING.thumbnail_size, interpolation=cv2.INTER_AREA)
         rows["picture_s"].append(best.time_s if fresh else second)
