@@ -5,5 +5,6 @@ VIDEO_SUFFIXES = frozenset(
     .mp4 .mpeg .mpg .mts .mxf .ogv .qt .rm .rmvb .tod .ts .vob .webm .wmv .wtv .y4m""".split()  # noqa: SIM905
 )
 SOUND_SUFFIXES = frozenset(".aac .ac3 .aif .aiff .amr .caf .flac .m4a .mka .mp3 .oga .ogg .opus .wav .wma".split())  # noqa: SIM905
-# Cameras' previews and thumbnails.
-SIDECAR_SUFFIXES = frozenset((".lrv", ".lrf", ".thm"))
+TRANSCRIPT_SUFFIXES = frozenset((".srt", ".vtt"))
+# Cameras' previews and thumbnails, and subtitles.
+SIDECAR_SUFFIXES = frozenset((".lrv", ".lrf", ".thm")) | TRANSCRIPT_SUFFIXES

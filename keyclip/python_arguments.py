@@ -12,7 +12,7 @@ from keyclip.local_video_paths import LocalVideo, absolute, check_is_file, under
 from keyclip.models.registry import MODELS
 from keyclip.options import Options, parse_options
 from keyclip.settings import Settings, load_settings
-from keyclip.user_clips_reader import read_clips
+from keyclip.user_clips_reader import read_clips, read_sentences
 
 
 def split_settings(arguments: Mapping[str, object]) -> tuple[dict[str, object], dict[str, object]]:
@@ -42,6 +42,9 @@ def read_options(arguments: Mapping[str, object], videos: Sequence[LocalVideo]) 
     if isinstance(clips := arguments.get("clips"), str | os.PathLike):
         with file_errors_translated():
             fields["clips"] = read_clips(read_path("clips", clips), videos)
+    if isinstance(sentences := arguments.get("sentences"), str | os.PathLike):
+        with file_errors_translated():
+            fields["sentences"] = read_sentences(read_path("sentences", sentences), videos)
     return parse_options(fields)
 
 

@@ -1,8 +1,10 @@
 """The operator's limits on a video's size and length."""
 
-from keyclip.errors import SOUND_ONLY, KeyclipError
+from keyclip.errors import SOUND_ONLY, Failure, KeyclipError
 from keyclip.media.video_info import VideoInfo
 from keyclip.settings import Settings
+
+_WORDS_ONLY = Failure(code="not_a_video", detail="The file is a transcript, and this job does not follow speech.")
 
 
 def check_size(width: int, height: int, settings: Settings) -> None:
@@ -21,4 +23,4 @@ def check_video(video: VideoInfo, settings: Settings, *, allow_audio_only: bool)
     if video.duration_s > settings.max_duration_s:
         raise too_long(settings)
     if not (video.has_picture or allow_audio_only):
-        raise SOUND_ONLY.error()
+        raise (_WORDS_ONLY if video.is_transcript else SOUND_ONLY).error()

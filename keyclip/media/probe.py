@@ -18,6 +18,7 @@ from keyclip.media.mixdown import Mixdown
 from keyclip.media.packet_timeline import PacketTimeline
 from keyclip.media.recording_metadata import frame_rate, recorded_at, start_timecode
 from keyclip.media.stream_choice import NO_AUDIO, inspect
+from keyclip.media.transcript_input import is_transcript, probe_transcript
 from keyclip.media.truncation import TRUNCATION, early_ending, is_torn
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas.summary import clock
@@ -49,6 +50,8 @@ def probe(
     file: VideoFile, pcm: Writable, *, allow_audio_only: bool = False, audio_track: int | None = None
 ) -> VideoInfo:
     """Describe a video, and write its audio to `pcm`. `audio_track` counts from 1, and is then used alone."""
+    if allow_audio_only and is_transcript(file):
+        return probe_transcript(file)
     video = inspect(file, allow_audio_only=allow_audio_only, audio_track=audio_track)
     with file.open() as demuxer:
         container = demuxer.container

@@ -12,6 +12,7 @@ from keyclip.media.container import STILL_IMAGE, with_padding
 from keyclip.media.demuxer import Demuxer, Packet, VideoFile, time_s
 from keyclip.media.display import Display
 from keyclip.media.limits import check_size, too_long
+from keyclip.media.transcript_input import is_transcript
 from keyclip.media.video_info import VideoInfo
 from keyclip.settings import Settings
 
@@ -57,6 +58,8 @@ def _inspect_audio(demuxer: Demuxer, audio_track: int | None) -> VideoInfo:
 
 def check_header(file: VideoFile, *, allow_audio_only: bool) -> None:
     """Refuse what the header alone rules out."""
+    if is_transcript(file):
+        return
     with file.open() as demuxer:
         _picture_stream(demuxer.container, allow_audio_only)
 

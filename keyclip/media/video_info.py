@@ -92,6 +92,11 @@ class VideoInfo(BaseModel):
         return self.width > 0
 
     @property
+    def is_transcript(self) -> bool:
+        """A transcript that was given in place of a video. Any other file without picture and sound is refused."""
+        return not self.has_picture and self.audio is None
+
+    @property
     def audio_s(self) -> float:
         return self.audio.samples / SAMPLE_RATE_HZ if self.audio else 0
 

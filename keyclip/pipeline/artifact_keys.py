@@ -1,12 +1,14 @@
 """Derives each artifact's key from its step's inputs, declared options, models and version. It reads no store."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 from keyclip.pipeline.recipe import Recipe, digest
-from keyclip.pipeline.step import JOB_VALUES, Part, Step
+from keyclip.pipeline.step import JOB_VALUES, FanOut, Part, Step
 from keyclip.pipeline.table import steps_of
 from keyclip.schemas.job import JobInputs, scratch_prefix
+from keyclip.transcripts.sentence_edits import SentenceEdit
 
 
 class ArtifactKeys:
@@ -32,6 +34,10 @@ class ArtifactKeys:
         earlier = self.steps[: self.steps.index(reader)]
         return next((step for step in reversed(earlier) if artifact in step.outputs), None)
 
+    def sentence_edits(self, videos: Iterable[int]) -> list[SentenceEdit]:
+        wanted = set(videos)
+        return [edit for edit in self._inputs.options.sentences if edit.video in wanted and edit.text]
+
     def _declared_options(self, step: Step) -> dict[str, Any]:
         return self._inputs.options.model_dump(mode="json", include=set(step.options))
 
@@ -52,8 +58,13 @@ class ArtifactKeys:
         if writer.scope == reader.scope:
             return self._digest(writer, part)
         # All of the writer's parts: how each is made, and what says which there are.
-        listing = writer.fan_out and self._identity(writer.fan_out.artifact, writer, Part(part.video))
-        return [self._digest(writer, Part(video)) for video in videos], listing
+        return [self._digest(writer, Part(video)) for video in videos], self._listing(writer.fan_out, writer, part)
+
+    def _listing(self, fan_out: FanOut | None, writer: Step, part: Part) -> object:
+        if fan_out is None:
+            return None
+        listing = self._identity(fan_out.artifact, writer, Part(part.video))
+        return [listing, self._listing(fan_out.within, writer, part)] if fan_out.within else listing
 
     def _identity_of_value(self, name: str, videos: list[int]) -> object:
         sources = [self._inputs.sources[video] for video in videos]
@@ -61,6 +72,10 @@ class ArtifactKeys:
             return [source.content for source in sources]
         if name == "source":
             return [source.model_dump() for source in sources]
+        if name == "transcript_files":
+            return [(file.name, file.fingerprint, file.is_found) for source in sources for file in source.transcripts]
+        if name == "sentence_edits":
+            return [(edit.start_s, edit.end_s, edit.text) for edit in self.sentence_edits(videos)]
         if name == "corrections":
             return [correction.model_dump() for correction in self._inputs.corrections]
         return self._job_id  # Its name and timings are this job's alone.

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
 from keyclip.pipeline.step import FanOut, Part
+from keyclip.schemas.speech_source import SpeechSource
 from keyclip.schemas.summary import Summary
 
 
@@ -20,8 +21,16 @@ def _speech_segments(starts_s: Mapping[int, list[float]], _options: Options) -> 
     return (Part(video, number) for video, own_s in starts_s.items() for number in range(len(own_s)))
 
 
-def _videos_with_sound(starts_s: Mapping[int, list[float]], _options: Options) -> Iterator[Part]:
-    return (Part(video) for video, own_s in starts_s.items() if own_s)
+def _videos_with_sound_or_words(videos: Mapping[int, VideoInfo], _options: Options) -> Iterator[Part]:
+    return (Part(index) for index, video in videos.items() if video.audio or video.is_transcript)
+
+
+def _videos_with_speech(sources: Mapping[int, SpeechSource], _options: Options) -> Iterator[Part]:
+    return (Part(video) for video, source in sources.items() if source.kind != "none")
+
+
+def _videos_for_whisper(sources: Mapping[int, SpeechSource], _options: Options) -> Iterator[Part]:
+    return (Part(video) for video, source in sources.items() if source.kind == "whisper")
 
 
 def _keyframes(summary: Summary, _options: Options) -> list[Part]:
@@ -38,7 +47,11 @@ def _keyframes_to_caption(summary: Summary, options: Options) -> Iterator[Part]:
 
 CHUNKS = FanOut("video", Mapping[int, VideoInfo], _chunks)
 STILLS = FanOut("still_times", Mapping[int, list[int]], _stills)
-SPEECH_SEGMENTS = FanOut("speech_starts", Mapping[int, list[float]], _speech_segments)
-VIDEOS_WITH_SOUND = FanOut("speech_starts", Mapping[int, list[float]], _videos_with_sound)
+VIDEOS_WITH_SOUND_OR_WORDS = FanOut(
+    "video", Mapping[int, VideoInfo], _videos_with_sound_or_words, also=lambda source: source.transcripts
+)
+VIDEOS_WITH_SPEECH = FanOut("speech_source", Mapping[int, SpeechSource], _videos_with_speech)
+VIDEOS_FOR_WHISPER = FanOut("speech_source", Mapping[int, SpeechSource], _videos_for_whisper)
+SPEECH_SEGMENTS = FanOut("speech_starts", Mapping[int, list[float]], _speech_segments, within=VIDEOS_FOR_WHISPER)
 KEYFRAMES = FanOut("summary", Summary, _keyframes)
 KEYFRAMES_TO_CAPTION = FanOut("summary", Summary, _keyframes_to_caption)

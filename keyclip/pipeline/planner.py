@@ -13,7 +13,7 @@ from keyclip.pipeline.artifact_keys import ArtifactKeys
 from keyclip.pipeline.artifact_serialization import load_argument
 from keyclip.pipeline.failure_messages import as_failure
 from keyclip.pipeline.recipe import PIPELINE, PIPELINE_ID, Recipe
-from keyclip.pipeline.step import JOB_VALUES, Part, Step
+from keyclip.pipeline.step import JOB_VALUES, FanOut, Part, Step
 from keyclip.pipeline.table import TIMED_STAGES, position
 from keyclip.pipeline.task import Outcome, Plan, Task
 from keyclip.schemas.job import CurrentStep, JobInputs, JobState
@@ -74,14 +74,22 @@ class _Planner:
     def _admit_videos(self, reader: Step) -> float:
         """Their total length. Limits are in no key, and a video may have been probed under other ones."""
         duration_s = 0.0
+        self._check_sentence_edits()
+        follows_speech = any("speech" in step.writes for step in self._keys.steps)
         for index, video in self._load("video", reader, Mapping[int, VideoInfo]).items():
             try:
-                check_video(video, self._storage.settings, allow_audio_only=self._inputs.options.transcribe)
+                allowed = follows_speech or (bool(self._inputs.options.transcribe) and not video.is_transcript)
+                check_video(video, self._storage.settings, allow_audio_only=allowed)
             except KeyclipError as error:
                 prober = self._keys.writer("video", reader) or reader
                 raise self._task(prober, [Part(index)]).blame(error.failure).error() from None
             duration_s += video.duration_s
         return duration_s
+
+    def _check_sentence_edits(self) -> None:
+        last = len(self._inputs.sources) - 1
+        if any(edit.video > last for edit in self._inputs.options.sentences):
+            raise KeyclipError("invalid_option", f"sentences: the job's videos count from 0 to {last}.")
 
     def _parts_to_do(self, step: Step) -> list[Part]:
         """A part that two videos or clips share is done once."""
@@ -120,14 +128,22 @@ class _Planner:
 
     def _find_parts(self, step: Step) -> dict[int | None, list[Part]]:
         if step.fan_out:
-            listing = self._load(step.fan_out.artifact, step, step.fan_out.schema)
-            parts = list(step.fan_out.parts(listing, only_declared(self._keys.declared_options(step), step.options)))
+            parts = self._fanned_out(step, step.fan_out)
         else:
             parts = [Part()] if step.scope == "job" else [Part(video) for video in range(len(self._inputs.sources))]
         by_video = defaultdict(list)
         for part in dict.fromkeys(parts):
             by_video[part.video].append(part)
         return by_video
+
+    def _fanned_out(self, step: Step, fan_out: FanOut) -> list[Part]:
+        listing = self._load(fan_out.artifact, step, fan_out.schema)
+        parts = list(fan_out.parts(listing, only_declared(self._keys.declared_options(step), step.options)))
+        parts += [Part(video) for video, source in enumerate(self._inputs.sources) if fan_out.also(source)]
+        if not fan_out.within:
+            return parts
+        videos = {part.video for part in self._fanned_out(step, fan_out.within)}
+        return [part for part in parts if part.video in videos]
 
     def _load(self, artifact: str, reader: Step, schema: Any) -> Any:
         return load_argument(schema, self._input_keys(artifact, reader, [Part()]), self._storage)
@@ -152,12 +168,17 @@ class _Planner:
             is_combined=len(sources) > 1,
             recipe={name: self._recipe.get(name, "") for name in (PIPELINE, *step.models)},
             options=self._keys.declared_options(step),
-            values={name: value for name, value in self._job_values().items() if name in step.reads},
+            values={name: value for name, value in self._job_values(videos).items() if name in step.reads},
             input_keys={name: self._input_keys(name, step, parts) for name in step.reads if name not in JOB_VALUES},
             output_keys=[{name: self._keys.key(step, name, part) for name in step.outputs} for part in parts],
         )
 
-    def _job_values(self) -> dict[str, object]:
+    def _job_values(self, videos: Sequence[int]) -> dict[str, object]:
         timings_s = dict.fromkeys(_PAPER_STAGES, 0.0) | self._job.timings_s
         in_order_s = {stage: timings_s[stage] for stage in TIMED_STAGES if stage in timings_s} | timings_s
-        return {"job_name": self._job.name, "corrections": self._inputs.corrections, "timings": in_order_s}
+        return {
+            "job_name": self._job.name,
+            "corrections": self._inputs.corrections,
+            "sentence_edits": self._keys.sentence_edits(videos),
+            "timings": in_order_s,
+        }

@@ -6,12 +6,13 @@ from typing import Any, Literal, NamedTuple
 
 from keyclip.options import Options
 from keyclip.schemas.job import Priority, Service
+from keyclip.schemas.source import Source
 
 Scope = Literal["job", "video", "item"]
 """A step works on the whole job, on each video, or on each item of a video, such as a chunk or a picture."""
 
-JOB_VALUES = ("video_file", "source", "job_name", "corrections", "timings")
-"""What a step can read besides artifacts. The first two belong to a video, and the rest to the job."""
+JOB_VALUES = ("video_file", "source", "transcript_files", "sentence_edits", "job_name", "corrections", "timings")
+"""What a step can read besides artifacts. The first four belong to a video, and the rest to the job."""
 
 
 class Part(NamedTuple):
@@ -29,6 +30,10 @@ class FanOut:
     schema: Any
     """The artifact's type, as a step on the whole job would be given it."""
     parts: Callable[[Any, Options], Iterable[Part]]
+    also: Callable[[Source], object] = field(default=lambda _source: False)
+    """Videos that are a part whatever the artifact says."""
+    within: "FanOut | None" = None
+    """Only the videos that have a part in this one have any."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -52,6 +57,8 @@ class Step:
     batch_size: int | None = None
     """Parts for one task. The function then reads mappings, and yields an output for each part."""
     when: Callable[[Options], object] = field(default=lambda _options: True)
+    prepares: str | None = None
+    """The later step that it works for. A job that ends before that one leaves it out."""
 
     reads: tuple[str, ...] = ()
     """Job values, and artifacts by name. Of several earlier steps that write one, the last that runs counts."""

@@ -20,10 +20,13 @@ from keyclip.pipeline.step import Step
 from keyclip.pipeline.table import STEPS, STEPS_BY_NAME
 from keyclip.pipeline.task import Outcome, Task
 from keyclip.schemas.job import Service
+from keyclip.schemas.source import TranscriptFile
+from keyclip.schemas.speech_source import TranscriptContent
 from keyclip.schemas.summary import Summary
 from keyclip.settings import Settings, limit_library_threads
 from keyclip.storage.job_storage import JobStorage
 from keyclip.storage.result_file_store import ResultFiles
+from keyclip.transcripts.cues import MOST_TRANSCRIPT_BYTES
 
 
 def models_of(service: Service) -> list[str]:
@@ -102,11 +105,17 @@ class StepRunner:
                 value = load_argument(parameter.annotation, task.input_keys[name], self._storage)
             elif name in task.values:
                 value = json_adapter(parameter.annotation).validate_python(task.values[name])
+            elif name == "transcript_files":
+                value = [self._read(file) for source in task.sources.values() for file in source.transcripts]
             else:
                 by_video = self._video_openers(task) if name == "video_file" else task.sources
                 value = by_video if get_origin(parameter.annotation) is Mapping else next(iter(by_video.values()))
             inputs.append(files.enter_context(value) if isinstance(value, IOBase) else value)
         return inputs
+
+    def _read(self, transcript: TranscriptFile) -> TranscriptContent:
+        with self._storage.open_video(transcript) as file:
+            return TranscriptContent(transcript, file.read(MOST_TRANSCRIPT_BYTES + 1))
 
     def _video_openers(self, task: Task) -> Mapping[int, object]:
         from keyclip.media.deadline import open_with_deadline  # Not every service has a decoder.

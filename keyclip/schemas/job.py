@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from keyclip.caption_corrections import Correction
 from keyclip.errors import Failure
 from keyclip.options import Options
-from keyclip.schemas.source import Source
+from keyclip.schemas.source import Source, StoredFile
 from keyclip.schemas.summary import Summary
 
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
@@ -77,6 +77,11 @@ class JobInputs(BaseModel):
     def name(self) -> str:
         first, *others = self.sources
         return first.name + (f" and {len(others)} more" if others else "")
+
+    @property
+    def files(self) -> list[StoredFile]:
+        """The videos, and then their transcripts."""
+        return [*self.sources, *(transcript for source in self.sources for transcript in source.transcripts)]
 
 
 class CurrentStep(BaseModel):

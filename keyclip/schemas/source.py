@@ -1,4 +1,4 @@
-"""One of a job's videos: its name, and where it and its artifacts are stored."""
+"""One of a job's videos: its name, its transcripts, and where they and its artifacts are stored."""
 
 from pathlib import PurePosixPath
 
@@ -7,7 +7,9 @@ from pydantic import BaseModel
 from keyclip.text_cleaning import printable
 
 
-class Source(BaseModel):
+class StoredFile(BaseModel):
+    """A file that the user gave."""
+
     name: str
     """Only ever shown. Files are found by content."""
     folder: str = ""
@@ -30,6 +32,16 @@ class Source(BaseModel):
     @property
     def artifacts_prefix(self) -> str:
         return f"features/{self.content}"
+
+
+class TranscriptFile(StoredFile):
+    is_found: bool = False
+    """It only lay beside the video, and is passed over unless it holds the video's speech."""
+
+
+class Source(StoredFile):
+    transcripts: list[TranscriptFile] = []
+    """The one that the user gave, or those that were found, the likeliest first."""
 
 
 def display_name(file_name: str) -> str:

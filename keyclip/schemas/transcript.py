@@ -30,6 +30,8 @@ class Sentence(BaseModel):
     language: str | None = None
     speaker: str | None = Field(default=None, exclude_if=lambda speaker: speaker is None)
     """As a given transcript names them."""
+    corrected: bool = Field(default=False, exclude_if=lambda corrected: not corrected)
+    """The user wrote it."""
     words: list[Word] = []
 
     def timed_words(self) -> list[Word]:
@@ -70,6 +72,8 @@ class Transcript(BaseModel):
     version: Literal[1] = Field(default=1, alias="schema")
     language: str | None = None
     """That of most of the words."""
+    source: str | None = Field(default=None, exclude_if=lambda source: source is None)
+    """The file or the subtitle track that the words of a video are from, unless Whisper wrote them."""
     sentences: list[Sentence] = []
     """In the order of their starts. Those of different speakers may overlap."""
     unclear_s: list[tuple[float, float]] = []

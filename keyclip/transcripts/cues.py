@@ -1,4 +1,4 @@
-"""Reads the cues of a .vtt or .srt file, with their markup. The gateway uses this to refuse a bad file at once."""
+"""Reads the cues of a .vtt or .srt file, with their markup."""
 
 import io
 import re
@@ -67,9 +67,13 @@ def read_cues(content: bytes) -> list[Cue]:
     return sorted(cues, key=lambda cue: cue.start_s)
 
 
-def _decoded(content: bytes) -> str:
-    if len(content) > MOST_TRANSCRIPT_BYTES:
+def check_transcript_size(size_bytes: int) -> None:
+    if size_bytes > MOST_TRANSCRIPT_BYTES:
         raise invalid_transcript(f"is larger than {MOST_TRANSCRIPT_BYTES // 1_000_000} MB. Give a .vtt or .srt file.")
+
+
+def _decoded(content: bytes) -> str:
+    check_transcript_size(len(content))
     try:
         return re.sub(r"\r+\n?", "\n", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:

@@ -14,6 +14,7 @@ from keyclip.transcripts import sentence_boundaries
 from keyclip.transcripts.cue_text import CueWord, SpokenCue, spoken_cues
 from keyclip.transcripts.cues import MOST_TRANSCRIPT_BYTES, Cue, invalid_transcript, read_cues
 from keyclip.transcripts.sentence_boundaries import has_full_stop, sentence_slices
+from keyclip.transcripts.telemetry import is_telemetry
 from keyclip.transcripts.text_language import text_language
 
 
@@ -56,7 +57,9 @@ def read_transcript(file: str | PathLike[str] | bytes, language: str | None = No
     if not isinstance(file, bytes):
         with Path(file).open("rb") as opened:
             file = opened.read(MOST_TRANSCRIPT_BYTES + 1)
-    transcript = transcript_of(read_cues(file), language)
+    if is_telemetry(cues := read_cues(file)):
+        raise invalid_transcript("holds a camera's readings, not speech.")
+    transcript = transcript_of(cues, language)
     if not transcript.sentences:
         raise invalid_transcript("has no spoken words.")
     return transcript

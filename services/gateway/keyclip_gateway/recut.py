@@ -1,20 +1,23 @@
 """Makes a new job from a finished one, with its videos and all that the user has written."""
 
-from collections.abc import Mapping
+import uuid
 
 from keyclip.caption_corrections import corrections_after, without_echoes
 from keyclip.engines.celery.dispatch import Dispatcher
 from keyclip.errors import KeyclipError
-from keyclip.options import revise_options
+from keyclip.options import Options, revise_options
 from keyclip.schemas.job import JobInputs, JobRecord, JobState
-from keyclip_gateway.submission import checked_webhook_url, store_job
+from keyclip.schemas.source import Source, StoredFile
+from keyclip_gateway.recut_request import Changes
+from keyclip_gateway.submission import UNCLAIMED_UPLOAD_S, checked_webhook_url, store_job
+from keyclip_gateway.transcript_parts import NOT_UPLOADED, naming_transcripts, with_sidecars, with_uploaded_transcripts
 
 
-def recut(parent: JobRecord, changes: Mapping[str, object], dispatcher: Dispatcher, key: str | None) -> JobRecord:
+def recut(parent: JobRecord, changes: Changes, dispatcher: Dispatcher, key: str | None) -> JobRecord:
     """It inherits nothing that was computed. It finds that as any job on the same videos would, by its keys."""
     if not parent.state.finished:
         raise KeyclipError("not_finished", "The job has not finished. Poll it, and re-cut it once it has.")
-    fields = dict(changes)
+    fields = dict(changes.fields)
     webhook_url = checked_webhook_url(fields.pop("webhook_url", None), dispatcher.settings)
     options = revise_options(parent.inputs.options, fields)
     shown = parent.summary.clips if parent.summary else []
@@ -30,5 +33,25 @@ def recut(parent: JobRecord, changes: Mapping[str, object], dispatcher: Dispatch
         webhook_url=webhook_url,
         timings_s={"save": 0},
     )
-    inputs = JobInputs(sources=parent.inputs.sources, options=options, corrections=corrections)
+    sources = _sources(parent.inputs, options, changes, dispatcher)
+    inputs = JobInputs(sources=sources, options=naming_transcripts(options, sources), corrections=corrections)
     return store_job(JobRecord(state, inputs), dispatcher)
+
+
+def _sources(parent: JobInputs, options: Options, changes: Changes, dispatcher: Dispatcher) -> list[Source]:
+    """The parent's, without a transcript that the option no longer names, and with any new one."""
+    videos = parent.sources
+    if options.transcript != parent.options.transcript:
+        if options.transcript_files:
+            raise KeyclipError("invalid_option", NOT_UPLOADED)
+        videos = [
+            video.model_copy(update={"transcripts": [file for file in video.transcripts if file.is_found]})
+            for video in videos
+        ]
+    uploads = [(part, uuid.uuid4().hex) for part, _ in changes.transcripts]
+    videos = with_uploaded_transcripts(videos, uploads)
+    for (_, content), (_, data) in zip(uploads, changes.transcripts, strict=True):
+        stored = StoredFile(name="", fingerprint="", content=content)
+        dispatcher.jobs.trash.add([stored.video_prefix], UNCLAIMED_UPLOAD_S)
+        dispatcher.storage.blobs.write(stored.key, data)
+    return [with_sidecars(video, options, dispatcher.settings) for video in videos]

@@ -1,29 +1,56 @@
 """Reads a re-cut's changes of options, from JSON or from a form."""
 
 import json
-from collections.abc import Mapping
-from typing import Any, NoReturn
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+from typing import Any, NamedTuple
 from urllib.parse import parse_qs
 
 from fastapi import Request
 
 from keyclip.errors import KeyclipError
 from keyclip.options import ClipEdit, Options
-from keyclip_gateway.uploads import MAX_TEXT_BYTES, Form, receive_form, text_too_long
+from keyclip.transcripts.sentence_edits import SentenceEdit
+from keyclip_gateway.transcript_parts import TRANSCRIPT_FIELDS
+from keyclip_gateway.uploads import MAX_TEXT_BYTES, FilePart, Form, receive_form, text_too_long
 
 OPTION_FIELDS: dict[str, Any] = Options.model_json_schema()["properties"]
 # A reference to the clip's own schema would dangle in the OpenAPI document.
 OPTION_FIELDS["clips"]["anyOf"][0]["items"] = ClipEdit.model_json_schema()
-_BODY = {"schema": {"type": "object", "properties": OPTION_FIELDS | {"webhook_url": {"type": "string"}}}}
-CHANGES_DESCRIPTION = {"requestBody": {"content": {"application/json": _BODY, "multipart/form-data": _BODY}}}
+OPTION_FIELDS["sentences"]["items"] = SentenceEdit.model_json_schema()
+_JSON_FIELDS = OPTION_FIELDS | {"webhook_url": {"type": "string"}}
+OPTION_FIELDS |= TRANSCRIPT_FIELDS
+_BODY, _FORM = ({"schema": {"type": "object", "properties": _JSON_FIELDS | files}} for files in ({}, TRANSCRIPT_FIELDS))
+CHANGES_DESCRIPTION = {"requestBody": {"content": {"application/json": _BODY, "multipart/form-data": _FORM}}}
+_MOST_TRANSCRIPTS_GB = 0.1
 
 _HOW_TO_SEND = 'Send the options to change as form fields, or as a JSON object such as {"duration": 30}.'
 
 
-async def receive_changes(request: Request) -> Mapping[str, object]:
+class Changes(NamedTuple):
+    fields: Mapping[str, object]
+    transcripts: Sequence[tuple[FilePart, bytes]] = ()
+
+
+async def receive_changes(request: Request) -> Changes:
     kind = request.headers.get("content-type", "").lower()
-    if kind.startswith("multipart/form-data"):
-        return (await receive_form(request, _refuse_file, max_gb=1)).values
+    if not kind.startswith("multipart/form-data"):
+        return Changes(await _receive_fields(request, kind))
+    contents: list[BytesIO] = []
+
+    def create(part: FilePart) -> BytesIO:
+        if part.field == "file":
+            raise KeyclipError("invalid_option", f"A re-cut takes no video. {_HOW_TO_SEND}")
+        contents.append(BytesIO())
+        return contents[-1]
+
+    form = await receive_form(request, create, _MOST_TRANSCRIPTS_GB)
+    return Changes(
+        form.values, [(part, content.getvalue()) for part, content in zip(form.files, contents, strict=True)]
+    )
+
+
+async def _receive_fields(request: Request, kind: str) -> Mapping[str, object]:
     body = bytearray()
     async for data in request.stream():
         if len(body := body + data) > MAX_TEXT_BYTES:
@@ -38,7 +65,3 @@ async def receive_changes(request: Request) -> Mapping[str, object]:
     except (ValueError, RecursionError):
         pass
     raise KeyclipError("invalid_option", f"The body is no JSON object. {_HOW_TO_SEND}")
-
-
-def _refuse_file() -> NoReturn:
-    raise KeyclipError("invalid_option", f"A re-cut takes no video. {_HOW_TO_SEND}")

@@ -22,18 +22,24 @@ from keyclip.settings import Settings
 from keyclip.storage import in_place_sources
 from keyclip.storage.blobs import Writable
 from keyclip_gateway.routes.upload_withdrawal import refuse_if_withdrawn
-from keyclip_gateway.uploads import HOW_TO_SEND, Form, receive_form
+from keyclip_gateway.transcript_parts import NOT_UPLOADED, naming_transcripts, with_sidecars, with_uploaded_transcripts
+from keyclip_gateway.uploads import HOW_TO_SEND, FilePart, Form, receive_form
 from keyclip_gateway.webhook_addresses import check_webhook_url
 
 log = logging.getLogger(__name__)
 
 ReadOptions = Callable[[Mapping[str, str]], Options]
 # Far longer than it takes to upload the rest of a job's videos.
-_UNCLAIMED_VIDEO_S = 7 * 86_400
+UNCLAIMED_UPLOAD_S = 7 * 86_400
 
 
 async def submit(
-    request: Request, dispatcher: Dispatcher, read_options: ReadOptions, idempotency_key: str | None = None
+    request: Request,
+    dispatcher: Dispatcher,
+    read_options: ReadOptions,
+    idempotency_key: str | None = None,
+    *,
+    takes_transcripts: bool = True,
 ) -> JobRecord:
     settings, owner, started_s = dispatcher.settings, request.state.owner, time.monotonic()
     # Refuse before a long upload, not after it.
@@ -42,6 +48,8 @@ async def submit(
     try:
         with uploads:
             form = await receive_form(request, uploads.create, settings.max_upload_gb)
+            if not takes_transcripts and any(part.field != "file" for part in form.files):
+                raise KeyclipError("no_file", f"This takes no transcript. {HOW_TO_SEND}")
             job = await run_in_threadpool(_job, form, uploads.sources, read_options, settings)
             job.state.owner, job.state.idempotency_key = owner, idempotency_key
             await run_in_threadpool(uploads.complete)
@@ -60,14 +68,14 @@ class _Uploads(ExitStack):
         self._dispatcher = dispatcher
         self.sources: list[Source] = []
 
-    def create(self) -> Writable:
+    def create(self, _part: FilePart) -> Writable:
         self.complete()
         self.sources.append(Source(name="", fingerprint="", content=uuid.uuid4().hex))
         return self.enter_context(self._dispatcher.storage.blobs.create(self.sources[-1].key))
 
     def complete(self) -> None:
         # Should this process die between the video and the record, the video is already in the trash.
-        self._dispatcher.jobs.trash.add((source.video_prefix for source in self.sources[-1:]), _UNCLAIMED_VIDEO_S)
+        self._dispatcher.jobs.trash.add((source.video_prefix for source in self.sources[-1:]), UNCLAIMED_UPLOAD_S)
         self.close()
 
     def delete_unclaimed(self) -> None:
@@ -83,18 +91,30 @@ def _job(form: Form, uploads: list[Source], read_options: ReadOptions, settings:
     fields.pop("source", None)
     webhook_url = checked_webhook_url(fields.pop("webhook_url", None), settings)
     options = read_options(fields)
-    if bool(locations) == bool(form.files):
+    if options.transcript_files:
+        raise KeyclipError("invalid_option", NOT_UPLOADED)
+    uploaded = [(part, upload.content) for part, upload in zip(form.files, uploads, strict=True)]
+    files, transcripts = ([each for each in uploaded if (each[0].field == "file") == kind] for kind in (True, False))
+    if not files and not locations:  # A transcript alone is the input, whichever field it came in.
+        files, transcripts = transcripts, []
+    if bool(locations) == bool(files):
         raise KeyclipError("no_file", f"The form needs either `file` or `source`. {HOW_TO_SEND}")
-    if len(locations) > MOST_VIDEOS:
+    if len(locations) + len(files) > MOST_VIDEOS:
         raise TOO_MANY_FILES.error()
     videos = [
-        Source(name=display_name(name), folder=relative_folder(name), fingerprint=sha256, content=upload.content)
-        for (name, sha256), upload in zip(form.files, uploads, strict=True)
+        Source(
+            name=display_name(part.file_name),
+            folder=relative_folder(part.file_name),
+            fingerprint=part.sha256,
+            content=content,
+        )
+        for part, content in files
     ]
     for location in locations:
         fingerprint, content = in_place_sources.fingerprint(location, settings), uuid.uuid4().hex
         videos.append(Source(name=display_name(location), fingerprint=fingerprint, content=content, location=location))
-    inputs = JobInputs(sources=videos, options=options)
+    videos = [with_sidecars(video, options, settings) for video in with_uploaded_transcripts(videos, transcripts)]
+    inputs = JobInputs(sources=videos, options=naming_transcripts(options, videos))
     return JobRecord(JobState(name=inputs.name, webhook_url=webhook_url), inputs)
 
 
@@ -107,7 +127,7 @@ def checked_webhook_url(given: object, settings: Settings) -> str | None:
 
 def store_job(job: JobRecord, dispatcher: Dispatcher) -> JobRecord:
     state, store = job.state, dispatcher.jobs
-    uploads = [source for source in job.inputs.sources if source.location is None and not state.parent_id]
+    uploads = [source for source in job.inputs.files if source.location is None and not state.parent_id]
     for upload in uploads:
         # An earlier copy can be missing after a partial restore. The new one then takes its place.
         if (earlier := store.stored_copy(state.owner, upload)) and not dispatcher.storage.blobs.has(earlier.key):
@@ -118,7 +138,7 @@ def store_job(job: JobRecord, dispatcher: Dispatcher) -> JobRecord:
         log.info("Job accepted", extra={"job_id": state.id})
         if state_machine.needs_plan(stored.state):
             dispatcher.start(stored.state)
-    in_use = {source.content for source in stored.inputs.sources}
+    in_use = {source.content for source in stored.inputs.files}
     store.trash.add(upload.video_prefix for upload in uploads if upload.content not in in_use)
     if _request(stored) != _request(job):
         raise KeyclipError("key_reused", "This Idempotency-Key was used for another request. Send a new one.")
@@ -126,7 +146,7 @@ def store_job(job: JobRecord, dispatcher: Dispatcher) -> JobRecord:
 
 
 def _request(job: JobRecord) -> tuple[object, ...]:
-    return [source.fingerprint for source in job.inputs.sources], job.inputs.options, job.state.webhook_url
+    return [source.fingerprint for source in job.inputs.files], job.inputs.options, job.state.webhook_url
 
 
 def form_description(fields: dict[str, Any]) -> dict[str, Any]:
@@ -136,7 +156,7 @@ def form_description(fields: dict[str, Any]) -> dict[str, Any]:
             "type": "string",
             "format": "binary",
             "contentMediaType": "application/octet-stream",
-            "description": "The video. Repeat it for one reel from several.",
+            "description": "The video, or a transcript alone. Repeat it for one reel from several.",
         },
         "source": {"type": "string", "description": "In place of `file`: a path or s3:// URL that the server allows."},
         "webhook_url": {"type": "string", "description": "Is called when the job ends."},

@@ -1,9 +1,10 @@
 """Streams a multipart form's videos to the blob store, hashing them on the way. Starlette's parser copies it twice."""
 
 import hashlib
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fastapi import Request
 from python_multipart import MultipartParser
@@ -15,19 +16,31 @@ from keyclip.errors import KeyclipError
 from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES
 from keyclip.storage.blobs import Writable
 from keyclip.text_cleaning import excerpt
+from keyclip.transcripts.cues import check_transcript_size
+from keyclip.transcripts.sidecars import MOST_SIDECARS
 
 MAX_TEXT_BYTES = 1 << 20
 """For all the text fields and part headers of one request."""
 _BATCH_BYTES = 1 << 20
 _MAX_NAME_LETTERS = 100
+_FILE_FIELD = re.compile(r"(file)|(transcript|sidecar)(?:\[([0-9]{1,4})\])?")
 HOW_TO_SEND = "Send a video as the multipart field `file`, as in: curl -F file=@video.mp4"
+
+
+@dataclass(frozen=True)
+class FilePart:
+    field: str
+    """`file` for a video, `transcript` or `sidecar`."""
+    video: int | None
+    """The number in `transcript[2]`."""
+    file_name: str
+    sha256: str = ""
 
 
 @dataclass(frozen=True)
 class Form:
     fields: dict[str, list[str]]
-    files: list[tuple[str, str]]
-    """Each one's name and SHA-256."""
+    files: list[FilePart]
 
     @property
     def values(self) -> dict[str, str]:
@@ -35,8 +48,8 @@ class Form:
         return {name: ",".join(sent) if name == "export" else sent[-1] for name, sent in self.fields.items()}
 
 
-async def receive_form(request: Request, create_file: Callable[[], Writable], max_gb: float) -> Form:
-    """`create_file` is called for each video, once the one before it is whole."""
+async def receive_form(request: Request, create_file: Callable[[FilePart], Writable], max_gb: float) -> Form:
+    """`create_file` is called for each file, once the one before it is whole."""
     kind, parameters = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or b"boundary" not in parameters:
         raise KeyclipError("not_multipart", f"The request is not a multipart form. {HOW_TO_SEND}")
@@ -66,14 +79,15 @@ def _check_size(size_bytes: int, max_gb: float) -> None:
 
 
 class _FormReader:
-    def __init__(self, boundary: bytes, create_file: Callable[[], Writable], max_gb: float) -> None:
+    def __init__(self, boundary: bytes, create_file: Callable[[FilePart], Writable], max_gb: float) -> None:
         self._create_file, self._max_gb = create_file, max_gb
-        self._files: list[tuple[str, hashlib._Hash]] = []
+        self._files: list[tuple[FilePart, hashlib._Hash]] = []
         self._fields: dict[str, list[bytearray]] = defaultdict(list)
         self._part: bytearray | Writable = bytearray()
         self._header = bytearray()
         self._disposition = b""
-        self._text_bytes = self._file_bytes = 0
+        self._text_bytes = self._file_bytes = self._part_bytes = 0
+        self._counts = Counter[str]()
         self._ended = False
         self.parser = MultipartParser(
             boundary,
@@ -93,7 +107,7 @@ class _FormReader:
         fields = {
             name: [value.decode(errors="replace").strip() for value in sent] for name, sent in self._fields.items()
         }
-        return Form(fields, [(name, digest.hexdigest()) for name, digest in self._files])
+        return Form(fields, [replace(part, sha256=digest.hexdigest()) for part, digest in self._files])
 
     def _on_header(self, data: bytes, start: int, end: int) -> None:
         self._header += data[start:end]
@@ -108,20 +122,25 @@ class _FormReader:
         _, parameters = parse_options_header(self._disposition)
         self._disposition = b""
         name, file_name = parameters.get(b"name", b"").decode(errors="replace"), parameters.get(b"filename")
-        if (name, file_name) == ("file", b""):  # A browser's file input that was left empty.
+        file_field = _FILE_FIELD.fullmatch(name)
+        if file_field and file_name == b"":  # A browser's file input that was left empty.
             self._part = bytearray()
-            return
-        if not 0 < len(name) <= _MAX_NAME_LETTERS or (name == "file") != (file_name is not None):
-            raise KeyclipError("no_file", f"The form has a part that Keyclip does not know. {HOW_TO_SEND}")
-        if file_name is None:
+        elif file_field and file_name:
+            # Browsers and curl write a quotation mark in a name as %22.
+            shown, video = file_name.decode(errors="replace").replace("%22", '"'), file_field[3]
+            self._start_file(FilePart(file_field[1] or file_field[2], int(video) if video else None, shown))
+        elif 0 < len(name) <= _MAX_NAME_LETTERS and name != "file" and file_name is None:
             self._fields[name].append(value := bytearray())
             self._part = value
-        elif len(self._files) == MOST_VIDEOS:
-            raise TOO_MANY_FILES.error()
         else:
-            # Browsers and curl write a quotation mark in a name as %22.
-            self._files.append((file_name.decode(errors="replace").replace("%22", '"'), hashlib.sha256()))
-            self._part = self._create_file()
+            raise KeyclipError("no_file", f"The form has a part that Keyclip does not know. {HOW_TO_SEND}")
+
+    def _start_file(self, part: FilePart) -> None:
+        self._counts[part.field] += 1
+        if self._counts[part.field] > MOST_VIDEOS * (MOST_SIDECARS if part.field == "sidecar" else 1):
+            raise TOO_MANY_FILES.error()
+        self._files.append((part, hashlib.sha256()))
+        self._part, self._part_bytes = self._create_file(part), 0
 
     def _on_data(self, data: bytes, start: int, end: int) -> None:
         if isinstance(self._part, bytearray):
@@ -130,6 +149,9 @@ class _FormReader:
             return
         self._file_bytes += end - start
         _check_size(self._file_bytes, self._max_gb)
+        self._part_bytes += end - start
+        if self._files[-1][0].field != "file":
+            check_transcript_size(self._part_bytes)
         self._files[-1][1].update(piece := data[start:end])
         self._part.write(piece)
 

@@ -17,6 +17,7 @@ from keyclip_renderer.subtitle_layout import LAYOUT, lay_out
 _LOOKALIKES = str.maketrans("<>{}\\", "\u2039\u203a\uff5b\uff5d\uff3c")
 # pysubs2 holds text as SubStation does, where braces and backslashes are markup.
 _VTT_ESCAPES = str.maketrans({"{": "&#123;", "}": "&#125;", "\\": "&#92;"})
+_SHORTEST_DELAYED_S = 0.1
 
 
 class Cue(NamedTuple):
@@ -24,6 +25,7 @@ class Cue(NamedTuple):
     end_s: float
     first_line: str
     second_line: str = ""
+    speaker: str = ""
 
     @property
     def lines(self) -> list[str]:
@@ -35,10 +37,12 @@ def without_markup(text: str) -> str:
 
 
 def subtitles(cues: Iterable[Cue], kind: str) -> bytes:
-    """`kind` is `vtt` or `srt`."""
+    """`kind` is `vtt` or `srt`. Only the first can name a speaker without showing the name."""
     document, escaped = pysubs2.SSAFile(), _for_vtt if kind == "vtt" else without_markup
     for cue in sorted(cues):
         text = r"\N".join(map(escaped, cue.lines))
+        if cue.speaker and kind == "vtt":
+            text = f"<v {_for_vtt(cue.speaker)}>{text}"
         document.append(pysubs2.SSAEvent(start=round(cue.start_s * 1000), end=round(cue.end_s * 1000), text=text))
     return document.to_string(kind).encode()
 
@@ -61,14 +65,25 @@ def reel_cues(cuts: Sequence[Cut], transcripts: Mapping[int, Transcript]) -> lis
         for cue in clip_cues(cut.clip, transcripts):
             start_s, end_s = max(cue.start_s + shift_s, first_s), min(cue.end_s + shift_s, last_s)
             cues.append(cue._replace(start_s=start_s, end_s=end_s))
-    return [cue for cue in cues if cue.end_s > cue.start_s]
+    return _one_at_a_time(sorted(cue for cue in cues if cue.end_s > cue.start_s))
+
+
+def _one_at_a_time(cues: Sequence[Cue]) -> list[Cue]:
+    """An MP4's track shows one cue at a time. What is said over another speaker waits its turn, if it lasts so long."""
+    kept: list[Cue] = []
+    for cue in cues:
+        start_s = max(cue.start_s, kept[-1].end_s) if kept else cue.start_s
+        if start_s == cue.start_s or cue.end_s - start_s >= _SHORTEST_DELAYED_S:
+            kept.append(cue._replace(start_s=start_s))
+    return kept
 
 
 def speech_cues(sentences: Iterable[Sentence]) -> Iterator[Cue]:
     for sentence in sentences:
         for lines in lay_out(sentence.timed_words()):
             start_s, end_s = lines[0][0].start_s, lines[-1][-1].end_s
-            yield Cue(start_s, min(end_s, start_s + LAYOUT.longest_s), *map(joined, lines))
+            cue = Cue(start_s, min(end_s, start_s + LAYOUT.longest_s), *map(joined, lines))
+            yield cue._replace(speaker=sentence.speaker or "")
 
 
 def caption_cues(caption: str, start_s: float, end_s: float) -> Iterator[Cue]:

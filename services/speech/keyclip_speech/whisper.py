@@ -6,8 +6,9 @@ faster-whisper's pipeline would encode a window anew for each language tried, an
 import math
 import re
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from ctranslate2 import StorageView
@@ -29,6 +30,8 @@ _CLOSING_MARKS = "\"'.\u3002,\uff0c!\uff01?\uff1f:\uff1a\u201d)]}\u3001"
 # Whisper's usual test, the compression ratio, also rejects ordinary text in scripts of three bytes a letter.
 _THRICE_OR_MORE = re.compile(r"(.+?)\1{2,}")
 _SHORTEST_LOOP_LETTERS = 50
+_ECHOED_SHARE = 0.6
+_LEAST_PROMPTED_LOG_PROBABILITY = -0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,13 @@ class Whisper:
         folder, threads = converted_folder("transcriber", settings), min(usable_cores(), 16)
         self._whisper = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads)
         self._model = self._whisper.model
+        self._expected: Sequence[str] = ()
+
+    def expecting(self, words: Sequence[str]) -> Self:
+        """The same model, prompted with names and rare words so that it spells them so."""
+        prompted = copy(self)
+        prompted._expected = words
+        return prompted
 
     def encode(self, audio: Floats, spans_s: Sequence[Span]) -> Iterator[EncodedWindow]:
         for start_s, end_s in spans_s:
@@ -71,14 +81,33 @@ class Whisper:
             yield EncodedWindow((start_s, end_s), np.array(encoded), languages)
 
     def decode(self, requests: Sequence[tuple[EncodedWindow, str]]) -> Iterator[Decoding]:
-        """Each window in the language beside it."""
+        """Each window in the language beside it. Where a prompt may have misled Whisper, it is asked without one."""
+        if not self._expected:
+            yield from self._decode(requests, None)
+            return
+        for decoding in self._decode(requests, f"{', '.join(self._expected)}."):
+            is_trusted = not self._may_be_prompted(decoding)
+            yield decoding if is_trusted else next(self._decode([(decoding.window, decoding.language)], None))
+
+    def _may_be_prompted(self, decoding: Decoding) -> bool:
+        """In noise and mumbling, Whisper reads its prompt out."""
+        text = self._tokenizer(decoding.language).decode(decoding.tokens).casefold()
+        expected = set(re.findall(r"\w+", " ".join(self._expected).casefold()))
+        words = re.findall(r"\w+", text)
+        is_echo = sum(word in expected for word in words) > _ECHOED_SHARE * len(words)
+        return is_echo or not words or decoding.derailed or decoding.log_probability < _LEAST_PROMPTED_LOG_PROBABILITY
+
+    def _decode(self, requests: Sequence[tuple[EncodedWindow, str]], hotwords: str | None) -> Iterator[Decoding]:
         for first in range(0, len(requests), _BATCH):
             batch = requests[first : first + _BATCH]
             tokenizers = [self._tokenizer(language) for _, language in batch]
             encoded = np.concatenate([window.encoded for window, _ in batch])
             results = self._model.generate(
                 StorageView.from_array(encoded),
-                [self._whisper.get_prompt(tokenizer, [], without_timestamps=True) for tokenizer in tokenizers],
+                [
+                    self._whisper.get_prompt(tokenizer, [], without_timestamps=True, hotwords=hotwords)
+                    for tokenizer in tokenizers
+                ],
                 beam_size=1,
                 max_length=self._whisper.max_length,
                 suppress_tokens=get_suppressed_tokens(tokenizers[0], [-1]),

@@ -4,14 +4,16 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
 from keyclip.local_video_paths import LocalVideo, check_is_file
 from keyclip.pipeline.recipe import used_part
 from keyclip.schemas.summary import SUMMARY_FILE, Summary
+from keyclip.storage.kept_sentences import with_kept_sentences
 from keyclip.storage.result_replacement import check_room_for_result, store_result, stored_summary
+from keyclip.transcripts.sidecars import transcript_paths
 from keyclip_cli.batch.backends import Backend, Result
 from keyclip_cli.batch.index_csv import INDEX_FILE, Row, update_index
 from keyclip_cli.batch.reporter import Reporter
@@ -48,6 +50,8 @@ class _Batch:
         self._worklist, self._backend, self._reporter = worklist, backend, reporter
         # Once, so that a file which changes meanwhile is not taken for done.
         self._sha256 = cache(backend.sha256)
+        self._started_from: dict[Path, str] = {}
+        """By result folder. A sidecar can appear while its video is at work."""
         self._pending = list(worklist.items)
         self.rows: dict[Path, Row] = {}
         self.failed = self.skipped = 0
@@ -65,7 +69,7 @@ class _Batch:
 
     def _store(self, item: WorkItem, result: Result) -> None:
         made_from = self._made_from(item) if self._worklist.index_folder and self._is_unchanged(item) else ""
-        hashes = [self._sha256(path) for path in item.paths]
+        hashes = self._hashes(item)
         try:
             kept_in = store_result(item.folder, result.summary, item.options, result.read, made_from, hashes)
         except KeyclipError:
@@ -79,14 +83,20 @@ class _Batch:
 
     def _is_unchanged(self, item: WorkItem) -> bool:
         with suppress(KeyclipError, OSError):
-            return all(self._backend.sha256(path) == self._sha256(path) for path in item.paths)
+            paths = [*item.paths, *self._transcripts(item)]
+            is_same = self._made_from(item) == self._started_from[item.folder.path]
+            return is_same and all(self._backend.sha256(path) == self._sha256(path) for path in paths)
         return False
 
     def _to_do(self, items: list[WorkItem]) -> Iterator[WorkItem]:
-        for item in items:
+        for listed in items:
+            item = listed
             try:
                 self._hash_videos(item)
-                if item.folder.holds(self._made_from(item)) and self._worklist.index_folder:
+                hashes = partial(self._hashes, item)
+                item = replace(item, options=with_kept_sentences(item.options, item.folder, hashes))
+                made_from = self._started_from[item.folder.path] = self._made_from(item)
+                if item.folder.holds(made_from) and self._worklist.index_folder:
                     self._add_row(item, Summary.model_validate_json((item.folder.path / SUMMARY_FILE).read_bytes()))
                     self._reporter.done_before(item.folder.path, item.only_path)
                     self.skipped += 1
@@ -98,6 +108,12 @@ class _Batch:
                 self._fail(item, error)
             else:
                 yield item
+
+    def _hashes(self, item: WorkItem) -> list[str]:
+        return [self._sha256(path) for path in item.paths]
+
+    def _transcripts(self, item: WorkItem) -> list[Path]:
+        return [transcript.path for own in transcript_paths(item.paths, item.options) for transcript in own]
 
     def _hash_videos(self, item: WorkItem) -> None:
         for index, path in enumerate(item.paths):
@@ -112,6 +128,7 @@ class _Batch:
             return ""
         facts = [
             self._sha256(item.videos[0].path),
+            [(path.name, self._sha256(path)) for path in self._transcripts(item)],
             item.options.model_dump_json(),
             used_part(self._backend.recipe(), item.options),
         ]
@@ -126,7 +143,7 @@ class _Batch:
         """A combined reel is made without the bad video, unless the user's own clips count on its place."""
         video = _culprit(item, error)
         if video and len(item.videos) > 1 and not item.options.clips:
-            self._pending.append(replace(item, videos=[other for other in item.videos if other is not video]))
+            self._pending.append(item.without(video))
         if isinstance(error, KeyclipError):
             if video and video.is_found and error.code in _NO_VIDEO_AFTER_ALL:
                 self._worklist.passed_over[NOT_VIDEOS] += 1

@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
-from keyclip.file_suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
+from keyclip.file_suffixes import SOUND_SUFFIXES, TRANSCRIPT_SUFFIXES, VIDEO_SUFFIXES
 from keyclip.local_video_paths import LocalVideo, absolute, under_one_root, with_media_root
 from keyclip.options import Options, parse_options
 from keyclip.storage.output_folder import OutputFolder
 from keyclip.storage.result_replacement import check_room_for_query
-from keyclip.user_clips_reader import read_clips
+from keyclip.transcripts.sidecars import given_transcripts
+from keyclip.user_clips_reader import read_clips, read_sentences
 from keyclip_cli.batch.index_csv import indexed_results
-from keyclip_cli.batch.video_discovery import walk
+from keyclip_cli.batch.video_discovery import walk, without_sidecars
 
 _SUFFIX = ".keyclip"
 _MAX_STEM_BYTES = 240
@@ -44,6 +45,18 @@ class WorkItem:
         """None for a combined result."""
         return self.videos[0].path if len(self.videos) == 1 else None
 
+    def without(self, video: LocalVideo) -> "WorkItem":
+        """The other videos keep their transcripts and corrected sentences."""
+        gone = next(index for index, other in enumerate(self.videos) if other is video)
+        paths = [path for index, path in enumerate(self.options.transcript) if index != gone]
+        sentences = tuple(
+            edit.model_copy(update={"video": edit.video - (edit.video > gone)})
+            for edit in self.options.sentences
+            if edit.video != gone
+        )
+        options = with_transcripts(self.options, paths).model_copy(update={"sentences": sentences})
+        return WorkItem([other for other in self.videos if other is not video], options, self.folder)
+
 
 @dataclass(frozen=True)
 class Worklist:
@@ -54,20 +67,33 @@ class Worklist:
 
 
 def make_worklist(
-    named: Sequence[Path], output: Path | None, options: Options, clips: Path | None, *, combine: bool
+    named: Sequence[Path],
+    output: Path | None,
+    options: Options,
+    clips: Path | None,
+    sentences: Path | None = None,
+    *,
+    combine: bool,
 ) -> Worklist:
     passed_over, folders = Counter[str](), [path for path in named if path.is_dir()]
-    suffixes = VIDEO_SUFFIXES | SOUND_SUFFIXES if options.transcribe else VIDEO_SUFFIXES
+    suffixes = VIDEO_SUFFIXES | (SOUND_SUFFIXES | TRANSCRIPT_SUFFIXES if options.may_follow_speech else frozenset())
     videos: list[LocalVideo] = []
     for path in named:
         # With several arguments, a folder's own name keeps its videos apart from the others'.
         root = path if path in folders and len(named) == 1 else absolute(path).parent
         found = walk(path, suffixes, passed_over) if path in folders else [path]
         videos += [LocalVideo(file, root, is_found=path in folders) for file in found]
+    videos = without_sidecars(videos, options, passed_over, combine=combine)
+    kept = {*folders, *(video.path for video in videos)}
+    named = [path for path in named if path in kept]
     if not videos:
         raise KeyclipError("not_a_video", f"There is no video in {', '.join(map(str, folders))}.")
-    if clips and len(videos) > 1 and not combine:
-        raise KeyclipError("invalid_option", "--clips is for one video, or for several with --combine.")
+    if (clips or sentences) and len(videos) > 1 and not combine:
+        flag = "--clips" if clips else "--sentences"
+        raise KeyclipError("invalid_option", f"{flag} is for one video, or for several with --combine.")
+    if sentences:
+        options = parse_options(options.model_dump() | {"sentences": read_sentences(sentences, under_one_root(videos))})
+    given = given_transcripts([video.path for video in videos], options)
     if clips:
         options = parse_options(options.model_dump() | {"clips": read_clips(clips, under_one_root(videos))})
 
@@ -76,17 +102,25 @@ def make_worklist(
     if combine or not (folders or len(named) > 1):
         videos = under_one_root(videos)
         folder = OutputFolder(output or (own_name if len(named) == 1 else Path(_result_name("combined", ending))))
-        return Worklist([WorkItem(videos, with_media_root(options, videos[0].root), folder)], None, passed_over)
+        options = with_media_root(with_transcripts(options, given), videos[0].root)
+        return Worklist([WorkItem(videos, options, folder)], None, passed_over)
     shared = Path(_result_name(_query_name(options.query))) if options.query else Path()
     output = output or (own_name if len(named) == 1 else shared)
     places = _result_places(videos)
     items = [
-        WorkItem([video], with_media_root(options, video.root), OutputFolder(output / place))
-        for video, place in zip(videos, places, strict=True)
+        WorkItem([video], with_media_root(with_transcripts(options, [own]), video.root), OutputFolder(output / place))
+        for video, place, own in zip(videos, places, given, strict=True)
     ]
     if options.query:
         check_room_for_query(output, [*(item.folder for item in items), *(indexed_results(output) if folders else [])])
     return Worklist(items, OutputFolder(output, "index") if folders else None, passed_over)
+
+
+def with_transcripts(options: Options, paths: Sequence[str]) -> Options:
+    """`paths` has an entry for each video, which is empty where it is given none."""
+    if not options.transcript_files:
+        return options
+    return options.model_copy(update={"transcript": tuple(paths) if any(paths) else ()})
 
 
 def _result_places(videos: Sequence[LocalVideo]) -> list[Path]:

@@ -53,10 +53,16 @@ function call<Answer>(method: string, path: string, details: Call = {}): Promise
   });
 }
 
-export function submit(files: File[], options: GivenOptions, details: Call): Promise<Job> {
+export function submit(
+  files: File[],
+  transcripts: (File | undefined)[],
+  options: GivenOptions,
+  details: Call,
+): Promise<Job> {
   const body = new FormData();
   for (const [name, value] of Object.entries(options)) if (typeof value !== "object") body.append(name, String(value));
   for (const file of files) body.append("file", file);
+  for (const [index, file] of transcripts.entries()) if (file) body.append(`transcript[${index}]`, file);
   return call("POST", "/jobs", { ...details, body });
 }
 

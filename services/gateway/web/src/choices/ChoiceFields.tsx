@@ -1,5 +1,5 @@
 import { Chips } from "../ui/Chips";
-import { type Choices, LENGTHS, UNITS } from "./choices";
+import { type Choices, LENGTHS, SPEECH, UNITS } from "./choices";
 import { SoundFields } from "./SoundFields";
 
 const LENGTH_LABELS = Object.fromEntries(Object.entries(LENGTHS).map(([name, { label }]) => [name, label]));
@@ -7,12 +7,10 @@ const BEAM_WIDTHS = [2, 3, 4, 5, 6, 7, 8, 9, 10];
 
 interface Props {
   choices: Choices;
-  /** Sound-only files can be summarised by their speech alone. */
-  mustTranscribe: boolean;
   onChange: (choices: Choices) => void;
 }
 
-export function ChoiceFields({ choices, mustTranscribe, onChange }: Props) {
+export function ChoiceFields({ choices, onChange }: Props) {
   const set = (change: Partial<Choices>) => onChange({ ...choices, ...change });
   return (
     <>
@@ -75,23 +73,16 @@ export function ChoiceFields({ choices, mustTranscribe, onChange }: Props) {
           <small>Comparing more wordings takes longer.</small>
         </label>
       </div>
-      <label className="switch">
-        <input
-          type="checkbox"
-          role="switch"
-          aria-checked={choices.transcribe || mustTranscribe}
-          checked={choices.transcribe || mustTranscribe}
-          disabled={mustTranscribe}
-          onChange={(event) => set({ transcribe: event.target.checked })}
+      <div className="field">
+        <Chips
+          legend="Follow the speech"
+          labels={SPEECH}
+          value={choices.speech}
+          onChange={(speech) => set({ speech })}
         />
-        <span>Transcribe speech</span>
-        <small>
-          {mustTranscribe
-            ? "A file without a picture is summarised by what is said in it."
-            : "For talks, meetings and sound-only files: chooses clips by what is said."}
-        </small>
-      </label>
-      <SoundFields choices={choices} transcribes={choices.transcribe || mustTranscribe} onChange={set} />
+        <small>For talks, meetings and sound-only files: chooses clips by what is said.</small>
+      </div>
+      <SoundFields choices={choices} onChange={set} />
     </>
   );
 }

@@ -5,13 +5,13 @@ import { LANGUAGES } from "./languages";
 
 interface Props {
   choices: Choices;
-  transcribes: boolean;
   onChange: (change: Partial<Choices>) => void;
 }
 
 /** Few need these, so they are folded away unless they are in use. */
-export function SoundFields({ choices, transcribes, onChange }: Props) {
-  const [startsOpen] = useState(Boolean(choices.language || choices.audioTrack));
+export function SoundFields({ choices, onChange }: Props) {
+  const transcribes = choices.speech !== "off";
+  const [startsOpen] = useState(Boolean(choices.language || choices.vocabulary || choices.audioTrack));
   return (
     <details className="more" open={startsOpen}>
       <summary>More choices</summary>
@@ -33,6 +33,18 @@ export function SoundFields({ choices, transcribes, onChange }: Props) {
           <small>
             {transcribes ? "Choose it if a transcript comes out in the wrong one." : "Only for transcribing."}
           </small>
+        </label>
+        <label className="field">
+          <span>Names and rare words</span>
+          <input
+            type="text"
+            maxLength={1000}
+            placeholder="Verilog, Kubernetes"
+            value={choices.vocabulary}
+            disabled={!transcribes}
+            onChange={(event) => onChange({ vocabulary: event.target.value })}
+          />
+          <small>Helps to spell them in the transcript.</small>
         </label>
         <label className="field">
           <span>Sound track</span>

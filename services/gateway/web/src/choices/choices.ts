@@ -12,6 +12,8 @@ export const LENGTHS = {
   events: { label: "Every event", duration: null, hint: "For a security camera: each time that something happens." },
   custom: { label: "Custom", duration: null, hint: "The clips last this long at most." },
 };
+export const SPEECH = { auto: "If it is mostly speech", on: "Always", off: "Never" };
+const TRANSCRIBE = { auto: null, on: true, off: false };
 export const UNITS = { s: "seconds", min: "minutes", "%": "% of the video" };
 
 export interface Choices {
@@ -19,7 +21,8 @@ export interface Choices {
   amount: string;
   unit: keyof typeof UNITS;
   query: string;
-  transcribe: boolean;
+  speech: keyof typeof SPEECH;
+  vocabulary: string;
   /** "" to detect it. */
   language: string;
   /** "" for the usual mix. */
@@ -33,7 +36,8 @@ export const DEFAULT_CHOICES: Choices = {
   amount: "45",
   unit: "s",
   query: "",
-  transcribe: false,
+  speech: "auto",
+  vocabulary: "",
   language: "",
   audioTrack: "",
   beamWidth: 1,
@@ -56,8 +60,9 @@ export function toOptions(choices: Choices): GivenOptions {
     duration: duration(choices),
     query: choices.query.trim() || null,
     clips: null,
-    transcribe: choices.transcribe,
-    language: (choices.transcribe && choices.language) || null,
+    transcribe: TRANSCRIBE[choices.speech],
+    language: (choices.speech !== "off" && choices.language) || null,
+    vocabulary: (choices.speech !== "off" && choices.vocabulary.trim()) || null,
     audio_track: Number(choices.audioTrack) || null,
     captions: choices.beamWidth > 0,
     beam_width: choices.beamWidth || 1,
@@ -73,7 +78,8 @@ export function toChoices(options: Options): Choices {
     ...(named ? {} : { amount: String(parseFloat(options.duration ?? "")), unit: share ? "%" : "s" }),
     length: named ?? "custom",
     query: options.query ?? "",
-    transcribe: options.transcribe,
+    speech: options.transcribe === null ? "auto" : options.transcribe ? "on" : "off",
+    vocabulary: options.vocabulary ?? "",
     language: options.language ?? "",
     audioTrack: String(options.audio_track ?? ""),
     beamWidth: options.captions ? options.beam_width : 0,
@@ -82,14 +88,16 @@ export function toChoices(options: Options): Choices {
 
 /** A few words that tell one cut of a video from another. */
 export function describe(options: Options): string[] {
-  const { length, amount, unit, query, transcribe, language, audioTrack } = toChoices(options);
+  const { length, amount, unit, query, speech, language, audioTrack } = toChoices(options);
   const limit = options.duration && length !== "auto" ? "Up to " : "";
   const words = {
     "Edited clips": options.clips,
     [limit + (length === "custom" ? `${amount}${unit === "%" ? "%" : " s"}` : LENGTHS[length].label)]:
       length !== "standard",
     [`“${query}”`]: query,
-    [language ? `With ${languageName(language)} speech` : "With speech"]: transcribe,
+    [language ? `With ${languageName(language)} speech` : "With speech"]:
+      speech === "on" || (speech === "auto" && language),
+    "With your transcript": options.transcript.some((name) => name !== "none"),
     [`Sound track ${audioTrack}`]: audioTrack,
   };
   return Object.keys(words).filter((word) => words[word]);

@@ -1,4 +1,4 @@
-import { ArrowUp, AudioLines, Film, Plus, Upload, X } from "lucide-react";
+import { ArrowUp, AudioLines, FileText, Film, Plus, Upload, X } from "lucide-react";
 import { useState } from "react";
 
 import { ChoiceFields } from "../choices/ChoiceFields";
@@ -8,6 +8,7 @@ import { Chips } from "../ui/Chips";
 import { IconButton } from "../ui/IconButton";
 import { Notice } from "../ui/Notice";
 import { fileKey, isSound, pick, usePicked } from "./picked";
+import { isTranscript, recordingsOf } from "./transcripts";
 import { startUploads } from "./uploads";
 
 const GROUPINGS = { together: "One combined reel", apart: "A summary for each" };
@@ -17,17 +18,17 @@ export function NewJob() {
   const [choices, setChoices] = useState(DEFAULT_CHOICES);
   const [grouping, setGrouping] = useState<keyof typeof GROUPINGS>("together");
   const setFiles = (changed: File[]) => usePicked.setState({ files: changed, folders: [] });
-  const combined = files.length > 1 && grouping === "together";
+  const recordings = recordingsOf(files);
+  const combined = recordings.length > 1 && grouping === "together";
+  const ownerOf = (file: File) => recordings.find(({ transcript }) => transcript === file)?.file;
 
   function start() {
-    const groups = combined ? [files] : files.map((file) => [file]);
+    const groups = combined ? [recordings] : recordings.map((recording) => [recording]);
     startUploads(
       groups.map((group) => ({
-        files: group,
-        options: {
-          ...toOptions({ ...choices, transcribe: choices.transcribe || group.some(isSound) }),
-          order: "given",
-        },
+        files: group.map(({ file }) => file),
+        transcripts: group.map(({ transcript }) => transcript),
+        options: { ...toOptions(choices), order: "given" },
       })),
     );
     setFiles([]);
@@ -47,12 +48,18 @@ export function NewJob() {
         <ul className="rows" aria-label="Chosen files">
           {files.map((file, index) => (
             <li key={fileKey(file)}>
-              {isSound(file) ? <AudioLines className="emblem" /> : <Film className="emblem" />}
+              {isTranscript(file) ? (
+                <FileText className="emblem" />
+              ) : isSound(file) ? (
+                <AudioLines className="emblem" />
+              ) : (
+                <Film className="emblem" />
+              )}
               <div className="grow">
                 <strong>{file.name}</strong>
-                <small>{size(file.size)}</small>
+                <small>{ownerOf(file) ? `The transcript of ${ownerOf(file)?.name}` : size(file.size)}</small>
               </div>
-              {combined && (
+              {combined && !ownerOf(file) && (
                 <IconButton
                   icon={ArrowUp}
                   label={`Move ${file.name} earlier`}
@@ -85,7 +92,7 @@ export function NewJob() {
             <Upload className="emblem" />
             <strong>Drop videos here</strong>
             <span className="button primary">Choose files</span>
-            <small>One or several, in almost any format. Sound recordings work too.</small>
+            <small>One or several, in almost any format. Sound recordings and transcripts work too.</small>
           </>
         )}
       </label>
@@ -94,14 +101,10 @@ export function NewJob() {
           “{folder}” is a folder. Open it, and drop the videos in it.
         </Notice>
       ))}
-      {files.length > 1 && <Chips legend="Make" labels={GROUPINGS} value={grouping} onChange={setGrouping} />}
+      {recordings.length > 1 && <Chips legend="Make" labels={GROUPINGS} value={grouping} onChange={setGrouping} />}
       {files.length > 0 && (
         <>
-          <ChoiceFields
-            choices={choices}
-            mustTranscribe={combined ? files.some(isSound) : files.every(isSound)}
-            onChange={setChoices}
-          />
+          <ChoiceFields choices={choices} onChange={setChoices} />
           <button className="button primary large">Summarise</button>
         </>
       )}

@@ -10,6 +10,8 @@ import { go, jobLink, openJobId } from "../route";
 
 interface Order {
   files: File[];
+  /** For each file, its transcript if it has one. */
+  transcripts: (File | undefined)[];
   options: GivenOptions;
 }
 
@@ -57,7 +59,7 @@ async function sendNext(key: string | null) {
   if (!next || queue.some((upload) => upload.sentFraction !== null)) return;
   change(next.id, { sentFraction: 0, begun: true });
   try {
-    const job = await submit(next.files, next.options, {
+    const job = await submit(next.files, next.transcripts, next.options, {
       ...requestOf(next),
       signal: next.abort.signal,
       onSent: (sentFraction) => change(next.id, { sentFraction }),

@@ -21,11 +21,7 @@ export function Recut({ job, hasEdits }: { job: JobWithResult; hasEdits: boolean
       }}
     >
       <h2>Try another cut</h2>
-      <ChoiceFields
-        choices={choices}
-        mustTranscribe={job.result.videos.some((video) => !video.width)}
-        onChange={setChoices}
-      />
+      <ChoiceFields choices={choices} onChange={setChoices} />
       <ErrorNotice error={recut.error} />
       <div className="heading-row wrapping">
         <button className="button primary" disabled={recut.isPending}>

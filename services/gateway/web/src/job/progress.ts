@@ -12,7 +12,7 @@ interface Step {
 const STEPS: Step[] = [
   { label: "Waiting to start", stages: ["queued"] },
   { label: "Analysing", stages: ["extract_features"] },
-  { label: "Transcribing", stages: ["transcribe"], applies: (options) => options.transcribe },
+  { label: "Transcribing", stages: ["transcribe"], applies: (options) => options.transcribe !== false },
   { label: "Searching", stages: ["match"], applies: (options) => Boolean(options.query) },
   { label: "Choosing clips", stages: ["classify", "drop"] },
   { label: "Writing captions", stages: ["caption"], applies: (options) => options.captions },
