@@ -24,7 +24,7 @@ PARTS = ("video", "talk", "folder", "combine")
 CALLERS = {"command": "Command", "curl": "curl", "client": "Client", "engine": "Engine"}
 """The heading of each one's column."""
 _WARM_UP: Fields = {"transcribe": True, "query": "a bird"}  # Loads every model.
-_BARE: Fields = {"captions": False, "reel": False}
+_BARE: Fields = {"transcribe": False, "captions": False, "reel": False}
 _RECUTS: dict[str, Fields] = {
     "Its reel": {"reel": True},
     "All its exports": {"export": "all"},
@@ -84,7 +84,10 @@ def run(videos: tuple[Path, Path], talk: Path, many: int, only: set[str], names:
 def _timed(caller: Caller, inputs: Inputs, only: set[str], scratch: Path) -> Iterator[tuple[str, float]]:
     if "video" in only:
         with measurement.uncached(inputs.video, scratch) as video:
-            yield "Clips and captions", measurement.wall_s(partial(caller.summarize, video, {"reel": False}))
+            yield (
+                "Clips and captions",
+                measurement.wall_s(partial(caller.summarize, video, {"transcribe": False, "reel": False})),
+            )
             for title, changes in _RECUTS.items():
                 yield title, measurement.wall_s(partial(caller.recut, changes))
     if "talk" in only:

@@ -25,7 +25,7 @@ _FEW_JOBS, _ROUNDS = 10, 5
 def run(video: Path, many: int, scratch: Path) -> None:
     with serving(scratch / "data") as server, Client(server.url) as client, chromium() as browser:
         records = JobStore(redis.Redis.from_url(server.redis_url))
-        job = given(records.get(client.summarize(video, Options(captions=False)).id))
+        job = given(records.get(client.summarize(video, Options(transcribe=False, captions=False)).id))
         actions: dict[str, Callable[[], object]] = {
             "50 jobs by curl": lambda: curl(f"{server.url}/v1/jobs"),
             "All by the client": lambda: list(client.jobs()),

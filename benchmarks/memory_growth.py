@@ -11,7 +11,7 @@ from keyclip.schemas.job import SERVICES
 
 _JOBS = 100
 
-_NO_REEL = Options(reel=False)
+_NO_REEL = Options(transcribe=False, reel=False)
 
 
 def run(video: Path, scratch: Path) -> None:

@@ -23,10 +23,10 @@ def run(video: Path, uploads: int, scratch: Path) -> None:
 
         def upload(_number: int) -> httpx.Response:
             with measurement.uncached(clip, scratch) as copy:
-                fields = {"captions": False, "reel": False}
+                fields = {"transcribe": False, "captions": False, "reel": False}
                 return http.post(f"{server.url}/v1/jobs", data=fields, files={"file": copy.read_bytes()})
 
-        undisturbed = client.summarize(clip, Options(captions=False, reel=False))
+        undisturbed = client.summarize(clip, Options(transcribe=False, captions=False, reel=False))
         client.delete(undisturbed.id)
         started_s = time.monotonic()
         with ThreadPoolExecutor(_USERS) as users:

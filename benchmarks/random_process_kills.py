@@ -19,6 +19,7 @@ from keyclip.client import Client
 from keyclip.engines.celery.dispatch import lease_key
 from keyclip.engines.celery.job_store import JobStore
 from keyclip.errors import KeyclipError
+from keyclip.options import Options
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.job_view import view
 from keyclip.pipeline.task import TaskId
@@ -27,6 +28,7 @@ from keyclip.schemas.job import SERVICES, Job
 _TARGETS = ["redis-server", "gateway", *(f"worker {service}" for service in SERVICES)]
 _JOB_DEADLINE_S = 240
 _JOBS_AT_ONCE = 6
+_PICTURE_ONLY = Options(transcribe=False)
 
 
 @dataclass
@@ -44,7 +46,7 @@ def run(server: Server, videos: Sequence[Path], scratch: Path, jobs: int, kills:
     store = redis.Redis.from_url(server.redis_url)
     targets = [target for _ in range(kills) for target in rng.sample(_TARGETS, len(_TARGETS))][:kills]
     with Client(server.url) as client, ThreadPoolExecutor(1) as pool:
-        expected = [_essence(client.summarize(video)) for video in videos]
+        expected = [_essence(client.summarize(video, _PICTURE_ONLY)) for video in videos]
         slowest_s = pool.submit(_slowest_restart_s, store, done)
         ids = []
         try:
@@ -80,7 +82,7 @@ def _submit(client: Client, video: Path) -> str:
     deadline_s = time.monotonic() + _JOB_DEADLINE_S
     while True:
         try:
-            return client.submit(video, idempotency_key=video.name).id
+            return client.submit(video, _PICTURE_ONLY, idempotency_key=video.name).id
         except KeyclipError as error:
             if error.code not in ("unreachable", "unavailable") or time.monotonic() > deadline_s:
                 raise

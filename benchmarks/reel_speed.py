@@ -9,6 +9,7 @@ from harness import measurement
 from harness.servers import serving
 from keyclip.client import Client
 from keyclip.errors import given
+from keyclip.options import Options
 from keyclip.schemas.job import Job
 from keyclip_renderer.reel import AAC_BITS_PER_S, X264_OPTIONS
 
@@ -16,14 +17,14 @@ from keyclip_renderer.reel import AAC_BITS_PER_S, X264_OPTIONS
 def run(video: Path, scratch: Path, rounds: int) -> None:
     times_s: dict[str, list[float]] = defaultdict(list)
     with serving(scratch / "data") as server, Client(server.url) as client:
-        job = client.summarize(video)
-        measurement.command_s("summarize", video, "-o", scratch / "out")
+        job = client.summarize(video, Options(transcribe=False))
+        measurement.command_s("summarize", video, "--no-transcribe", "-o", scratch / "out")
         for number in range(rounds):
             times_s["ffmpeg"].append(_ffmpeg_s(video, job, scratch))
             times_s["render"].append(measurement.stage_s(client.wait(client.recut(job.id).id), "render"))
             times_s["clips"].append(_recut_s(client, job, duration=f"{25 + 10 * number}%"))
             arguments = f"--max-clips={number + 2}", "--no-captions", "--no-reel", "-o", scratch / "out"
-            times_s["command"].append(measurement.command_s("summarize", video, *arguments))
+            times_s["command"].append(measurement.command_s("summarize", video, "--no-transcribe", *arguments))
     typical_s = {name: median(values) for name, values in times_s.items()}
     measurement.print_header("Measure", "Seconds", "Target")
     measurement.print_row(

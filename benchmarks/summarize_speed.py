@@ -13,7 +13,7 @@ from keyclip.client import Client
 from keyclip.options import Options
 from keyclip.schemas.job import Job
 
-_NO_REEL = Options(reel=False)
+_NO_REEL = Options(transcribe=False, reel=False)
 _SCENE_DETECTION = "import scenedetect as s, sys; s.detect(sys.argv[1], s.AdaptiveDetector())"
 
 
@@ -29,7 +29,10 @@ def run(video: Path, scratch: Path, rounds: int) -> None:
             times_s["reel"].append(measurement.timed_job(client, video, scratch)[0])
             times_s["server"].append(total_s)
             times_s["server features"].append(measurement.stage_s(job, "extract_features"))
-            for name, arguments in ("features", ["features"]), ("summarize", ["summarize", "--no-reel"]):
+            for name, arguments in (
+                ("features", ["features"]),
+                ("summarize", ["summarize", "--no-reel", "--no-transcribe"]),
+            ):
                 with measurement.uncached(video, scratch) as copy:
                     times_s[name].append(measurement.command_s(*arguments, copy, "-o", scratch / os.urandom(4).hex()))
             clip_s, clip_job = measurement.timed_job(client, clip, scratch, _NO_REEL)

@@ -46,7 +46,7 @@ def run(video: Path, scratch: Path, keep_in: Path, only: list[str]) -> None:
         )
         for name, variant in variants.items():
             decode_s = measurement.decode_s(variant)
-            total_s, job = measurement.timed_job(client, variant, scratch, Options(reel=False))
+            total_s, job = measurement.timed_job(client, variant, scratch, Options(transcribe=False, reel=False))
             features_s = measurement.stage_s(job, "extract_features")
             duration_s = job.result.videos[0].duration_s if job.result else 0
             allowed_s = max(1.5 * decode_s, 0.05 * duration_s) if duration_s > 59 else ""

@@ -24,6 +24,8 @@ def run(video: Path, scratch: Path) -> None:
             ready = f'keyclip_ready_processes{{service="features"}} {count}.0'
             wait_until(lambda: ready in httpx.get(f"{url}/metrics").text)  # noqa: B023
             with Client(url) as client:
-                _, job = measurement.timed_job(client, long, scratch, Options(captions=False, max_clips=1))
+                _, job = measurement.timed_job(
+                    client, long, scratch, Options(transcribe=False, captions=False, max_clips=1)
+                )
             times_s.append(measurement.stage_s(job, "extract_features"))
             measurement.print_row(count, times_s[-1], times_s[0] / times_s[-1])

@@ -51,10 +51,10 @@ def uncached(video: Path, scratch: Path) -> Iterator[Path]:
 
 
 def timed_job(client: Client, video: Path, scratch: Path, options: Options | None = None) -> tuple[float, Job]:
-    """Seconds from the start of the upload to the result."""
+    """Seconds from the start of the upload to the result. By default, any narration is not transcribed."""
     with uncached(video, scratch) as copy:
         started_s = time.monotonic()
-        job = client.summarize(copy, options)
+        job = client.summarize(copy, options or Options(transcribe=False))
         return time.monotonic() - started_s, job
 
 

@@ -2,20 +2,21 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import httpx
 from pydantic_core import to_jsonable_python
 
 from keyclip.errors import CANCELED, KeyclipError
-from keyclip.options import Options
+from keyclip.options import Options, parse_options
 from keyclip.schemas.job import Job, JobPage
 from keyclip.storage.file_change_guard import open_pinned
 from keyclip.text_cleaning import printable
+from keyclip.transcripts.sidecars import transcript_paths
 
 _PROGRESS_EVERY_S = 0.5
 _LONG_POLL_S = 30
@@ -30,6 +31,17 @@ class QueueFullError(KeyclipError):
     def __init__(self, code: str, detail: str, retry_after_s: float) -> None:
         super().__init__(code, detail)
         self.retry_after_s = retry_after_s
+
+
+def _form_fields(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Transcripts are sent as files instead."""
+    fields = dict(options)
+    for name in ("clips", "sentences"):
+        if isinstance(fields.get(name), list | dict):
+            fields[name] = json.dumps(fields[name], ensure_ascii=False, separators=(",", ":"))
+    if parse_options({"transcript": fields.get("transcript")}).transcript_files:
+        del fields["transcript"]
+    return fields
 
 
 class Client:
@@ -68,17 +80,21 @@ class Client:
     ) -> Job:
         """Upload a video or, with `in_place`, name a path or s3:// URL that the server reads itself.
 
-        Several videos make one reel. `names` are their paths under the media root, for editor timelines.
+        Several videos make one reel. `names` are their paths under the media root, for editor timelines. The
+        options' `transcript`, or else any sidecar, is uploaded too.
         """
         videos = [video] if isinstance(video, str | PathLike) else list(video)
-        fields = (options or Options()).model_dump(mode="json", exclude_defaults=True)
-        fields |= (
-            {"clips": json.dumps(fields["clips"], ensure_ascii=False, separators=(",", ":"))}
-            if "clips" in fields
-            else {}
-        )
+        options = options or Options()
+        fields = _form_fields(options.model_dump(mode="json", exclude_defaults=True))
         fields |= {"webhook_url": webhook_url} if webhook_url else {}
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
+        # What lies beside a `source` is the server's to find.
+        wanted = options.model_copy(update={"transcribe": False}) if in_place else options
+        transcripts = [
+            (f"{'sidecar' if is_found else 'transcript'}[{index}]", (printable(path.name), path.read_bytes()))
+            for index, own in enumerate(transcript_paths(list(map(Path, videos)), wanted))
+            for path, is_found in own
+        ]
         with ExitStack() as files:
             parts = [
                 ("source", (None, str(path)))
@@ -86,13 +102,26 @@ class Client:
                 else ("file", (printable(name), files.enter_context(open_pinned(Path(path)))))
                 for path, name in zip(videos, names or [Path(path).name for path in videos], strict=True)
             ]
-            response = self._request("POST", "/v1/jobs", data=fields, files=parts, headers=headers)
+            response = self._request("POST", "/v1/jobs", data=fields, files=[*parts, *transcripts], headers=headers)
         return Job.model_validate_json(response.content)
 
     def recut(self, job_id: str, **changes: object) -> Job:
-        """Start a new job from a finished one, with these options changed. None resets one."""
-        body = to_jsonable_python(changes)
-        return Job.model_validate_json(self._request("POST", f"/v1/jobs/{job_id}/recut", json=body).content)
+        """Start a new job from a finished one, with these options changed. None resets one.
+
+        A new `transcript` is uploaded. Corrected `sentences` are added to those of earlier cuts.
+        """
+        body, url = to_jsonable_python(changes), f"/v1/jobs/{job_id}/recut"
+        if not (paths := parse_options({"transcript": body.get("transcript")}).transcript_files):
+            return Job.model_validate_json(self._request("POST", url, json=body).content)
+        parts = [
+            (
+                "transcript" if all(paths) else f"transcript[{index}]",
+                (printable(Path(path).name), Path(path).read_bytes()),
+            )
+            for index, path in enumerate(paths)
+            if path
+        ]
+        return Job.model_validate_json(self._request("POST", url, data=_form_fields(body), files=parts).content)
 
     def jobs(self) -> Iterator[Job]:
         """All your jobs, the newest first, without their results."""

@@ -72,7 +72,8 @@ class KeyclipError(Exception):
 
 CANCELED = Failure(code="canceled", detail="The job was canceled.")
 SOUND_ONLY = Failure(
-    code="sound_only", detail="The file has sound only. Use the `transcribe` option to summarise what is said in it."
+    code="sound_only",
+    detail="The file has sound only. Turn the `transcribe` option on to summarise what is said in it.",
 )
 DISK_FULL = Failure(code="disk_full", detail="The disk is full. Free some space, then try again.")
 

@@ -1,21 +1,33 @@
 """What a user may ask of one job. The command line, the API and the client share these."""
 
 import json
+import os
 import re
 from collections.abc import Collection, Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from keyclip.errors import KeyclipError, describe_invalid
 from keyclip.export_registry import EXPORTS
 from keyclip.language_codes import language_code
 from keyclip.text_cleaning import one_line, printable
+from keyclip.transcripts.sentence_edits import MOST_SENTENCE_EDITS, SentenceEdit, edits_after, from_json
 
 DEFAULT_SHARE = 0.15
 DEFAULT_LENGTH_RANGE_S = (5.0, 300.0)
 DEFAULT_CLIP_RANGE_S = (5, 10)
 MOST_CLIPS = 5000
+NO_TRANSCRIPT = ("none",)
 
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*(%|s)?")
 _LENGTHS = ("duration", "max_clips", "min_clip", "max_clip")
@@ -62,7 +74,19 @@ class Options(BaseModel):
     captions: bool = True
     beam_width: Annotated[int, Field(ge=1, le=10, description="1 is greedy decoding.")] = 1
     compare_greedy: Annotated[bool, Field(description="Also give each clip a `greedy_caption`.")] = False
-    transcribe: Annotated[bool, Field(description="Write down the speech, and choose clips by it.")] = False
+    transcribe: Annotated[
+        bool | None, Field(description="Whether clips follow the speech. By default they do if it is mostly speech.")
+    ] = None
+    transcript: Annotated[
+        tuple[Annotated[str, Field(max_length=4096)], ...],
+        Field(max_length=1000, description="Each video's .vtt or .srt, or `none` to pass over those that are found."),
+    ] = ()
+    vocabulary: Annotated[Line, Field(description="Names and rare words that are said, with commas between.")] = None
+    sentences: Annotated[
+        tuple[SentenceEdit, ...],
+        Field(max_length=MOST_SENTENCE_EDITS, fail_fast=True, description="Your corrections. In a form, as JSON."),
+        BeforeValidator(from_json),
+    ] = ()
     language: Annotated[
         str | None,
         Field(max_length=35, description="Of the speech, as in `en`. By default it is detected."),
@@ -95,6 +119,14 @@ class Options(BaseModel):
         except (ValueError, RecursionError):
             raise ValueError('give JSON, as in [{"start_s": 1.5, "end_s": 7}]') from None
 
+    @field_validator("transcript", mode="before")
+    @classmethod
+    def _read_paths(cls, given: object) -> object:
+        """In a list, None keeps the place of a video that has none."""
+        listed = given if isinstance(given, list | tuple) else [given]
+        paths = [os.fsdecode(path) if isinstance(path, os.PathLike) else path or "" for path in listed]
+        return paths if any(paths) else ()
+
     @field_validator("export", mode="before", json_schema_input_type=tuple[ExportName, ...] | Literal["all"])
     @classmethod
     def _read_exports(cls, given: object) -> object:
@@ -126,6 +158,25 @@ class Options(BaseModel):
         if self.clips and self.model_dump(exclude_defaults=True).keys() & _WAYS_TO_CHOOSE:
             raise ValueError("your own clips are kept as they are: leave out the length, preset and query")
         return self
+
+    @property
+    def transcript_files(self) -> tuple[str, ...]:
+        return () if self.transcript == NO_TRANSCRIPT else self.transcript
+
+    @property
+    def looks_for_transcripts(self) -> bool:
+        """Beside a video, and in its subtitle tracks."""
+        return self.transcribe is not False and self.transcript != NO_TRANSCRIPT
+
+    @property
+    def insists_on_speech(self) -> bool:
+        """Whoever names a language or a vocabulary wants the words, however few there are."""
+        return bool(self.language or self.vocabulary) if self.transcribe is None else self.transcribe
+
+    @property
+    def may_follow_speech(self) -> bool:
+        is_left_to_detector = self.transcribe is None and self.preset != "events"
+        return is_left_to_detector or self.insists_on_speech or bool(self.transcript_files)
 
     @property
     def needs_media_root(self) -> bool:
@@ -174,4 +225,7 @@ def revise_options(options: Options, changes: Mapping[str, object]) -> Options:
         *(("preset",) if given.intersection(_LENGTHS) else ()),
         *(_LENGTHS if changes.get("preset") == "events" else ()),
     }
+    if "sentences" in given:  # They add up.
+        new = parse_options({"sentences": changes["sentences"]}).sentences
+        changes = {**changes, "sentences": edits_after(options.sentences, new)}
     return parse_options({**options.model_dump(exclude=outdated), **changes})

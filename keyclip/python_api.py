@@ -13,6 +13,8 @@ from keyclip.local_video_paths import absolute, with_media_root
 from keyclip.python_arguments import read_options, read_path, read_settings, read_videos, split_settings
 from keyclip.schemas.job import Progress
 from keyclip.schemas.summary import Summary
+from keyclip.storage.blobs import file_sha256
+from keyclip.storage.kept_sentences import with_kept_sentences
 from keyclip.storage.output_folder import OutputFolder
 from keyclip.storage.result_replacement import check_room_for_result, store_result
 
@@ -43,7 +45,7 @@ def summarize(
         on_progress: Called in your thread with a `Progress`, whenever its `stage` or `fraction` changes.
             What it raises stops the job, and reaches you unchanged.
         **options: Any field of `keyclip.Options`, as in `duration=60` or `query="a red car"`, and any setting
-            that `Engine` takes, as in `model="label-free"`. `clips` can also be the path of a CSV file.
+            that `Engine` takes, as in `model="label-free"`. `clips` and `sentences` can also be the path of a CSV file.
 
     Returns:
         The content of summary.json, with `schema` as `version`. Its `clips` have `start_s`, `end_s`, `score` and
@@ -127,6 +129,7 @@ class Engine:
         folder, chosen = OutputFolder(absolute(read_path("output", output))), with_media_root(chosen, videos[0].root)
         with file_errors_translated():
             check_room_for_result(folder, chosen)
+            chosen = with_kept_sentences(chosen, folder, lambda: [file_sha256(video.path) for video in videos])
         with self._shared.finished_job(videos, chosen, on_progress) as job, file_errors_translated():
             summary, hashes = given(job.summary), [source.fingerprint for source in job.inputs.sources]
             if kept_in := store_result(folder, summary, chosen, partial(self._shared.engine.stream, job), "", hashes):

@@ -1,23 +1,34 @@
-"""Reads the CSV of a user's own clips."""
+"""Reads the CSV of a user's own clips, or of their corrected sentences."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from keyclip.errors import describe_invalid
 from keyclip.local_video_paths import LocalVideo, absolute
 from keyclip.options import MOST_CLIPS, ClipEdit
 from keyclip.schemas.label_file_reader import Label, label_error, read_labels
 from keyclip.text_cleaning import excerpt, one_line
+from keyclip.transcripts.sentence_edits import MOST_SENTENCE_EDITS, SentenceEdit
 
 
 def read_clips(path: Path, videos: Sequence[LocalVideo]) -> list[dict[str, object]]:
-    if not (labels := read_labels(path)):
-        raise label_error(path, None, "it lists no clip.")
-    if len(labels) > MOST_CLIPS:
-        raise label_error(path, None, f"it lists {len(labels):,} clips, and the limit is {MOST_CLIPS:,}.")
+    return _read_rows(path, videos, ClipEdit, "clip", "caption", MOST_CLIPS)
+
+
+def read_sentences(path: Path, videos: Sequence[LocalVideo]) -> list[dict[str, object]]:
+    return _read_rows(path, videos, SentenceEdit, "sentence", "text", MOST_SENTENCE_EDITS)
+
+
+def _read_rows(
+    path: Path, videos: Sequence[LocalVideo], schema: type[BaseModel], noun: str, words_column: str, most: int
+) -> list[dict[str, object]]:
+    if not (labels := read_labels(path, words_column)):
+        raise label_error(path, None, f"it lists no {noun}.")
+    if len(labels) > most:
+        raise label_error(path, None, f"it lists {len(labels):,} {noun}s, and the limit is {most:,}.")
     clips: list[dict[str, object]] = []
     # Thousands of rows can name the same few of a thousand videos.
     indexes: dict[str, int] = {}
@@ -29,9 +40,9 @@ def read_clips(path: Path, videos: Sequence[LocalVideo]) -> list[dict[str, objec
         if label.video not in indexes:
             indexes[label.video] = _video_index(path, label, videos)
         video = indexes[label.video]
-        clips.append({"video": video, "start_s": label.start_s, "end_s": label.end_s, "caption": caption})
+        clips.append({"video": video, "start_s": label.start_s, "end_s": label.end_s, words_column: caption})
         try:
-            ClipEdit.model_validate(clips[-1])
+            schema.model_validate(clips[-1])
         except ValidationError as error:
             raise label_error(path, label.row, describe_invalid(error)) from None
     return clips

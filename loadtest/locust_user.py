@@ -75,7 +75,7 @@ class Uploader(User):
                 self._call("DELETE", "/v1/jobs/{id}", lambda: self._client.delete(job.id))
 
     def _request(self, draw: Draw, video: Path, deadline_s: float) -> str:
-        options = Options(beam_width=draw.beam_width)
+        options = Options(beam_width=draw.beam_width, transcribe=False)  # The study is of the paper's path.
         while (left_s := deadline_s - time.monotonic()) > 0:
             if (job := self._job) is None:
                 self._submit(video, options)

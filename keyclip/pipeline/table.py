@@ -25,6 +25,19 @@ STEPS = (
         priority="new",
     ),
     Step(
+        name="find_speech",
+        service="speech",
+        function="keyclip_speech.speech_source_step:find_speech",
+        scope="video",
+        fan_out=fan_outs.VIDEOS_WITH_SOUND_OR_WORDS,
+        when=lambda options: options.may_follow_speech,
+        prepares="split_sentences",
+        reads=("video_file", "video", "transcript_files"),
+        options=("transcribe", "transcript", "language", "vocabulary"),
+        writes=("speech_source", "given_words"),
+        stage="extract_features",
+    ),
+    Step(
         name="measure",
         service="features",
         function="keyclip_features.steps:measure",
@@ -77,9 +90,9 @@ STEPS = (
         function="keyclip_speech.transcribe_step:transcribe",
         scope="item",
         fan_out=fan_outs.SPEECH_SEGMENTS,
-        when=lambda options: options.transcribe,
-        reads=("video_file", "video", "speech_starts"),
-        options=("language",),
+        when=lambda options: options.may_follow_speech,
+        reads=("video_file", "video", "speech_starts", "text_frames"),
+        options=("language", "vocabulary"),
         models=("transcriber",),
         writes=("words",),
         stage="transcribe",
@@ -92,9 +105,9 @@ STEPS = (
         service="speech",
         function="keyclip_speech.steps:split_sentences",
         scope="video",
-        fan_out=fan_outs.VIDEOS_WITH_SOUND,
-        when=lambda options: options.transcribe,
-        reads=("video", "words"),
+        fan_out=fan_outs.VIDEOS_WITH_SPEECH,
+        when=lambda options: options.may_follow_speech,
+        reads=("video", "given_words", "words", "sentence_edits"),
         models=("text_embedder",),
         writes=("speech",),
         stage="transcribe",
@@ -114,7 +127,7 @@ STEPS = (
         name="select",
         service="classifier",
         function="keyclip_classifier.steps:select",
-        reads=("source", "features", "speech", "text_frames", "matches", "corrections"),
+        reads=("source", "features", "speech_source", "speech", "text_frames", "matches", "corrections"),
         options=(
             "preset",
             "duration",
@@ -220,7 +233,8 @@ STEPS_BY_NAME = {step.name: step for step in STEPS}
 
 def steps_of(options: Options, last_step: str = "publish") -> list[Step]:
     """Those that a job with these options runs."""
-    return [step for step in STEPS[: position(last_step) + 1] if step.when(options)]
+    last = position(last_step)
+    return [step for step in STEPS[: last + 1] if step.when(options) and position(step.prepares) <= last]
 
 
 def position(step_name: str | None) -> int:

@@ -39,11 +39,14 @@ def label_error(path: Path, row: int | None, cause: str) -> KeyclipError:
     return KeyclipError("invalid_labels", f"{path}{f', row {row}' if row else ''}: {cause}")
 
 
-def read_labels(path: Path) -> list[Label]:
+def read_labels(path: Path, words_column: str = "caption") -> list[Label]:
+    """A `words_column` other than `caption` is required, and takes its place."""
     # Raters' names in another encoding need only stay distinct.
     with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
         lines = file.readlines()
     header_row, delimiter, names = _header(path, lines)
+    if words_column not in (*names, "caption"):
+        raise label_error(path, header_row, f"the header has no `{words_column}` column.")
     rows = list(_rows(path, lines, header_row, delimiter, names))
     for _, cells in rows:
         cells |= {name: _ungrouped(cells.get(name, "")) for name in _NUMBER_COLUMNS}
@@ -73,7 +76,7 @@ def read_labels(path: Path) -> list[Label]:
                 score,
                 _rater(cells.get("rater", "")),
                 row,
-                cells.get("caption", ""),
+                cells.get(words_column, ""),
                 cells.get("video", ""),
             )
         )

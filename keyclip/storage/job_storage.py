@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from keyclip.errors import KeyclipError
 from keyclip.schemas.job import scratch_prefix
-from keyclip.schemas.source import Source
+from keyclip.schemas.source import StoredFile
 from keyclip.settings import Settings
 from keyclip.storage.blobs import BlobStore
 from keyclip.storage.in_place_sources import open_source
@@ -19,7 +19,7 @@ class JobStorage:
     cache: BlobStore
     """The artifacts that later jobs on the same video use too."""
 
-    def open_video(self, source: Source) -> BinaryIO:
+    def open_video(self, source: StoredFile) -> BinaryIO:
         if source.location:
             return open_source(source.location, source.fingerprint, self.settings)
         try:

@@ -6,6 +6,7 @@ from pathlib import Path
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
 from keyclip.schemas.summary import REEL_FILE, SUMMARY_FILE, Summary, keyframe_path
+from keyclip.storage.kept_sentences import keep_sentences
 from keyclip.storage.output_folder import OutputFolder, Read
 
 
@@ -57,6 +58,7 @@ def store_result(
             is_query_over_plain = options.query and _holds_plain_result(folder)
             kept_in = None if is_new_cut and not is_query_over_plain else folder.unused_place()
         folder.write(summary.files, read, made_from, video_hashes, kept_in, is_by_query=bool(options.query))
+        keep_sentences(folder, options, video_hashes)
     return kept_in
 
 

@@ -20,7 +20,7 @@ from keyclip.settings import Settings
 from tests.support.synthetic_talks import needs_espeak, spoken
 from tests.support.synthetic_videos import drifting, stamped, write_video
 
-BARE = Options(captions=False, reel=False)
+BARE = Options(captions=False, reel=False, transcribe=False)
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +89,7 @@ def test_two_recuts_of_one_parent_transcribe_it_once(client, start_worker, tmp_p
     video = write_video(tmp_path / "talk.mp4", stamped, 4, sound=spoken("The bread is in the oven."))
     parent = client.summarize(video, BARE)
     results = [client.wait(client.recut(parent.id, transcribe=True).id).result for _ in range(2)]
-    assert heard() == ["transcribe", "split_sentences"]
+    assert heard() == ["find_speech", "transcribe", "split_sentences"]
     assert results[0].clips == results[1].clips
     assert results[0].clips[0].speech
 

@@ -55,9 +55,9 @@ def make_bad(kind, path):
 def test_the_command_and_the_api_refuse_in_the_same_words(tmp_path, keyclip, server, kind):
     path = make_bad(kind, tmp_path / "holiday.mp4")
     with Client(server.url) as client, pytest.raises(KeyclipError) as refusal:
-        client.summarize(path)
+        client.summarize(path, Options(transcribe=False))
     assert refusal.value.code == REFUSED[kind]
-    result = keyclip("summarize", path.name, "--no-captions", cwd=tmp_path)
+    result = keyclip("summarize", path.name, "--no-captions", "--no-transcribe", cwd=tmp_path)
     assert (result.returncode, result.stderr) == (1, f"Error: holiday.mp4: {refusal.value.detail}\n")
     assert not (tmp_path / "holiday.keyclip").exists()
 

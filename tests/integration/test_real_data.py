@@ -23,7 +23,7 @@ def table(path):
 def test_every_file_has_its_duration_and_aspect(real_data, summarize):
     for row in table(real_data / "expected.tsv"):
         if row["display_aspect"]:
-            summary = summarize(real_data / row["file"])
+            summary = summarize(real_data / row["file"], transcribe=False)
             (video,) = summary.videos
             assert video.duration_s == pytest.approx(float(row["duration_s"]), abs=0.6), row["file"]
             assert video.width / video.height == pytest.approx(float(row["display_aspect"]), abs=0.005), row["file"]
@@ -33,7 +33,7 @@ def test_every_file_has_its_duration_and_aspect(real_data, summarize):
 
 def test_captions_name_the_subject(real_data, summarize):
     rows = [row for row in table(real_data / "expected.tsv") if row["subject"]]
-    texts = {row["subject"]: summarize(real_data / row["file"], captions=True).text for row in rows}
+    texts = {row["subject"]: summarize(real_data / row["file"], captions=True, transcribe=False).text for row in rows}
     missed = {subject: text for subject, text in texts.items() if not re.search(rf"\b({subject})", text.lower())}
     assert len(missed) <= 2, missed
 

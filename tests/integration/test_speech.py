@@ -72,18 +72,11 @@ def test_a_query_returns_its_topics_sentence_first_or_nothing(talk, summarize):
 
 
 @needs_espeak
-def test_speech_gets_a_hint_and_other_sound_does_not(tmp_path, tour, summarize):
-    samples, _ = synthetic_talks.talk(fillers_each=0)
-    lecture = write_video(tmp_path / "lecture.mp4", lambda t: texture(1), 25, fps=1, sound=samples[: 25 * RATE_HZ])
-    assert ["`transcribe`" in "".join(summarize(video).warnings) for video in (lecture, tour)] == [True, False]
-
-
-@needs_espeak
-def test_sound_alone_is_summarised_on_a_server_only_when_transcribed(tmp_path, server):
+def test_sound_alone_is_summarised_on_a_server_unless_speech_is_turned_off(tmp_path, server):
     samples, _ = synthetic_talks.talk({"bread": synthetic_talks.TOPICS["baking bread"]}, fillers_each=0)
     path = write_sound(tmp_path / "memo.mp3", samples, "mp3")
     with Client(server.url) as client:
-        job = client.summarize(path, Options(transcribe=True, export="all"))
+        job = client.summarize(path, Options(export="all"))
         assert (job.result.clips[0].keyframe, job.result.videos[0].width) == (None, 0)
         (tmp_path / "reel.mp4").write_bytes(client.file(job.id, "reel.mp4"))
         with av.open(tmp_path / "reel.mp4") as reel:
@@ -91,7 +84,7 @@ def test_sound_alone_is_summarised_on_a_server_only_when_transcribed(tmp_path, s
         found = client.wait(client.recut(job.id, query="oven").id).result
         assert ("oven" in found.clips[0].speech, "transcribe" in found.timings_s) == (True, False)
         with pytest.raises(KeyclipError, match="`transcribe` option"):
-            client.summarize(path)
+            client.summarize(path, Options(transcribe=False))
 
 
 @needs_espeak

@@ -289,10 +289,9 @@ def test_a_sound_only_talk_is_transcribed_and_searched(browser, server, tmp_path
         container.mux(synthetic_videos.encode_sound(container, samples))
     with visit(browser, server.url) as page:
         page.goto("/")
-        choose(page, {"name": "talk.m4a", "mimeType": "audio/mp4", "buffer": talk.read_bytes()})
-        expect(page.get_by_role("switch", name="Transcribe speech")).to_be_checked()
-        button(page, "Remove talk.m4a").click()
         choose(page, talk)
+        expect(page.get_by_role("radio", name="If it is mostly speech")).to_be_checked()
+        page.get_by_role("radio", name="Never").check()
         button(page, "Summarise").click()
         button(page, "Transcribe it").click()
         clips = open_job(page)["result"]["clips"]

@@ -275,7 +275,7 @@ def test_the_listed_order_the_language_and_the_track_reach_the_job(browser, idle
         sign_in(page, "key-of-g")
         choose(page, upload("morning.mp4"), upload("evening.mp4", 6))
         button(page, "Move evening.mp4 earlier").click()
-        page.get_by_role("switch", name="Transcribe speech").check()
+        page.get_by_role("radio", name="Always").check()
         expect(page.get_by_label("Sound track")).to_be_hidden()
         page.get_by_text("More choices").click()
         page.get_by_label("Spoken language").select_option(label="Dutch")
@@ -286,6 +286,22 @@ def test_the_listed_order_the_language_and_the_track_reach_the_job(browser, idle
     [made] = client.jobs()
     assert made.name == "evening.mp4 and 1 more"
     assert (made.options.order, made.options.language, made.options.audio_track) == ("given", "nl", 2)
+
+
+def test_a_transcript_goes_with_the_video_that_it_is_named_after(browser, idle_url, client_of):
+    words = {"name": "evening.en.vtt", "mimeType": "text/vtt", "buffer": b"WEBVTT\n\n00:01.000 --> 00:02.000\nHello.\n"}
+    with visit(browser, idle_url) as page:
+        page.goto("/")
+        sign_in(page, "key-of-g")
+        choose(page, words, upload("morning.mp4"), upload("evening.mp4", 6))
+        expect(page.get_by_text("The transcript of evening.mp4")).to_be_visible()
+        page.get_by_text("More choices").click()
+        page.get_by_label("Names and rare words").fill("Verilog")
+        button(page, "Summarise").click()
+        expect(page.get_by_text("With your transcript")).to_be_visible()
+    client = client_of("key-of-g")
+    made = next(client.jobs()).options
+    assert (made.transcript, made.transcribe, made.vocabulary) == (("", "evening.en.vtt"), None, "Verilog")
 
 
 def test_a_job_that_waits_says_why(browser, cluster, idle_url, client_of):

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from keyclip.media.video_info import VideoInfo
+from keyclip.media.video_info import AudioStats, VideoInfo
 from keyclip.options import Options
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.artifact_serialization import to_bytes
@@ -12,6 +12,7 @@ from keyclip.pipeline.recipe import recipe_of
 from keyclip.pipeline.task import Outcome
 from keyclip.schemas.job import JobInputs, JobRecord, JobState, now
 from keyclip.schemas.source import Source
+from keyclip.schemas.speech_source import SpeechSource
 from keyclip.schemas.summary import Clip, Keyframe, Summary
 from keyclip.settings import Settings
 from keyclip.storage.job_storage import JobStorage
@@ -31,9 +32,16 @@ class World:
         chosen = [Clip(start_s=0, end_s=99, score=1, reason="", keyframe=keyframe) for keyframe in keyframes]
         self.artifacts = {
             "video": VideoInfo(
-                duration_s=99, width=1, height=1, stream_index=0, origin_s=0, chunk_starts_s=range(chunks)
+                duration_s=99,
+                width=1,
+                height=1,
+                stream_index=0,
+                origin_s=0,
+                chunk_starts_s=range(chunks),
+                audio=AudioStats(stream_index=1, samples=1, mean=0, peak=1) if segments else None,
             ),
             "still_times": [],
+            "speech_source": SpeechSource(kind="whisper"),
             "speech_starts": list(range(segments)),
             "summary": Summary(videos=[], clips=chosen),
         }

@@ -48,6 +48,7 @@ def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, opt
     ran = world.run(job := world.job(**options), in_flight=in_flight, random=random)
     expected = {
         "probe": videos,
+        "find_speech": videos * bool(segments) * options["transcribe"],
         "measure": videos * chunks,
         "join": videos,
         "list_text_frames": videos,
@@ -74,11 +75,21 @@ def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, opt
     [
         ({"duration": "9", "export": "all"}, [], set()),
         ({"beam_width": 3}, [], {"caption"}),
-        ({"language": "de"}, [], {"transcribe", "split_sentences"}),
+        ({"sentences": [{"start_s": 1, "end_s": 2, "text": "Verilog"}]}, [], {"split_sentences"}),
+        ({"transcribe": None}, [], {"find_speech", "split_sentences"}),
+        ({"language": "de"}, [], {"find_speech", "transcribe", "split_sentences"}),
         (
             {"audio_track": 2},
             [],
-            {*FEATURE_STEPS, "list_text_frames", "transcribe", "split_sentences", "decode_keyframes", "caption"},
+            {
+                *FEATURE_STEPS,
+                "list_text_frames",
+                "find_speech",
+                "transcribe",
+                "split_sentences",
+                "decode_keyframes",
+                "caption",
+            },
         ),
         ({}, ["captioner"], {"caption"}),
         ({}, ["scorer"], set()),
@@ -90,7 +101,7 @@ def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, opt
 def test_a_later_job_makes_again_just_what_its_change_reaches(changes, models, again):
     world = World()
     world.run(world.job(transcribe=True))
-    ran = world.run(world.job(transcribe=True, **changes), RECIPE | dict.fromkeys(models, "another"))
+    ran = world.run(world.job(**{"transcribe": True} | changes), RECIPE | dict.fromkeys(models, "another"))
     assert set(ran) == JOB_STEPS | again
 
 

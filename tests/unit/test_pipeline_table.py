@@ -16,14 +16,17 @@ from keyclip.pipeline.artifact_serialization import artifact_type
 from keyclip.pipeline.step import Part
 from keyclip.pipeline.table import STEPS
 from keyclip.schemas.source import Source
+from keyclip.schemas.speech_source import TranscriptContent
 from keyclip.settings import Settings
 from keyclip.storage.blobs import Writable
 from keyclip.storage.result_file_store import ResultFiles
+from keyclip.transcripts.sentence_edits import SentenceEdit
 
 each_step = pytest.mark.parametrize("step", STEPS, ids=lambda step: step.name)
 
 VIDEO_VALUES = {"video_file": OpenVideo, "source": Source}
-JOB_VALUES = {"job_name": str, "corrections": list[Correction], "timings": dict[str, float]}
+OWN_LISTS = {"transcript_files": list[TranscriptContent], "sentence_edits": list[SentenceEdit]}
+JOB_VALUES = {"job_name": str, "corrections": list[Correction], "timings": dict[str, float]} | OWN_LISTS
 
 
 def written_types(step):
@@ -107,8 +110,8 @@ def test_names_are_distinct_and_every_option_and_model_has_a_use():
     assert len({step.name for step in STEPS}) == len(STEPS)
     assert {name for step in STEPS for name in step.models} == set(MODELS)
     assert {entry.setting for entry in MODELS.values()} <= set(Settings.model_fields)
-    # `captions` only says which steps run.
-    assert {name for step in STEPS for name in step.options} == set(Options.model_fields) - {"captions"}
+    # `captions` only says which steps run, and `sentences` is read by video.
+    assert {name for step in STEPS for name in step.options} == set(Options.model_fields) - {"captions", "sentences"}
 
 
 def test_a_step_cannot_read_an_option_that_it_does_not_declare():

@@ -16,7 +16,7 @@ from keyclip.errors import Failure
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.task import Outcome, Task, TaskId
 from keyclip.schemas.job import JobInputs, JobRecord, JobState, now, results_prefix, scratch_prefix
-from keyclip.schemas.source import Source
+from keyclip.schemas.source import StoredFile
 from keyclip.schemas.summary import Summary
 
 log = logging.getLogger(__name__)
@@ -100,15 +100,15 @@ class JobStore:
         if self.unfinished_count() >= most_unfinished and not repeated:
             raise QUEUE_FULL.error()
 
-    def stored_copy(self, owner: str, source: Source) -> Source | None:
+    def stored_copy(self, owner: str, source: StoredFile) -> StoredFile | None:
         """The copy of this video that `add` would have a job share."""
         content = self._redis.get(_content_key(owner, source))
         return source.model_copy(update={"content": content.decode()}) if content else None
 
-    def stop_sharing(self, owner: str, source: Source) -> None:
+    def stop_sharing(self, owner: str, source: StoredFile) -> None:
         self._redis.delete(_content_key(owner, source))
 
-    def is_in_use(self, source: Source) -> bool:
+    def is_in_use(self, source: StoredFile) -> bool:
         return bool(self._redis.exists(_users_key(source)))
 
     def add(self, record: JobRecord, most_unfinished: int) -> JobRecord:
@@ -118,7 +118,7 @@ class JobStore:
         """
         job = record.state
         request_key = _request_key(job.owner, job.idempotency_key or job.id)
-        content_keys = [_content_key(job.owner, source) for source in record.inputs.sources]
+        content_keys = [_content_key(job.owner, source) for source in record.inputs.files]
         parent_key = _state_key(job.parent_id or job.id)
 
         def attempt(transaction: Any) -> JobRecord:
@@ -132,7 +132,7 @@ class JobStore:
             added = JobRecord(job, record.inputs.model_copy(deep=True), record.summary)
             shared = {key: found.decode() for key in content_keys if (found := transaction.get(key))}
             transaction.multi()
-            for key, source in zip(content_keys, added.inputs.sources, strict=True):
+            for key, source in zip(content_keys, added.inputs.files, strict=True):
                 if not job.parent_id:
                     source.content = shared.setdefault(key, source.content)
                     transaction.set(key, source.content)
@@ -174,7 +174,7 @@ class JobStore:
 
     def delete(self, record: JobRecord) -> list[str]:
         """Remove a job. Returns the prefixes that only it referred to, which are in the trash too."""
-        job, sources = record.state, record.inputs.sources
+        job, sources = record.state, record.inputs.files
 
         def attempt(transaction: Any) -> list[str]:
             unshared = [source for source in sources if transaction.smembers(_users_key(source)) == {job.id.encode()}]
@@ -293,10 +293,10 @@ def _request_key(owner: str, idempotency_key: str) -> str:
     return f"keyclip:request:{owner}:{idempotency_key}"
 
 
-def _content_key(owner: str, source: Source) -> str:
+def _content_key(owner: str, source: StoredFile) -> str:
     """By owner, so that a quick answer tells no one what another has uploaded."""
     return f"keyclip:content:{owner}:{source.fingerprint}"
 
 
-def _users_key(source: Source) -> str:
+def _users_key(source: StoredFile) -> str:
     return f"keyclip:users-of:{source.content}"

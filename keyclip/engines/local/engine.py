@@ -25,11 +25,12 @@ from keyclip.pipeline.step import Part
 from keyclip.pipeline.table import STEPS_BY_NAME, position, steps_of
 from keyclip.pipeline.task import Outcome, Task, TaskId
 from keyclip.schemas.job import MOST_VIDEOS, Job, JobInputs, JobRecord, JobState, now, results_prefix, scratch_prefix
-from keyclip.schemas.source import Source, display_name, relative_folder
+from keyclip.schemas.source import Source, TranscriptFile, display_name, relative_folder
 from keyclip.settings import Settings
 from keyclip.storage.checksums import remembered_sha256
 from keyclip.storage.file_change_guard import open_pinned
 from keyclip.storage.result_file_store import ResultFiles
+from keyclip.transcripts.sidecars import TranscriptPath, transcript_paths
 
 if TYPE_CHECKING:
     from keyclip.schemas.features import Features
@@ -48,7 +49,7 @@ class LocalJob(JobRecord):
     tasks: list[Task] = field(default_factory=list)
     """Those of its present step."""
     paths: list[Path] = field(default_factory=list)
-    """Of its videos, with links followed."""
+    """Of its inputs' `files`, with links followed."""
     restarts: int = 0
 
 
@@ -72,16 +73,18 @@ class LocalEngine:
         """A job that starts from whatever is cached. `names` are the videos' paths under the media root."""
         started_s, paths = time.monotonic(), [video] if isinstance(video, Path) else list(video)
         sources = []
+        transcripts = transcript_paths(paths, options)
         for index, path in enumerate(paths):
             with _blaming(index):
-                sources.append(self._source(path, names[index] if names else path.name))
+                sources.append(self._source(path, names[index] if names else path.name, transcripts[index]))
         inputs = JobInputs(sources=sources, options=options)
         state = JobState(name=inputs.name, last_step=last_step, timings_s={"save": time.monotonic() - started_s})
-        self._begin(job := LocalJob(state, inputs, paths=[path.resolve() for path in paths]))
+        files = [*paths, *(transcript.path for own in transcripts for transcript in own)]
+        self._begin(job := LocalJob(state, inputs, paths=[path.resolve() for path in files]))
         if position(state.step.name) == 0:
             for index in (index for task in job.tasks for index in task.sources):
                 with _blaming(index):
-                    self._check_header(paths[index], sources[index].content, allow_audio_only=options.transcribe)
+                    self._check_header(paths[index], sources[index].content, allow_audio_only=options.may_follow_speech)
         self._start_services(job)
         return job
 
@@ -134,15 +137,21 @@ class LocalEngine:
             # The key has the embedder's content, so the stored name may be that of a copy elsewhere.
             return replace(Features.from_file(file), embedder=model_name("embedder", self._settings))
 
-    def _source(self, video: Path, name: str) -> Source:
-        sha256 = remembered_sha256(video, self._settings)
-        return Source(name=display_name(name), folder=relative_folder(name), fingerprint=sha256, content=sha256)
+    def _source(self, video: Path, name: str, transcripts: Sequence[TranscriptPath]) -> Source:
+        files = []
+        for path, is_found in transcripts:
+            digest = remembered_sha256(path, self._settings)
+            files.append(
+                TranscriptFile(name=display_name(path.name), fingerprint=digest, content=digest, is_found=is_found)
+            )
+        sha256, folder = remembered_sha256(video, self._settings), relative_folder(name)
+        return Source(name=display_name(name), folder=folder, fingerprint=sha256, content=sha256, transcripts=files)
 
     def _begin(self, job: LocalJob) -> None:
         """The cache folder may have been deleted since the last job."""
         self._scratch.claim()
         self.storage = LocalStorage.at(self._scratch.path, self._settings)
-        for source, path in zip(job.inputs.sources, job.paths, strict=True):
+        for source, path in zip(job.inputs.files, job.paths, strict=True):
             self.storage.link_video(source, path)
         self._plan(job)
 
@@ -151,7 +160,7 @@ class LocalEngine:
         if not job.state.finished or job.restarts == _MOST_RESTARTS:
             return False
         is_artifact_gone = job.state.error is not None and job.state.error.code == "features_missing"
-        return is_artifact_gone or not all(map(self.storage.is_linked, job.inputs.sources))
+        return is_artifact_gone or not all(map(self.storage.is_linked, job.inputs.files))
 
     def _restart(self, job: LocalJob) -> None:
         self.pool.abandon_tasks(job.state.id)

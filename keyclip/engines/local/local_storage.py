@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from keyclip.engines.local.artifact_cache import ArtifactCache
-from keyclip.schemas.source import Source
+from keyclip.schemas.source import StoredFile
 from keyclip.settings import Settings
 from keyclip.storage.blobs import FolderStore
 from keyclip.storage.checksums import remembered_sha256
@@ -23,14 +23,14 @@ class LocalStorage(JobStorage):
     def at(cls, scratch: Path, settings: Settings) -> Self:
         return cls(settings, FolderStore(scratch), ArtifactCache(settings))
 
-    def link_video(self, source: Source, video: Path) -> None:
+    def link_video(self, source: StoredFile, video: Path) -> None:
         """Anew for each job, as an earlier file with this content may have changed since."""
         link = self.blobs.root / source.key
         link.parent.mkdir(parents=True, exist_ok=True)
         (new_link := link.with_suffix(".new")).symlink_to(video)
         new_link.replace(link)
 
-    def is_linked(self, source: Source) -> bool:
+    def is_linked(self, source: StoredFile) -> bool:
         return (self.blobs.root / source.key).is_symlink()
 
     def clear_scratch(self) -> None:
@@ -38,7 +38,7 @@ class LocalStorage(JobStorage):
         for folder in self.blobs.root.glob("*/"):
             shutil.rmtree(folder, ignore_errors=True)
 
-    def open_video(self, source: Source) -> BinaryIO:
+    def open_video(self, source: StoredFile) -> BinaryIO:
         """Gives only bytes of the hash under which a step caches what it makes of them."""
         video = (self.blobs.root / source.key).resolve()
         try:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from keyclip.schemas.on_screen_text import TextFrame
+from keyclip.schemas.speech_source import SpeechSource
 from keyclip.schemas.transcript import Speech
 from keyclip_classifier.scoring.scorer import ScoredVideo
 
@@ -15,8 +16,9 @@ class InputVideo:
     """The same for two copies of a file."""
     scored: ScoredVideo
     speech: Speech | None = None
-    """None unless it was transcribed."""
+    """None unless its speech is followed."""
     text_frames: Sequence[TextFrame] = ()
+    speech_source: SpeechSource | None = None
 
 
 def first_copies(videos: Sequence[InputVideo]) -> list[int]:

@@ -14,6 +14,7 @@ from keyclip.schemas.match import Match
 from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.schemas.picture import Caption, Picture
 from keyclip.schemas.source import Source
+from keyclip.schemas.speech_source import SpeechSource
 from keyclip.schemas.summary import Summary
 from keyclip.schemas.transcript import Speech
 from keyclip.settings import usable_cores
@@ -29,6 +30,7 @@ BLANK_CAPTION = "The picture is blank."
 def select(
     sources: Mapping[int, Source],
     features: Mapping[int, Features],
+    speech_sources: Mapping[int, SpeechSource],
     speeches: Mapping[int, Speech],
     text_frames: Mapping[int, list[TextFrame]],
     matches: list[Match] | None,
@@ -40,7 +42,14 @@ def select(
     started_s = time.monotonic()
     scored = score_videos(list(features.values()), scorer)
     videos = [
-        InputVideo(source.name, source.content, scored[index], speeches.get(index), text_frames[index])
+        InputVideo(
+            source.name,
+            source.content,
+            scored[index],
+            speeches.get(index),
+            text_frames[index],
+            speech_sources.get(index),
+        )
         for index, source in sources.items()
     ]
     scored_s = time.monotonic()

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from keyclip.caption_corrections import Correction, Corrections
-from keyclip.errors import SOUND_ONLY
 from keyclip.options import Options
 from keyclip.schemas.match import Match
 from keyclip.schemas.summary import Clip, Keyframe, SummarisedVideo, Summary, clock
@@ -13,12 +12,8 @@ from keyclip_classifier.keyframes import choose_keyframe
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.clip_spans import ClipSpan
 from keyclip_classifier.selection.select import select_clips
-from keyclip_classifier.selection.speech import is_mostly_speech
 from keyclip_classifier.time_series import seconds_of
 
-_TRANSCRIBE_HINT = (
-    "This is mostly speech. With the `transcribe` option, clips follow what is said and start between sentences."
-)
 _TRACK_HINT = " Some of the audio tracks were not used. The `audio_track` option picks one."
 
 
@@ -36,8 +31,6 @@ def build_summary(
         matches: For a query, what it fits.
         corrections: The captions that the user wrote in earlier cuts, the oldest first.
     """
-    if not options.transcribe and not all(video.scored.features.video.has_picture for video in videos):
-        raise SOUND_ONLY.error()
     choice = select_clips(videos, options, matches)
     summarised = [
         SummarisedVideo(
@@ -80,11 +73,10 @@ def _warnings(videos: Sequence[InputVideo], options: Options) -> list[str]:
         texts = list(video.scored.features.video.warnings)
         if first_copy != index and not options.clips:
             texts.append("This is the same file as another, so it is left out.")
-        if options.transcribe:
+        texts += video.speech_source.warnings if video.speech_source else []
+        if video.speech or options.transcribe:
             texts += _speech_warnings(video, options)
         warnings += [f"{video.name}: {text}" if len(videos) > 1 else text for text in texts]
-    if not options.transcribe and is_mostly_speech([video.scored for video in videos]):
-        warnings.append(_TRANSCRIBE_HINT)
     return warnings
 
 

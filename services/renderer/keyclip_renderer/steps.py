@@ -1,6 +1,6 @@
 """The renderer's steps: render the reel, and publish the other files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from keyclip.export_registry import EXPORTS
@@ -14,7 +14,7 @@ from keyclip.schemas.source import Source
 from keyclip.schemas.summary import REEL_FILE, SUMMARY_FILE, Summary, join_captions
 from keyclip.schemas.transcript import Speech, Transcript
 from keyclip.storage.result_file_store import ResultFiles
-from keyclip_renderer.clip_timing import plan_cuts
+from keyclip_renderer.clip_timing import Cut, plan_cuts
 from keyclip_renderer.default_subtitle_outputs import source_subtitle_files
 from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.exports import export_files
@@ -33,7 +33,7 @@ def render(
     options: Options,
     results: ResultFiles,
 ) -> None:
-    if cuts := plan_cuts(summary.clips, list(videos.values())):
+    if _has_reel(cuts := plan_cuts(summary.clips, list(videos.values()))):
         cues = reel_cues(cuts, _transcripts(speeches))
         chapters = reel_chapters(cuts, summary.chapters, ChapterIndex(summary.chapters, play_order(videos, options)))
         with results.create_seekable(REEL_FILE) as reel:
@@ -62,7 +62,7 @@ def publish(
     summary.text = join_captions(clip.text for clip in summary.clips)
     summary.timings_s = {stage: round(time_s, 3) for stage, time_s in timings_s.items()}
     summary.files = [*summary.keyframe_paths, *(slide.path for slide in summary.slides)]
-    if options.reel and cuts:
+    if options.reel and _has_reel(cuts):
         summary.files.append(REEL_FILE)
         for cut in cuts:
             cut.clip.reel_start_s, cut.clip.reel_end_s = (round(float(at_s), 3) for at_s in cut.reel_span_s)
@@ -101,8 +101,15 @@ def _output_files(result: JobResult) -> Iterator[OutputFile]:
     """All but the keyframes, the slides, the reel and summary.json. A reel always comes with its subtitles."""
     yield from source_subtitle_files(result)
     for name in EXPORTS:
-        if name in result.options.export or (name == "subtitles" and result.options.reel):
+        if EXPORTS[name].needs_media_root and any(cut.video.is_transcript for cut in result.cuts):
+            if name in result.options.export:
+                result.summary.warnings.append(f"The {name} export is left out, as an editor cannot play a transcript.")
+        elif name in result.options.export or (name == "subtitles" and result.options.reel and _has_reel(result.cuts)):
             yield from export_files(name, result)
+
+
+def _has_reel(cuts: Sequence[Cut]) -> bool:
+    return not all(cut.video.is_transcript for cut in cuts)
 
 
 def _transcripts(speeches: Mapping[int, Speech]) -> dict[int, Transcript]:

@@ -80,7 +80,7 @@ def select_clips(
         reasons = {hit.span: f"matches: {hit.text or options.query}" for hit in hits}
         spans = _in_order(reasons, places) if whole_events else list(reasons)
         clips = [ChosenClip(_rounded(span, videos), reasons[span]) for span in spans]
-        warnings = [] if clips else [_nothing_matches(videos, options)]
+        warnings = [] if clips else [_nothing_matches(inputs)]
     else:
         spans, warnings = _choose_automatically(videos, timeline, topics, options, limits)
         clips = _explained(_in_order(spans, places), videos, timeline)
@@ -147,7 +147,7 @@ def _rounded(span: ClipSpan, videos: Videos) -> ClipSpan:
     return ClipSpan(span.video, round(span.start_s, 3), round(min(span.end_s, videos[span.video].duration_s), 3))
 
 
-def _nothing_matches(videos: Videos, options: Options) -> str:
-    unheard = not options.transcribe and any(video.features.video.audio for video in videos.values())
+def _nothing_matches(videos: Sequence[InputVideo]) -> str:
+    unheard = any(video.scored.features.video.audio and not video.speech for video in videos)
     advice = " What is said is searched only with the `transcribe` option." if unheard else ""
     return f"Nothing matches the query, so there are no clips.{advice}"

@@ -1,13 +1,13 @@
 """The strategy where there is a transcript: whole sentences, and the best of what happens between them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import binary_opening
 
-from keyclip.arrays import Floats, Mask
+from keyclip.arrays import Mask
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.budget_filler import Budget, BudgetFiller, Cost, length_tolerance_s
 from keyclip_classifier.selection.clip_limits import ClipLimits
@@ -35,24 +35,7 @@ class SpeechTuning:
     shortest_rest_s: float = 0.5
 
 
-@dataclass(frozen=True)
-class SpeechDetection:
-    """Tells speech without a transcript. It alternates between loud and quiet, and between vowels and hisses.
-
-    Attributes:
-        energy_variation: The least deviation of energy within a second, over its mean.
-        zero_crossing_variation: The same for the rate of zero crossings.
-        least_share: Of the seconds, for footage to be mostly speech.
-        shortest_footage_s: Less is not worth transcribing.
-    """
-
-    energy_variation: float = 0.6
-    zero_crossing_variation: float = 0.3
-    least_share: float = 0.5
-    shortest_footage_s: float = 20
-
-
-TUNING, DETECTION = SpeechTuning(), SpeechDetection()
+TUNING = SpeechTuning()
 
 
 def rescore_by_speech(videos: Videos, timeline: SentenceTimeline, topics: Topics) -> dict[int, ScoredVideo]:
@@ -98,20 +81,6 @@ def with_whole_sentences(spans: Iterable[ClipSpan], timeline: SentenceTimeline) 
         if span.length_s > TUNING.shortest_rest_s:
             kept.append(span)
     return kept
-
-
-def is_mostly_speech(videos: Sequence[ScoredVideo]) -> bool:
-    if sum(video.duration_s for video in videos) < DETECTION.shortest_footage_s:
-        return False
-    return bool(np.concatenate([_sounds_like_speech(video) for video in videos]).mean() > DETECTION.least_share)
-
-
-def _sounds_like_speech(video: ScoredVideo) -> Mask:
-    def variation(name: str) -> Floats:
-        return np.asarray(video.features.column(f"{name}_std") / (video.features.column(f"{name}_mean") + 1e-12))
-
-    varies = (variation("energy") > DETECTION.energy_variation) & (variation("zcr") > DETECTION.zero_crossing_variation)
-    return video.heuristics.has_sound & varies
 
 
 def _spoken_seconds(timeline: SentenceTimeline) -> dict[int, Mask]:

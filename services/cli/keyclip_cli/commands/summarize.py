@@ -33,7 +33,24 @@ def summarize(
         Path | None, Option("--clips", metavar="FILE.csv", help="Use your own clips: start, end, caption.")
     ] = None,
     query: Annotated[str | None, Option(metavar="TEXT", help="Keep only what matches these words.")] = None,
-    transcribe: Annotated[bool, Option("--transcribe", help="Write down the speech, and choose clips by it.")] = False,
+    transcribe: Annotated[
+        bool | None,
+        Option(help="Write down the speech, and choose clips by it.", show_default="if it is mostly speech"),
+    ] = None,
+    transcript: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE",
+            help="Take the words from this .vtt or .srt, or give none.",
+            show_default="any that is found",
+        ),
+    ] = None,
+    vocabulary: Annotated[
+        str | None, Option(metavar="TEXT", help="Names and rare words that are said, with commas between.")
+    ] = None,
+    sentences_file: Annotated[
+        Path | None, Option("--sentences", metavar="FILE.csv", help="Correct what was heard: start, end, text.")
+    ] = None,
     language: Annotated[
         str | None, Option(metavar="CODE", help="The language of the speech, as in en.", show_default="detected")
     ] = None,
@@ -70,7 +87,7 @@ def summarize(
       keyclip summarize ride.mp4
       keyclip summarize ride.mp4 --duration 60 -o best
       keyclip summarize ride.mp4 --query "a red car"
-      keyclip summarize talk.mp4 --transcribe --export all
+      keyclip summarize talk.mp4 --export all
       keyclip summarize camera/ --preset events --json
       keyclip summarize day-1.mp4 day-2.mp4 --combine
     """
@@ -89,7 +106,7 @@ def summarize(
         try:
             options = parse_options({name: context.params.get(name) for name in Options.model_fields})
             settings = load_settings(model=model, captioner=captioner)
-            worklist = make_worklist(videos, output, options, clips_file, combine=combine)
+            worklist = make_worklist(videos, output, options, clips_file, sentences_file, combine=combine)
             with remote_backend(server, settings) if server else local_backend(settings) as backend:
                 has_succeeded = summarize_all(worklist, backend, reporter)
         except (KeyclipError, OSError, ModuleNotFoundError) as error:

@@ -24,7 +24,7 @@ _OUTAGE_S = 60
 @router.post("/process", openapi_extra=form_description({"beam_index": _BEAM_INDEX}))
 async def process(request: Request, jobs: AllJobs) -> dict[str, dict[str, str] | str]:
     """Caption whatever is classed informative, both greedily and by beam search, and answer when that is done."""
-    job = await submit(request, jobs.dispatcher, _options)
+    job = await submit(request, jobs.dispatcher, _options, takes_transcripts=False)
     seen_s = time.monotonic()
     while not job.state.finished:
         if jobs.is_stopping() or time.monotonic() - seen_s > _OUTAGE_S or await request.is_disconnected():
@@ -56,6 +56,8 @@ def _options(fields: Mapping[str, str]) -> Options:
         raise KeyclipError("invalid_option", f"/process takes `file` and `beam_index`, not `{min(unknown)}`.")
     width = fields.get("beam_index") or _DEFAULT_BEAM_INDEX
     try:
-        return parse_options({"duration": "auto", "beam_width": width, "compare_greedy": True, "reel": False})
+        return parse_options(
+            {"duration": "auto", "beam_width": width, "compare_greedy": True, "reel": False, "transcribe": False}
+        )
     except KeyclipError as error:
         raise KeyclipError(error.code, error.detail.replace("beam_width", "beam_index")) from None

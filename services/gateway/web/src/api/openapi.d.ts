@@ -278,6 +278,28 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /**
+         * Chapter
+         * @description A stretch of a recording on one topic. It lasts until the next starts, which may be in a later video.
+         */
+        Chapter: {
+            /**
+             * Video
+             * @default 0
+             */
+            video: number;
+            /** Start S */
+            start_s: number;
+            /** End S */
+            end_s: number;
+            /** Title */
+            title: string;
+            /**
+             * Key Points
+             * @default []
+             */
+            key_points: string[];
+        };
         /** Clip */
         Clip: {
             /**
@@ -448,10 +470,26 @@ export interface components {
             compare_greedy: boolean;
             /**
              * Transcribe
-             * @description Write down the speech, and choose clips by it.
-             * @default false
+             * @description Whether clips follow the speech. By default they do if it is mostly speech.
              */
-            transcribe: boolean;
+            transcribe: boolean | null;
+            /**
+             * Transcript
+             * @description Each video's .vtt or .srt, or `none` to pass over those that are found.
+             * @default []
+             */
+            transcript: string[];
+            /**
+             * Vocabulary
+             * @description Names and rare words that are said, with commas between.
+             */
+            vocabulary: string | null;
+            /**
+             * Sentences
+             * @description Your corrections. In a form, as JSON.
+             * @default []
+             */
+            sentences: components["schemas"]["SentenceEdit"][];
             /**
              * Language
              * @description Of the speech, as in `en`. By default it is detected.
@@ -511,10 +549,46 @@ export interface components {
              */
             waiting: string | null;
         };
+        /**
+         * SentenceEdit
+         * @description What is really said in a stretch. Other fields are ignored, so that a transcript's sentence can be sent back.
+         */
+        SentenceEdit: {
+            /**
+             * Video
+             * @default 0
+             */
+            video: number;
+            /** Start S */
+            start_s: number;
+            /** End S */
+            end_s: number;
+            /**
+             * Text
+             * @description Your own words, or `-` for none. Empty withdraws an earlier correction.
+             */
+            text: string;
+        };
         /** Session */
         Session: {
             /** Key Required */
             key_required: boolean;
+        };
+        /** Slide */
+        Slide: {
+            /**
+             * Video
+             * @default 0
+             */
+            video: number;
+            /** Start S */
+            start_s: number;
+            /** End S */
+            end_s: number;
+            /** Path */
+            path: string;
+            /** Text */
+            text: string;
         };
         /** SummarisedVideo */
         SummarisedVideo: {
@@ -528,6 +602,21 @@ export interface components {
             height: number;
             /** Scores */
             scores: number[];
+            /**
+             * Title
+             * @default
+             */
+            title: string;
+            /**
+             * Description
+             * @default
+             */
+            description: string;
+            /**
+             * Keywords
+             * @default []
+             */
+            keywords: string[];
         };
         /** Summary */
         Summary: {
@@ -546,6 +635,21 @@ export interface components {
              * @default
              */
             text: string;
+            /**
+             * Synopsis
+             * @default
+             */
+            synopsis: string;
+            /**
+             * Chapters
+             * @default []
+             */
+            chapters: components["schemas"]["Chapter"][];
+            /**
+             * Slides
+             * @default []
+             */
+            slides: components["schemas"]["Slide"][];
             /**
              * Timings S
              * @default {}
@@ -658,7 +762,7 @@ export interface operations {
                 "multipart/form-data": {
                     /**
                      * Format: binary
-                     * @description The video. Repeat it for one reel from several.
+                     * @description The video, or a transcript alone. Repeat it for one reel from several.
                      */
                     file?: string;
                     /** @description In place of `file`: a path or s3:// URL that the server allows. */
@@ -707,10 +811,40 @@ export interface operations {
                     compare_greedy?: boolean;
                     /**
                      * Transcribe
-                     * @description Write down the speech, and choose clips by it.
-                     * @default false
+                     * @description Whether clips follow the speech. By default they do if it is mostly speech.
                      */
-                    transcribe?: boolean;
+                    transcribe?: boolean | null;
+                    /**
+                     * Format: binary
+                     * @description A .vtt or .srt of the video. Repeat it for several, or name a video as `transcript[0]`.
+                     */
+                    transcript?: string;
+                    /**
+                     * Vocabulary
+                     * @description Names and rare words that are said, with commas between.
+                     */
+                    vocabulary?: string | null;
+                    /**
+                     * Sentences
+                     * @description Your corrections. In a form, as JSON.
+                     * @default []
+                     */
+                    sentences?: {
+                        /**
+                         * Video
+                         * @default 0
+                         */
+                        video?: number;
+                        /** Start S */
+                        start_s: number;
+                        /** End S */
+                        end_s: number;
+                        /**
+                         * Text
+                         * @description Your own words, or `-` for none. Empty withdraws an earlier correction.
+                         */
+                        text: string;
+                    }[];
                     /**
                      * Language
                      * @description Of the speech, as in `en`. By default it is detected.
@@ -775,6 +909,11 @@ export interface operations {
                      * @description The folder in which an editor will find the videos.
                      */
                     media_root?: string | null;
+                    /**
+                     * Format: binary
+                     * @description As `transcript`, but passed over unless it holds the video's speech.
+                     */
+                    sidecar?: string;
                 };
             };
         };
@@ -893,10 +1032,41 @@ export interface operations {
                     compare_greedy?: boolean;
                     /**
                      * Transcribe
-                     * @description Write down the speech, and choose clips by it.
-                     * @default false
+                     * @description Whether clips follow the speech. By default they do if it is mostly speech.
                      */
-                    transcribe?: boolean;
+                    transcribe?: boolean | null;
+                    /**
+                     * Transcript
+                     * @description Each video's .vtt or .srt, or `none` to pass over those that are found.
+                     * @default []
+                     */
+                    transcript?: string[];
+                    /**
+                     * Vocabulary
+                     * @description Names and rare words that are said, with commas between.
+                     */
+                    vocabulary?: string | null;
+                    /**
+                     * Sentences
+                     * @description Your corrections. In a form, as JSON.
+                     * @default []
+                     */
+                    sentences?: {
+                        /**
+                         * Video
+                         * @default 0
+                         */
+                        video?: number;
+                        /** Start S */
+                        start_s: number;
+                        /** End S */
+                        end_s: number;
+                        /**
+                         * Text
+                         * @description Your own words, or `-` for none. Empty withdraws an earlier correction.
+                         */
+                        text: string;
+                    }[];
                     /**
                      * Language
                      * @description Of the speech, as in `en`. By default it is detected.
@@ -1006,10 +1176,40 @@ export interface operations {
                     compare_greedy?: boolean;
                     /**
                      * Transcribe
-                     * @description Write down the speech, and choose clips by it.
-                     * @default false
+                     * @description Whether clips follow the speech. By default they do if it is mostly speech.
                      */
-                    transcribe?: boolean;
+                    transcribe?: boolean | null;
+                    /**
+                     * Format: binary
+                     * @description A .vtt or .srt of the video. Repeat it for several, or name a video as `transcript[0]`.
+                     */
+                    transcript?: string;
+                    /**
+                     * Vocabulary
+                     * @description Names and rare words that are said, with commas between.
+                     */
+                    vocabulary?: string | null;
+                    /**
+                     * Sentences
+                     * @description Your corrections. In a form, as JSON.
+                     * @default []
+                     */
+                    sentences?: {
+                        /**
+                         * Video
+                         * @default 0
+                         */
+                        video?: number;
+                        /** Start S */
+                        start_s: number;
+                        /** End S */
+                        end_s: number;
+                        /**
+                         * Text
+                         * @description Your own words, or `-` for none. Empty withdraws an earlier correction.
+                         */
+                        text: string;
+                    }[];
                     /**
                      * Language
                      * @description Of the speech, as in `en`. By default it is detected.
@@ -1075,6 +1275,11 @@ export interface operations {
                      */
                     media_root?: string | null;
                     webhook_url?: string;
+                    /**
+                     * Format: binary
+                     * @description As `transcript`, but passed over unless it holds the video's speech.
+                     */
+                    sidecar?: string;
                 };
             };
         };
@@ -1625,7 +1830,7 @@ export interface operations {
                 "multipart/form-data": {
                     /**
                      * Format: binary
-                     * @description The video. Repeat it for one reel from several.
+                     * @description The video, or a transcript alone. Repeat it for one reel from several.
                      */
                     file?: string;
                     /** @description In place of `file`: a path or s3:// URL that the server allows. */
