@@ -4,12 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from keyclip.arrays import Arrays, Floats, Pixels
+from keyclip.arrays import Arrays, Floats, Mask, Pixels
 from keyclip.media.display import Size
 from keyclip.media.frame_reader import SAMPLES_PER_S, FrameReader, Sample, slot
 from keyclip.media.video_info import VideoInfo
@@ -20,6 +20,7 @@ from keyclip_features.motion import Motion, measure_motion
 from keyclip_features.objects import Detector
 from keyclip_features.read_ahead import read_ahead
 from keyclip_features.slides.stills import StillFinder, Stills
+from keyclip_features.webcam_inset import InsetTracker
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class VisualSampling:
     Attributes:
         embedding_every_s: How often the embedder runs.
         objects_every_s: How often the detector runs.
+        webcam_every_s: How often they, and the face finder, run on a slide beside which only a webcam moves.
         working_pixels: The area to which each sample is scaled.
         smallest_side_px: Of a sample.
         widest_aspect: A picture that is wider, or as much taller, is squeezed to this.
@@ -43,6 +45,7 @@ class VisualSampling:
 
     embedding_every_s: int = 2
     objects_every_s: int = 5
+    webcam_every_s: int = 20
     working_pixels: int = 320 * 180
     smallest_side_px: int = 32
     widest_aspect: float = 8
@@ -78,15 +81,27 @@ def working_size(video: VideoInfo) -> Size:
     )
 
 
+def _appearance(rgb: Pixels) -> tuple[Pixels, Floats, float]:
+    """The picture in grey, its colour histograms, and its sharpness."""
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    detail = cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_16S))[1].item()
+    return grey, colour_histograms(rgb), detail / (cv2.meanStdDev(grey)[1].item() + SAMPLING.sharpness_offset_levels)
+
+
 class _MeasuredSample:
     """One sample, and how it differs from the one before."""
 
+    grey: Pixels
+    colour: Floats
+    sharpness: float
+
     def __init__(self, sample: Sample, before: "_MeasuredSample | None") -> None:
         self.time_s, self.rgb = sample
-        self.grey = cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY)
-        self.colour = colour_histograms(self.rgb)
-        detail = cv2.meanStdDev(cv2.Laplacian(self.grey, cv2.CV_16S))[1].item()
-        self.sharpness = detail / (cv2.meanStdDev(self.grey)[1].item() + SAMPLING.sharpness_offset_levels)
+        self.grey, self.colour, self.sharpness = (
+            (before.grey, before.colour, before.sharpness)
+            if before and np.array_equal(before.rgb, self.rgb)
+            else _appearance(self.rgb)
+        )
         self.motion = measure_motion(before.grey, self.grey) if before else Motion()
         self.value_change = float(np.abs(self.colour - before.colour)[VALUE_BINS].mean()) if before else 0
         # Scales motion to 0.2 s, so that it does not depend on the frame rate.
@@ -95,17 +110,36 @@ class _MeasuredSample:
         )
 
 
+class _View(NamedTuple):
+    """What tells whether a second shows anything new."""
+
+    second: int
+    thumbnail: Pixels
+    webcam_cells: Mask
+    """Those of an inset beside a slide."""
+
+
 class _WhereChanged:
     """Runs a costly measure again only when the picture differs from the one that it last saw."""
 
     def __init__(self, measure: Callable[[Pixels], Floats]) -> None:
         self._measure = measure
-        self._last: tuple[Pixels, Floats] | None = None
+        self._last: tuple[_View, Floats] | None = None
 
-    def __call__(self, picture: Pixels, thumbnail: Pixels) -> Floats:
-        if self._last is None or cv2.absdiff(self._last[0], thumbnail).max() > SAMPLING.unchanged_levels:
-            self._last = (thumbnail, self._measure(picture))
+    def __call__(self, picture: Pixels, view: _View) -> Floats:
+        if self._last is None or self._is_new(self._last[0], view):
+            self._last = (view, self._measure(picture))
         return self._last[1]
+
+    @staticmethod
+    def _is_new(last: _View, view: _View) -> bool:
+        changed = _changed_cells(last.thumbnail, view.thumbnail)
+        is_recent = view.second - last.second < SAMPLING.webcam_every_s
+        return bool((changed & ~view.webcam_cells if is_recent else changed).any())
+
+
+def _changed_cells(before: Pixels, after: Pixels) -> Mask:
+    return np.asarray(cv2.absdiff(before, after).max(axis=2) > SAMPLING.unchanged_levels)
 
 
 def measure_picture(
@@ -127,23 +161,26 @@ def _measure_seconds(
     if models.image_encoder is not models.embedder:
         encoders["image_embedding"] = _WhereChanged(models.image_encoder)
     rows: dict[str, list[Any]] = defaultdict(list)
+    insets = InsetTracker()
     for second, fresh, held in _by_second(samples, seconds):
         on_second()
         shown = fresh or [held]
         stills.add(second, [(sample.time_s, sample.grey) for sample in fresh], held.grey)
         best = max(shown, key=lambda sample: sample.sharpness)
         thumbnail = cv2.resize(best.rgb, SAMPLING.thumbnail_size, interpolation=cv2.INTER_AREA)
+        inset = insets.add(_changed_cells(rows["thumbnail"][-1] if rows else thumbnail, thumbnail))
+        view = _View(second, thumbnail, inset & (inset.any() and stills.shows_print))
         rows["picture_s"].append(best.time_s if fresh else second)
         rows["thumbnail"].append(thumbnail)
         rows["sharpness"].append(best.sharpness)
         rows["contrast"].append(_contrast_levels(best.rgb))
         rows["colour"].append(np.mean([sample.colour for sample in shown], axis=0))
-        rows["faces"].append(faces(best.grey, thumbnail))
+        rows["faces"].append(faces(best.grey, view))
         if second % SAMPLING.embedding_every_s == 0:
             for name, encode in encoders.items():
-                rows[name].append(encode(best.rgb, thumbnail).astype(np.float16))
+                rows[name].append(encode(best.rgb, view).astype(np.float16))
         if second % SAMPLING.objects_every_s == 0:
-            rows["objects"].append(detect(best.rgb, thumbnail))
+            rows["objects"].append(detect(best.rgb, view))
         for sample in fresh:
             rows["sample_s"].append(sample.time_s)
             rows["sample_per_slot"].append(sample.per_slot)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import BinaryIO, NamedTuple, Self
 
 import cv2
@@ -105,6 +106,10 @@ class _OpenStill:
             self._calmest_s, self._fewest_moving = shown_s, moving.sum()
         self.end_s = end_s
 
+    @cached_property
+    def first_look(self) -> Look:
+        return look_of(self.grey, ~self.known)
+
     def closed(self) -> Still:
         unsettled = ~self.known | (self.sustained_s > 0)
         png = cv2.imencode(".png", self.grey)[1].tobytes()
@@ -125,6 +130,11 @@ class StillFinder:
         """Those of the first second and of the latest."""
         self._busy = np.ones(GRID, bool)
         self._moving_for_s, self._sustained_s = np.zeros(GRID, int), np.zeros(GRID, int)
+
+    @property
+    def shows_print(self) -> bool:
+        """Whether the latest second does."""
+        return self._open is not None and self._open.first_look == Look.PRINT
 
     def add(self, second: int, samples: Sequence[tuple[float, Pixels]], latest: Pixels) -> None:
         """`samples` are the second's times and grey pictures. With none, it shows the `latest` one still."""
