@@ -19,12 +19,15 @@ class BuildTuning:
     Attributes:
         inset_share: Cells that keep moving for this share of the stills' time show a webcam.
         inset_least_s: They also move for this long.
+        inset_rim_share: Cells beside them that move for this share of that are of the webcam too.
+        largest_inset_share: Of the picture.
         filmed_share: A photograph of which more cells move, insets aside, is a camera's view.
         filmed_middle_share: So is a plain picture in which more of the middle moves.
         least_photo_s: A camera's view can also hold still for less than this.
         longest_change_s: A shorter gap between two slides belongs to the first.
         least_ink_px: A picture with less is blank.
         noise_px: So much ink can go unnoticed.
+        stroke_px: But not if as much as this goes and comes in one place, as when a digit changes.
         pointer_px: One patch of ink up to this wide and high may go, if nothing takes its place.
         deck_share: A video is a deck of slides if they are on the screen for this share of it.
         long_slide_s: It also is if it has `long_slides` that stay for this long, and fill `long_slides_share` of it.
@@ -32,14 +35,17 @@ class BuildTuning:
         most_title_cards: How many of them are read.
     """
 
-    inset_share: float = 0.05
-    inset_least_s: int = 3
+    inset_share: float = 0.04
+    inset_least_s: int = 2
+    inset_rim_share: float = 0.3
+    largest_inset_share: float = 0.3
     filmed_share: float = 0.04
     filmed_middle_share: float = 0.25
     least_photo_s: float = 4
     longest_change_s: float = 3
     least_ink_px: int = 30
     noise_px: int = 6
+    stroke_px: int = 2
     pointer_px: int = 24
     deck_share: float = 0.5
     long_slide_s: float = 8
@@ -95,12 +101,13 @@ def _in_turn(chunks: Iterable[Stills]) -> Iterator[Still]:
 
 def _insets(sustained_s: Ints, still_s: float) -> Mask:
     """A box around each, since a speaker also moves where they seldom do."""
-    restless = sustained_s >= max(TUNING.inset_share * still_s, TUNING.inset_least_s)
+    least_s = max(TUNING.inset_share * still_s, TUNING.inset_least_s)
+    patches = cv2.connectedComponentsWithStats((sustained_s >= least_s * TUNING.inset_rim_share).view(np.uint8))[2]
     insets = np.zeros(GRID, bool)
-    for left, top, width, height, _ in cv2.connectedComponentsWithStats(restless.view(np.uint8))[2][1:]:
+    for left, top, width, height, _ in patches[1:]:
         box = np.zeros(GRID, bool)
         box[top : top + height, left : left + width] = True
-        if box[MIDDLE].mean() < 0.5:
+        if sustained_s[box].max() >= least_s and box[MIDDLE].mean() < 0.5 and box.mean() <= TUNING.largest_inset_share:
             insets |= box
     return widened(insets)
 
@@ -133,10 +140,12 @@ def _builds(stills: Iterable[Still]) -> Iterator[Still]:
 
 def _loses_ink(before: Ink, after: Ink) -> bool:
     lost = before.lost_in(after)
-    if lost.sum() <= TUNING.noise_px:
+    if lost.sum() < TUNING.stroke_px:
         return False
     patches = cv2.connectedComponentsWithStats(cv2.dilate(lost.view(np.uint8), np.ones((5, 5), np.uint8)))[2][1:]
     left, top, width, height, _ = patches[patches[:, cv2.CC_STAT_AREA].argmax()]
     patch = (slice(top, top + height), slice(left, left + width))
-    is_pointer = max(width, height) <= TUNING.pointer_px and after.lost_in(before)[patch].sum() <= TUNING.noise_px / 2
-    return not is_pointer or bool(lost.sum() - lost[patch].sum() > TUNING.noise_px)
+    if after.lost_in(before)[patch].sum() >= TUNING.stroke_px:
+        return True
+    pointer_px = lost[patch].sum() if max(width, height) <= TUNING.pointer_px else 0
+    return bool(lost.sum() - pointer_px > TUNING.noise_px)

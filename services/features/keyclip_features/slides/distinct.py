@@ -38,7 +38,7 @@ class SlideMatching:
     word_likeness: float = 0.8
     kept_line_share: float = 0.75
     lost_text_share: float = 0.12
-    changed_line_px: int = 3
+    changed_line_px: int = 1
     lost_picture_share: float = 0.005
     returning_share: float = 0.4
     least_shared_words: float = 0.7
@@ -92,14 +92,18 @@ class ReadStill:
 @dataclass
 class _Slide:
     fullest: ReadStill
+    clearest: ReadStill
+    """That with the most text. Handwriting can hide some in the fullest."""
     start_s: float
     end_s: float
 
     def take(self, read: ReadStill, *, follows: bool) -> bool:
         """Whether this still shows the slide. `follows` says that no other slide came between."""
-        if not follows and not _may_return(self.fullest.words, read.words):
+        if not follows and not _may_return(self.clearest.words, read.words):
             return False
         grew, shrank = self.fullest.is_part_of(read), read.is_part_of(self.fullest)
+        if (grew or shrank) and _letter_count(read.body) >= _letter_count(self.clearest.body):
+            self.clearest = read
         if grew and (not shrank or read.fullness >= self.fullest.fullness):
             self.fullest = read
         if follows and (grew or shrank):
@@ -121,19 +125,19 @@ def distinct_frames(stills: Iterable[ReadStill], kind: Literal["slide", "title_c
             (slide for slide in reversed(slides) if slide.take(read, follows=slide is shown is slides[-1])), None
         )
         if shown is None:
-            slides.append(shown := _Slide(read, read.still.start_s, read.still.end_s))
-    if kind == "title_card" or not any(slide.fullest.words for slide in slides):
-        slides = [slide for slide in slides if slide.fullest.words]
+            slides.append(shown := _Slide(read, read, read.still.start_s, read.still.end_s))
+    if kind == "title_card" or not any(slide.clearest.words for slide in slides):
+        slides = [slide for slide in slides if slide.clearest.words]
     return [
         TextFrame(
             kind=kind,
             start_s=round(slide.start_s, 3),
             end_s=round(slide.end_s, 3),
             time_ms=slide.fullest.still.time_ms,
-            heading=slide.fullest.heading,
+            heading=slide.clearest.heading,
             text="\n".join(line.text for line in lines),
         )
-        for slide, lines in zip(slides, without_template([slide.fullest.lines for slide in slides]), strict=True)
+        for slide, lines in zip(slides, without_template([slide.clearest.lines for slide in slides]), strict=True)
     ]
 
 

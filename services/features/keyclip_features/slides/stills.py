@@ -25,7 +25,7 @@ class StillTuning:
     """
 
     busy_share: float = 0.4
-    sustained_s: int = 4
+    sustained_s: int = 3
     longest_fade_s: float = 2
 
 
