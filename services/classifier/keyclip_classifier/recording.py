@@ -28,6 +28,9 @@ class Recording:
     def __init__(self, parts: Sequence[RecordingPart]) -> None:
         self.parts = parts
         *self.offsets_s, self.duration_s = np.cumsum([0, *(part.duration_s for part in parts)]).tolist()
+        self._offset_by_video_s: dict[int, float] = dict(
+            zip((part.video for part in parts), self.offsets_s, strict=True)
+        )
         self.texts: list[str] = []
         self.languages: list[str | None] = []
         self.slides: list[TextFrame] = []
@@ -90,6 +93,10 @@ class Recording:
     def sentences_in(self, start_s: float, end_s: float) -> slice:
         """Those that start in this stretch."""
         return slice(*np.searchsorted(self.starts_s, [start_s, end_s]).tolist())
+
+    def time_s(self, video: int, own_time_s: float) -> float:
+        """From a video's own timeline."""
+        return self._offset_by_video_s[video] + own_time_s
 
     def locate(self, time_s: float) -> tuple[RecordingPart, float]:
         """The part that is playing, and the time on its own timeline."""

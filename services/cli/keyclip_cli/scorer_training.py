@@ -1,9 +1,10 @@
 """Runs `train`, `evaluate` and `study`: extracts a dataset's features, and hands the classifier arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
+from keyclip.arrays import Floats
 from keyclip.engines.local.engine import FEATURES_STEP, LocalJob, local_engine
 from keyclip.errors import KeyclipError
 from keyclip.options import Options
@@ -13,14 +14,22 @@ from keyclip.storage.output_folder import OutputFolder, check_new_file
 from keyclip_classifier.training.dataset import Example, LabelledVideo, assign_folds, find_videos
 from keyclip_classifier.training.evaluation import agreement, held_out_scores
 from keyclip_classifier.training.fitting import TrainingSet
+from keyclip_classifier.training.ratings import Rated
 from keyclip_cli.terminal import progress_bar, say, warn
 
+_DEFAULT_CLASSIFIER = "forest"
 _STUDY_FILES = ["study.html", "study.json"]
 
 
-def train(dataset: Path, output: Path, classifier: str, settings: Settings) -> None:
+def train(dataset: Path, output: Path, classifier: str | None, settings: Settings) -> None:
     check_new_file(output)
-    examples = extract_examples(find_videos(dataset), settings)
+    videos = find_videos(dataset)
+    if videos[0].is_transcript:
+        from keyclip_cli import sentence_training  # It needs the speech worker's libraries.
+
+        sentence_training.train(videos, output, classifier, settings)
+        return
+    examples, classifier = extract_examples(videos, settings), classifier or _DEFAULT_CLASSIFIER
     with progress_bar() as show:
         show("Fitting", 0)
         model = TrainingSet(examples).fit_for_serving(classifier)
@@ -30,19 +39,28 @@ def train(dataset: Path, output: Path, classifier: str, settings: Settings) -> N
     say(f"Wrote {output}: {classifier} on {len(model.description.columns)} columns, from {seconds} s of video.")
 
 
-def evaluate(dataset: Path, classifier: str, folds_file: Path | None, settings: Settings) -> None:
+def evaluate(dataset: Path, classifier: str | None, folds_file: Path | None, settings: Settings) -> None:
     videos = find_videos(dataset)
     folds = find_folds(dataset, videos, folds_file)
-    examples = extract_examples(videos, settings)
+    if videos[0].is_transcript:
+        from keyclip_cli import sentence_training
+
+        _report(*sentence_training.held_out_scores(videos, folds, classifier, settings), folds, "transcripts")
+        return
+    examples, classifier = extract_examples(videos, settings), classifier or _DEFAULT_CLASSIFIER
     with progress_bar() as show:
         done = count(1)
         show("Fitting", 0)
         scores = held_out_scores(examples, folds, classifier, lambda: show("Fitting", next(done) / len(set(folds))))
+    _report(examples, scores, folds, "videos")
+
+
+def _report(examples: Sequence[Rated], scores: Sequence[Floats], folds: Sequence[str], kind: str) -> None:
     for name in [*sorted(set(folds)), None]:
         held = [index for index, fold in enumerate(folds) if name in (fold, None)]
         figures = agreement([examples[index] for index in held], [scores[index] for index in held])
         tau, auc = ("not measurable" if figure is None else f"{figure:.4f}" for figure in figures)
-        say(f"{f'Fold {name}' if name else 'All'}: {len(held)} videos, tau {tau}, AUC {auc}")
+        say(f"{f'Fold {name}' if name else 'All'}: {len(held)} {kind}, tau {tau}, AUC {auc}")
 
 
 def study(dataset: Path, output: Path, folds_file: Path | None, settings: Settings) -> None:
@@ -52,6 +70,8 @@ def study(dataset: Path, output: Path, folds_file: Path | None, settings: Settin
     folder = OutputFolder(output, "study")
     folder.check(_STUDY_FILES)
     videos = find_videos(dataset)
+    if videos[0].is_transcript:
+        raise KeyclipError("invalid_dataset", "The study compares sound and picture. For transcripts, use `evaluate`.")
     folds = find_folds(dataset, videos, folds_file)
     examples = extract_examples(videos, settings)
     with progress_bar() as show:
@@ -65,7 +85,7 @@ def find_folds(dataset: Path, videos: list[LabelledVideo], folds_file: Path | No
     if folds_file is None and (beside := Path(f"{dataset.resolve()}-folds.tsv")).exists():
         say(f"Folds are from {beside}")
         folds_file = beside
-    return assign_folds([labelled.video.stem for labelled in videos], folds_file)
+    return assign_folds([labelled.video.stem for labelled in videos], folds_file, in_blocks=videos[0].is_transcript)
 
 
 def extract_examples(videos: list[LabelledVideo], settings: Settings) -> list[Example]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from keyclip.arrays import Floats
+from keyclip.schemas.transcript import Speech, Transcript
 from keyclip_speech.sentence_embeddings import SentenceEncoder
 
 _FILLERS = (
@@ -39,6 +40,12 @@ class InformativenessTuning:
 
 
 TUNING = InformativenessTuning()
+
+
+def speech_of(transcript: Transcript, encoder: SentenceEncoder) -> Speech:
+    texts = [sentence.text for sentence in transcript.sentences]
+    embeddings = encoder(texts)
+    return Speech(transcript, embeddings.astype(np.float16), rate_informativeness(texts, embeddings, encoder))
 
 
 def rate_informativeness(texts: Sequence[str], embeddings: Floats, encoder: SentenceEncoder) -> Floats:

@@ -24,9 +24,13 @@ class SentenceEncoder:
         self._tokenizer.enable_truncation(_MOST_TOKENS)
 
     def __call__(self, texts: Sequence[str]) -> Floats:
-        rows = []
-        for start in range(0, len(texts), _BATCH):
-            ids = [self._tokenizer.encode(text).ids for text in texts[start : start + _BATCH]]
+        rows = {}
+        # A batch is padded to its longest text, and a meeting repeats "Yeah." hundreds of times.
+        distinct = sorted(dict.fromkeys(texts), key=len)
+        for start in range(0, len(distinct), _BATCH):
+            batch = distinct[start : start + _BATCH]
+            ids = [self._tokenizer.encode(text).ids for text in batch]
             states = np.asarray(self._encoder.forward_batch(ids).last_hidden_state)
-            rows += [tokens[: len(own)].mean(axis=0) for tokens, own in zip(states, ids, strict=True)]
-        return unit_rows(np.array(rows)) if rows else np.zeros((0, 0), np.float32)
+            for text, tokens, own in zip(batch, states, ids, strict=True):
+                rows[text] = tokens[: len(own)].mean(axis=0)
+        return unit_rows(np.array([rows[text] for text in texts])) if rows else np.zeros((0, 0), np.float32)

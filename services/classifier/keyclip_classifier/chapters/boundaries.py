@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import expit
 
-from keyclip.arrays import Floats
+from keyclip.arrays import Floats, unit_rows
 from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.word_rarity import term_weights
 from keyclip_classifier.chapters.topic_shifts import shift_log_odds, time_scale
@@ -24,9 +24,11 @@ class BoundaryTuning:
         least_probability: Of a shift, for a chapter to start.
         smoothing_s: Of that probability.
         shortest_s: Of a chapter. The first and the last may be half as long.
+        least_first_s: The first and the last are no shorter than this, whatever the time scale.
         longest_s: A longer chapter is divided at its likeliest shift, however weak.
         reach_s: How far a start may move, to the sentence that best opens the topic.
         opening_bonus: In log-odds, for a sentence that announces a topic. One that starts with "okay" gets half.
+        fit_bonus: In log-odds, for a start that leaves a sentence in the chapter that it is wholly like.
         pause_bonus: In log-odds, for the logarithm of the pause before a sentence.
         slide_bonus: In log-odds, for a change to a slide that has nothing in common with the one before.
         mid_slide_penalty: In log-odds, for starting while a slide stays on the screen.
@@ -35,12 +37,14 @@ class BoundaryTuning:
         most_slide_chapters: With no speech, no chapter is shorter than one of this many equal parts.
     """
 
-    least_probability: float = 0.3
+    least_probability: float = 0.28
     smoothing_s: float = 13
     shortest_s: float = 80
+    least_first_s: float = 24
     longest_s: float = 720
     reach_s: float = 12
     opening_bonus: float = 1
+    fit_bonus: float = 2
     pause_bonus: float = 0.3
     slide_bonus: float = 1.5
     mid_slide_penalty: float = 1
@@ -73,13 +77,17 @@ def chapter_starts_s(recording: Recording, weights: Mapping[str, float]) -> list
 
     least = np.log(TUNING.least_probability / (1 - TUNING.least_probability))
     times_s, strengths = np.append(starts_s, marks_s), np.append(strengths, mark_strengths)
-    spoken_s = (starts_s[0], recording.ends_s[-1])
-    chosen_s = _strongest(times_s, strengths, least, TUNING.shortest_s * scale, spoken_s, TUNING.longest_s * scale)
-    opening = log_odds + _opening_bonuses(recording)
-    marked_s = {0, *marks_s.tolist()}
+    shortest_s = TUNING.shortest_s * scale
+    margin_s = max(TUNING.least_first_s - shortest_s / 2, 0)
+    spoken_s = (starts_s[0] + margin_s, recording.ends_s.max() - margin_s)
+    chosen_s = _strongest(times_s, strengths, least, shortest_s, spoken_s, TUNING.longest_s * scale)
+
+    opening, marked_s = log_odds + _opening_bonuses(recording), set(marks_s.tolist())
+    reach_s = min(TUNING.reach_s, shortest_s / 3)
+    neighbours_s = zip(chosen_s, chosen_s[1:], [*chosen_s[2:], recording.duration_s], strict=False)
     return [
-        time_s if time_s in marked_s else _best_start_s(recording, opening, time_s, TUNING.reach_s * scale)
-        for time_s in chosen_s
+        0,
+        *(own[1] if own[1] in marked_s else _best_start_s(recording, opening, own, reach_s) for own in neighbours_s),
     ]
 
 
@@ -115,9 +123,13 @@ def _opening_bonuses(recording: Recording) -> Floats:
     return bonuses
 
 
-def _best_start_s(recording: Recording, opening: Floats, time_s: float, reach_s: float) -> float:
-    nearby = recording.sentences_in(time_s - reach_s, time_s + reach_s)
-    return float(recording.starts_s[nearby][opening[nearby].argmax()])
+def _best_start_s(recording: Recording, opening: Floats, starts_s: tuple[float, float, float], reach_s: float) -> float:
+    """For the second of three chapters' starts."""
+    nearby, vectors = recording.sentences_in(starts_s[1] - reach_s, starts_s[1] + reach_s), recording.topic_vectors
+    before, after = (unit_rows(vectors[recording.sentences_in(*span_s)].sum(axis=0)) for span_s in pairwise(starts_s))
+    leanings = vectors[nearby] @ (before - after) / np.sqrt(recording.content[nearby].clip(1))
+    fits = np.cumsum(leanings) - leanings
+    return float(recording.starts_s[nearby][(opening[nearby] + TUNING.fit_bonus * fits).argmax()])
 
 
 def _slide_change(before: TextFrame, after: TextFrame, language: str | None) -> float:

@@ -48,7 +48,7 @@ TUNING = TitleTuning()
 
 
 def chapter_titles(recording: Recording, spans_s: Sequence[Span]) -> list[str]:
-    """No two are the same, unless nothing tells the chapters apart."""
+    """No two are the same."""
     slides: list[list[TextFrame]] = [[] for _ in spans_s]
     middles_s = [(slide.start_s + slide.end_s) / 2 for slide in recording.slides]
     for slide, number in zip(
@@ -56,13 +56,15 @@ def chapter_titles(recording: Recording, spans_s: Sequence[Span]) -> list[str]:
     ):
         slides[number - 1].append(slide)
     counts = [_count_phrases(recording, span_s, shown) for span_s, shown in zip(spans_s, slides, strict=True)]
-    titles: list[str] = []
+    titles, used = list[str](), set[str]()
     for number, (span_s, shown, phrases) in enumerate(zip(spans_s, slides, contrasting_phrases(counts), strict=True)):
         offered = [*_from_headings(shown, phrases), *_from_phrases(phrases, recording.language)]
         offered.append(_first_words(recording, span_s, shown))
         fitting = [title for title in offered if 2 <= _length(title) <= key_phrases.TUNING.most_title_words]
         last_resort = f"Part {number + 1}" + (f": {phrases[0].text}" if phrases else "")
-        titles.append(next((title for title in fitting if title not in titles), last_resort))
+        title = next((title for title in fitting if title.casefold() not in used), last_resort)
+        titles.append(title)
+        used.add(title.casefold())
     return titles
 
 

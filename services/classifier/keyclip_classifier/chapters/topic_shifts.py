@@ -29,7 +29,7 @@ class ShiftTuning:
         cue_window_s: In which phrases such as "let's move on" count.
         content_windows_s: In which content, and words that are new, are summed.
         memory_s: A word is new if it was not said for this long.
-        opening_s: A recording's opening remarks tend to end within this time.
+        opening_s: A recording's opening remarks tend to end within this time. A short recording has none.
         usual_duration_s: The recording whose time scale is 1.
         time_scales: The least and the most.
     """
@@ -48,7 +48,8 @@ TUNING = ShiftTuning()
 
 def time_scale(recording: Recording) -> float:
     """A recording that is four times as long has chapters that are twice as long."""
-    return float(np.clip(math.sqrt(recording.duration_s / TUNING.usual_duration_s), *TUNING.time_scales))
+    spoken_s = recording.ends_s.max() - recording.starts_s[0]
+    return float(np.clip(math.sqrt(spoken_s / TUNING.usual_duration_s), *TUNING.time_scales))
 
 
 @cache
@@ -67,13 +68,13 @@ def shift_columns(recording: Recording) -> dict[str, Floats]:
     starts_s, scale = recording.starts_s, time_scale(recording)
     columns: dict[str, Floats] = {
         "bias": np.ones(len(starts_s)),
-        "opening": np.exp((starts_s[0] - starts_s) / (TUNING.opening_s * scale)),
+        "opening": min(scale, 1) ** 2 * np.exp((starts_s[0] - starts_s) / (TUNING.opening_s * scale)),
     }
     for name, vectors in (("meaning", recording.topic_vectors.copy()), ("wording", _word_vectors(recording))):
         totals = np.cumsum(vectors, axis=0, out=vectors)
         for window_s in TUNING.windows_s:
             cosines = _cosines_across(totals, starts_s, window_s * scale)
-            columns[f"same_{name}_{window_s}"] = cosines - np.median(cosines)
+            columns[f"same_{name}_{window_s}"] = cosines - np.quantile(cosines, 0.75)
     for name, cue in (("opens", OPENS_TOPIC), ("closes", CLOSES_TOPIC), ("afresh", STARTS_AFRESH)):
         sides = _sides(np.cumsum(has_cue(cue, recording.texts)), starts_s, TUNING.cue_window_s * min(scale, 1))
         columns[f"{name}_before"], columns[f"{name}_after"] = np.log1p(sides)

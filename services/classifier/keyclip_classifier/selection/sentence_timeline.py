@@ -1,5 +1,6 @@
 """Where the sentences of some videos lie, so that clips can start and end between them."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -35,17 +36,24 @@ TUNING = PauseTuning()
 
 
 class SentenceTimeline:
-    """Numbers the sentences of all the videos from 0. No sentence follows on from one of another video."""
+    """Numbers the sentences of all the videos from 0. Those of different speakers may overlap.
+
+    No sentence follows on from one of another video.
+    """
 
     def __init__(self, videos: Videos, transcripts: Mapping[int, Transcript], limits: ClipLimits) -> None:
         self._videos = videos
-        self._times_s = {index: _with_breaths(said, videos[index].features) for index, said in transcripts.items()}
+        self._times_s: dict[int, Floats] = {}
+        self._spoken_until_s: list[float] = []
         self.spans: list[ClipSpan] = []
         self.first_numbers: dict[int, int] = {}
         """By video."""
-        for index, times_s in self._times_s.items():
+        for index, said in transcripts.items():
+            times_s = _with_breaths(said, videos[index].features)
             self.first_numbers[index] = len(self.spans)
             self.spans += (ClipSpan(index, start_s, end_s) for start_s, end_s in times_s.tolist())
+            self._times_s[index] = np.maximum.accumulate(times_s)
+            self._spoken_until_s += self._times_s[index][:, 1].tolist()
         wants_long_clips = limits.max_clips or limits.stated_shortest_s
         self._longest_pause_s = TUNING.longest_pause_in_long_clips_s if wants_long_clips else TUNING.longest_pause_s
 
@@ -57,6 +65,10 @@ class SentenceTimeline:
             np.maximum(during, value, out=during)
         return by_video
 
+    def number_at(self, video: int, time_s: float) -> int:
+        """The video's last sentence that has begun by then, or else its first."""
+        return self.first_numbers[video] + max(bisect_right(self._times_s[video][:, 0], time_s) - 1, 0)
+
     def follows_on(self, number: int) -> bool:
         """Whether this sentence comes soon after the one before it."""
         if not 0 < number < len(self.spans) or self.spans[number].video != self.spans[number - 1].video:
@@ -64,7 +76,7 @@ class SentenceTimeline:
         return self.pause_before_s(number) <= self._longest_pause_s
 
     def pause_before_s(self, number: int) -> float:
-        return self.spans[number].start_s - self.spans[number - 1].end_s
+        return self.spans[number].start_s - self._spoken_until_s[number - 1]
 
     def passage(self, number: int, shortest_s: float) -> range:
         """This sentence, with as many of its close neighbours as it takes to last long enough."""
@@ -79,7 +91,7 @@ class SentenceTimeline:
         return passage
 
     def span_of(self, passage: range) -> ClipSpan:
-        return self.spans[passage[0]]._replace(end_s=self.spans[passage[-1]].end_s)
+        return self.spans[passage[0]]._replace(end_s=max(self.spans[number].end_s for number in passage))
 
     def widened(self, span: ClipSpan) -> ClipSpan:
         """With the whole of any sentence that it cuts."""
@@ -99,11 +111,17 @@ class SentenceTimeline:
 
 def _with_breaths(transcript: Transcript, features: Features) -> Floats:
     starts_s, ends_s = np.array([(sentence.start_s, sentence.end_s) for sentence in transcript.sentences]).T
-    borders_s = np.array([0, *(ends_s[:-1] + starts_s[1:]) / 2, features.video.duration_s])
+    # A breath takes half of a pause at most, and there is none while another speaks.
+    pauses_s = starts_s[1:] - np.maximum.accumulate(ends_s)[:-1]
+    earliest_s = np.append(0, starts_s[1:] - pauses_s.clip(0) / 2)
+    latest_s = (
+        ends_s
+        + (np.append(starts_s, np.inf)[np.searchsorted(starts_s, ends_s - TUNING.breath_s / 10)] - ends_s).clip(0) / 2
+    )
     # A breath stops at a cut, or it would show a sliver of another shot.
     before_s, after_s = features.cuts_s.T
     shot_starts_s = np.append(0, after_s)[np.searchsorted(before_s, starts_s)].clip(max=starts_s)
     shot_ends_s = np.append(before_s, np.inf)[np.searchsorted(after_s, ends_s, side="right")].clip(min=ends_s)
-    firsts_s = np.max([starts_s - TUNING.breath_s, borders_s[:-1], shot_starts_s], axis=0)
-    lasts_s = np.min([ends_s + TUNING.breath_s, borders_s[1:], shot_ends_s], axis=0)
-    return np.column_stack([firsts_s, lasts_s]).round(3)
+    firsts_s = np.max([starts_s - TUNING.breath_s, earliest_s, shot_starts_s], axis=0)
+    lasts_s = np.min([ends_s + TUNING.breath_s, latest_s, shot_ends_s], axis=0)
+    return np.column_stack([firsts_s, lasts_s]).clip(max=features.video.duration_s).round(3)

@@ -1,19 +1,20 @@
-"""The strategy where there is a transcript: whole sentences, and the best of what happens between them."""
+"""The strategy where there is a transcript: passages that stand alone, and the best of what happens between them."""
 
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 from scipy.ndimage import binary_opening
 
-from keyclip.arrays import Mask
+from keyclip.arrays import Floats, Mask
 from keyclip_classifier.scoring.scorer import ScoredVideo
-from keyclip_classifier.selection.budget_filler import Budget, BudgetFiller, Cost, length_tolerance_s
+from keyclip_classifier.selection.budget_filler import Budget, Cost, length_tolerance_s
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import ClipSpan, Selection, Videos
 from keyclip_classifier.selection.highlights import choose_highlights
-from keyclip_classifier.selection.sentence_candidates import SentenceCandidates, Topics
+from keyclip_classifier.selection.sentence_candidates import Passages, SentenceCandidates
 from keyclip_classifier.selection.sentence_timeline import SentenceTimeline
 from keyclip_classifier.selection.unusable_seconds import unusable_seconds
 
@@ -24,13 +25,15 @@ class SpeechTuning:
 
     Attributes:
         picture_factor: What a second keeps of its score while someone speaks.
-        centrality_lift: How far towards 1 the most central sentence then raises it.
+        importance_lift: How far towards 1 the most important sentence then raises it.
+        importance_exponent: Leaves few sentences above a half, which is what the duration `auto` keeps.
         unspent_share: Of the length. The last of it would only go to fragments.
         shortest_rest_s: A clip that loses a sentence to the one before is dropped unless more than this is left.
     """
 
     picture_factor: float = 0.5
-    centrality_lift: float = 0.85
+    importance_lift: float = 0.85
+    importance_exponent: float = 2
     unspent_share: float = 0.08
     shortest_rest_s: float = 0.5
 
@@ -38,38 +41,41 @@ class SpeechTuning:
 TUNING = SpeechTuning()
 
 
-def rescore_by_speech(videos: Videos, timeline: SentenceTimeline, topics: Topics) -> dict[int, ScoredVideo]:
-    """Central sentences raise their seconds, and in speech they count for more than the picture does."""
-    spoken, centrality = _spoken_seconds(timeline), timeline.per_second(topics.centrality)
+def rescore_by_speech(videos: Videos, timeline: SentenceTimeline, importance: Floats) -> dict[int, ScoredVideo]:
+    """Important sentences raise their seconds, and in speech they count for more than the picture does."""
+    relative = (importance / importance.max(initial=1e-9)) ** TUNING.importance_exponent
+    spoken, lifts = _spoken_seconds(timeline), timeline.per_second(TUNING.importance_lift * relative)
     rescored = {}
     for index, video in videos.items():
         scores = video.scores * np.where(spoken[index], TUNING.picture_factor, 1)
-        rescored[index] = replace(video, scores=scores + (1 - scores) * TUNING.centrality_lift * centrality[index])
+        rescored[index] = replace(video, scores=scores + (1 - scores) * lifts[index])
     return rescored
 
 
-def choose_by_speech(videos: Videos, timeline: SentenceTimeline, topics: Topics, limits: ClipLimits) -> Selection:
+def choose_by_speech(videos: Videos, timeline: SentenceTimeline, passages: Passages, limits: ClipLimits) -> Selection:
     wordless = _wordless_highlights(videos, timeline, limits)
 
-    def filled(overrun_s: float) -> list[ClipSpan]:
+    def filled(overrun_s: float, with_fragments: bool) -> list[ClipSpan]:
         budget = Budget(limits.total_s + overrun_s, limits.max_clips or math.inf)
         budget.spend(Cost(sum(span.length_s for span in wordless), len(wordless)))
-        sentences = SentenceCandidates(timeline, topics, limits)
-        BudgetFiller(sentences, budget).fill(leave_s=overrun_s + TUNING.unspent_share * (budget.spare_s - overrun_s))
-        # Splitting at the stated longest length can make more clips than were paid for.
-        return [*wordless, *sentences.clips()][: limits.max_clips]
+        sentences = SentenceCandidates(passages, budget, with_fragments=with_fragments)
+        sentences.fill(leave_s=overrun_s + TUNING.unspent_share * (budget.spare_s - overrun_s))
+        return [*wordless, *sentences.clips()]
 
     def error_s(spans: list[ClipSpan]) -> float:
         return abs(limits.total_s - sum(span.length_s for span in spans))
 
-    spans, tolerance_s = filled(overrun_s=0), length_tolerance_s(limits.total_s)
-    # Sentences are not cut to fit, and running a little over is better than falling far short.
-    if error_s(spans) > tolerance_s:
-        spans = min(spans, filled(overrun_s=tolerance_s), key=error_s)
+    # Sentences are not cut to fit. Running a little over is better than a fragment, and that than falling far short.
+    tolerance_s, tries = length_tolerance_s(limits.total_s), []
+    for with_fragments, overrun_s in product((False, True), (0, tolerance_s)):
+        tries.append(filled(overrun_s, with_fragments))
+        if error_s(tries[-1]) <= tolerance_s:
+            break
+    spans = min(tries, key=error_s)
     if spans:
         return Selection(sorted(spans), [])
-    warning = "No sentence fits the length limits, so the clip is the most central one, whole."
-    return Selection([timeline.spans[int(topics.centrality.argmax())]], [warning])
+    warning = "No sentence fits the length limits, so the clip is the most important one, whole."
+    return Selection([timeline.spans[passages.best_sentence]], [warning])
 
 
 def with_whole_sentences(spans: Iterable[ClipSpan], timeline: SentenceTimeline) -> list[ClipSpan]:

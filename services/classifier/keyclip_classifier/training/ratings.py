@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -34,7 +35,16 @@ class Ratings:
         return np.asarray((self.mean >= np.quantile(self.mean, 0.75)) & (self.mean > self.mean.min()))
 
 
-def rate_seconds(path: Path, labels: list[Label], seconds: int) -> Ratings:
+class Rated(Protocol):
+    """A video or a transcript."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def ratings(self) -> Ratings: ...
+
+
+def rate_seconds(path: Path, labels: list[Label], seconds: int, labelled: str = "video") -> Ratings:
     """A second takes the score of the label that covers its middle. Unlabelled ones rank below all others."""
     scores = [label.score for label in labels if label.score is not None]
     raters = {name: index for index, name in enumerate(sorted({label.rater for label in labels}))}
@@ -42,7 +52,9 @@ def rate_seconds(path: Path, labels: list[Label], seconds: int) -> Ratings:
     previous: dict[str, Label] = {}
     for label in sorted(labels, key=lambda label: (label.start_s, label.end_s)):
         if label.end_s > seconds + _END_SLACK_S:
-            cause = f"it ends at {label.end_s:g} s, but the video lasts {seconds} s. Times are seconds or [h:]m:ss."
+            cause = (
+                f"it ends at {label.end_s:g} s, but the {labelled} lasts {seconds} s. Times are seconds or [h:]m:ss."
+            )
             raise label_error(path, label.row, cause)
         other = previous.get(label.rater)
         if other and other.score != label.score and other.end_s - label.start_s >= 0.5:

@@ -1,4 +1,4 @@
-"""The `train`, `evaluate` and `study` commands, for the model that scores each second."""
+"""The `train`, `evaluate` and `study` commands, for the models that score seconds and sentences."""
 
 from pathlib import Path
 from typing import Annotated, Literal, get_args
@@ -6,7 +6,10 @@ from typing import Annotated, Literal, get_args
 from typer import Argument, Option
 
 Dataset = Annotated[
-    Path, Argument(metavar="DATASET", help="A folder of videos, each with its labels in a CSV of the same name.")
+    Path,
+    Argument(
+        metavar="DATASET", help="A folder of videos or of transcripts, each with its labels in a CSV of the same name."
+    ),
 ]
 Folds = Annotated[
     Path | None,
@@ -20,18 +23,22 @@ Trainable = Literal[
     "forest", "naive-bayes", "knn", "logistic-regression", "decision-tree", "balanced-forest", "xgboost"
 ]
 _TRAINABLE = ", ".join(get_args(Trainable))
+_DEFAULTS = "forest, or for transcripts logistic-regression"
 
 
 def train(
     dataset: Dataset,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A new file, for `summarize --model`.")],
-    classifier: Annotated[Trainable, Option(metavar="NAME", help=f"One of {_TRAINABLE}.")] = "forest",
+    classifier: Annotated[
+        Trainable | None, Option(metavar="NAME", help=f"One of {_TRAINABLE}.", show_default=_DEFAULTS)
+    ] = None,
 ) -> None:
     """Fit a model to your own labels.
 
     Examples:
       keyclip train labelled/ -o mine.npz
       keyclip summarize ride.mp4 --model mine.npz
+      keyclip train transcripts/ -o sentences.npz
     """
     from keyclip.settings import load_settings
     from keyclip_cli import scorer_training
@@ -42,8 +49,9 @@ def train(
 def evaluate(
     dataset: Dataset,
     classifier: Annotated[
-        Literal[Trainable, "label-free"], Option(metavar="NAME", help=f"One of {_TRAINABLE}, or label-free.")
-    ] = "forest",
+        Literal[Trainable, "label-free"] | None,
+        Option(metavar="NAME", help=f"One of {_TRAINABLE}, or label-free.", show_default=_DEFAULTS),
+    ] = None,
     folds: Folds = None,
 ) -> None:
     """Measure how well a classifier's scores agree with the labels of videos that it has not seen.

@@ -1,0 +1,1 @@
+"""Rates how much each sentence of a recording matters, from 0 to 1."""
