@@ -63,6 +63,11 @@ MODELS = {
         "keyclip_classifier.scorer_check:check_scorer",
         shipped=("keyclip_classifier.scoring", "tvsum-forest.npz"),
     ),
+    "sentence_scorer": ModelEntry(
+        "model",
+        "keyclip_classifier.sentence_scoring.sentence_model:load_sentence_model",
+        shipped=("keyclip_classifier.sentence_scoring", "ami-sentences.npz"),
+    ),
     "captioner": ModelEntry(
         "captioner",
         "keyclip_captioner.captioner_loader:load_captioner",

@@ -140,7 +140,7 @@ STEPS = (
             "language",
             "order",
         ),
-        models=("scorer",),
+        models=("scorer", "sentence_scorer"),
         writes=("summary",),
         stage="classify",
         is_timed=False,  # It times the paper's two stages itself.

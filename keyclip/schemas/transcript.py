@@ -21,6 +21,8 @@ class Word(BaseModel):
     end_s: float
     text: str
     """With the space before it, if there is one."""
+    opens_cue: bool = Field(default=False, exclude_if=lambda opens: not opens)
+    """Whether a cue of a given transcript starts with it."""
 
 
 class Sentence(BaseModel):

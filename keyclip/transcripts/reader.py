@@ -108,6 +108,8 @@ def _sentences(
             cue_starts.append(len(words))
         # YouTube shows a line until the next but one appears.
         words += _timed(cue.words, cue.start_s, min(max(cue.end_s, cue.start_s + TUNING.shortest_s), next_start_s))
+    for index in cue_starts:
+        words[index].opens_cue = True
     for part in sentence_slices(words, turn_starts, cue_starts, tuning):
         own = words[part]
         if any(letter.isalnum() for letter in joined(own)):

@@ -57,7 +57,7 @@ def test_a_talk_is_summarised_by_whole_sentences_on_every_topic(talk, produce, e
     assert summary.text == " ".join(clip.speech for clip in summary.clips)
     assert subtitled(folder / "reel.srt") == summary.text
     with av.open(folder / "reel.mp4") as reel:
-        assert summary.clips[0].speech.startswith(reel.chapters()[0]["metadata"]["title"].rstrip("\u2026"))
+        assert reel.chapters()[0]["metadata"]["title"] == summary.chapters[0].title
 
 
 @needs_espeak

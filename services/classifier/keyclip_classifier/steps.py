@@ -22,6 +22,7 @@ from keyclip.storage.result_file_store import ResultFiles
 from keyclip_classifier.input_video import InputVideo
 from keyclip_classifier.scoring.scorer import score_videos
 from keyclip_classifier.scoring.trained_model import Model
+from keyclip_classifier.sentence_scoring.sentence_model import SentenceModel
 from keyclip_classifier.summary_builder import build_summary
 
 BLANK_CAPTION = "The picture is blank."
@@ -38,6 +39,7 @@ def select(
     *,
     options: Options,
     scorer: Model | None,
+    sentence_scorer: SentenceModel,
 ) -> Summary:
     started_s = time.monotonic()
     scored = score_videos(list(features.values()), scorer)
@@ -53,7 +55,7 @@ def select(
         for index, source in sources.items()
     ]
     scored_s = time.monotonic()
-    summary = build_summary(videos, options, matches or (), corrections)
+    summary = build_summary(videos, options, matches or (), corrections, sentence_scorer)
     summary.timings_s = {"classify": scored_s - started_s, "cluster": time.monotonic() - scored_s}
     return summary
 

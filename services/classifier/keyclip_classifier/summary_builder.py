@@ -12,6 +12,7 @@ from keyclip_classifier.keyframes import choose_keyframe
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.clip_spans import ClipSpan
 from keyclip_classifier.selection.select import select_clips
+from keyclip_classifier.sentence_scoring.sentence_model import SentenceModel
 from keyclip_classifier.time_series import seconds_of
 
 _TRACK_HINT = " Some of the audio tracks were not used. The `audio_track` option picks one."
@@ -22,6 +23,7 @@ def build_summary(
     options: Options,
     matches: Sequence[Match] = (),
     corrections: Sequence[Correction] = (),
+    sentence_scorer: SentenceModel | None = None,
 ) -> Summary:
     """A summary whose only captions are the user's.
 
@@ -30,8 +32,9 @@ def build_summary(
         options: How clips are to be chosen.
         matches: For a query, what it fits.
         corrections: The captions that the user wrote in earlier cuts, the oldest first.
+        sentence_scorer: By default, the shipped one.
     """
-    choice = select_clips(videos, options, matches)
+    choice = select_clips(videos, options, matches, sentence_scorer)
     summarised = [
         SummarisedVideo(
             name=video.name,

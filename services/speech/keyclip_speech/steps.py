@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas.transcript import Speech, Transcript
 from keyclip.transcripts.sentence_edits import SentenceEdit
-from keyclip_speech.informativeness import rate_informativeness
+from keyclip_speech.informativeness import speech_of
 from keyclip_speech.sentence_correction import corrected
 from keyclip_speech.sentence_embeddings import SentenceEncoder
 from keyclip_speech.sentence_splitting import join_sentences
@@ -24,8 +22,4 @@ def split_sentences(
 ) -> Speech:
     """The words are Whisper's, or else those that existed already. The user's corrections go over either."""
     heard = join_sentences(list(words.values()), video.duration_s) if words else given
-    transcript = corrected(heard, edits, video.duration_s)
-    texts = [sentence.text for sentence in transcript.sentences]
-    embeddings = text_embedder(texts)
-    informativeness = rate_informativeness(texts, embeddings, text_embedder)
-    return Speech(transcript, embeddings.astype(np.float16), informativeness)
+    return speech_of(corrected(heard, edits, video.duration_s), text_embedder)

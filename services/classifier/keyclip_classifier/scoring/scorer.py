@@ -11,6 +11,7 @@ from scipy.special import expit
 from keyclip.arrays import Floats, Mask
 from keyclip.errors import KeyclipError
 from keyclip.models.registry import model_name
+from keyclip.models.sentence_scorer import is_sentence_model
 from keyclip.schemas.features import Features
 from keyclip.settings import Settings
 from keyclip_classifier.embedding_similarity import typicality
@@ -82,7 +83,8 @@ def load_scorer(settings: Settings) -> Model | None:
     """The model that the settings name. None scores with no trained weights."""
     if settings.model == LABEL_FREE:
         return None
-    model = Model.load(SHIPPED_MODEL if settings.model == "default" else Path(settings.model))
+    is_shipped = settings.model == "default" or is_sentence_model(settings.model)
+    model = Model.load(SHIPPED_MODEL if is_shipped else Path(settings.model))
     if model.description.embedder.partition("@")[0] != model_name("embedder", settings).partition("@")[0]:
         detail = (
             "The model was trained with another embedder than KEYCLIP_EMBEDDER names. Unset that, or train with it."

@@ -1,7 +1,7 @@
 """The strategy for a query: clips of what it matched, the best match first."""
 
 import math
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, insort
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -109,9 +109,7 @@ class _HitCandidates:
 def _matching_sentences(timeline: SentenceTimeline, matches: Sequence[Match], limits: ClipLimits) -> Iterator[Hit]:
     for match in matches:
         if match.kind == "said" and match.video in timeline.first_numbers:
-            middle_s = (match.start_s + match.end_s) / 2
-            number = bisect_right(timeline.spans, (match.video, middle_s)) - 1
-            passage = timeline.passage(max(number, timeline.first_numbers[match.video]), limits.stated_shortest_s or 0)
+            passage = timeline.passage(timeline.number_at(match.video, match.start_s), limits.stated_shortest_s or 0)
             yield Hit(match.score, timeline.span_of(passage), match.text)
 
 

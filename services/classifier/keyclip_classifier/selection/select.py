@@ -21,11 +21,12 @@ from keyclip_classifier.selection.highlights import choose_highlights
 from keyclip_classifier.selection.informative_runs import choose_informative_runs
 from keyclip_classifier.selection.query import choose_by_query
 from keyclip_classifier.selection.reasons import explain_clip
-from keyclip_classifier.selection.sentence_candidates import Topics
+from keyclip_classifier.selection.sentence_candidates import Passages
 from keyclip_classifier.selection.sentence_timeline import SentenceTimeline
 from keyclip_classifier.selection.speech import choose_by_speech, rescore_by_speech, with_whole_sentences
 from keyclip_classifier.selection.unusable_seconds import unusable_seconds
 from keyclip_classifier.selection.user_clips import checked_span
+from keyclip_classifier.sentence_scoring.sentence_model import SentenceModel, shipped_sentence_model
 
 
 class ChosenClip(NamedTuple):
@@ -48,24 +49,25 @@ def select_clips(
     inputs: Sequence[InputVideo],
     options: Options,
     matches: Sequence[Match] = (),
+    sentence_scorer: SentenceModel | None = None,
 ) -> Choice:
     videos = distinct_videos(inputs)
     limits = ClipLimits.of(options, total_duration_s(videos))
     if not any(video.features.video.has_picture for video in videos.values()):
         videos = {index: replace(video, scores=np.zeros(len(video.scores))) for index, video in videos.items()}
-    speeches = {index: speech for index in videos if (speech := inputs[index].speech) and speech.transcript.sentences}
     places = _places(videos, options)
+    speeches = {index: speech for index in places if (speech := inputs[index].speech) and speech.transcript.sentences}
     recording = Recording(
         [
             RecordingPart(index, videos[index].duration_s, speeches.get(index), inputs[index].text_frames)
             for index in places
         ]
     )
-    chapters = find_chapters(recording)
+    importance = (sentence_scorer or shipped_sentence_model()).importance(recording)
+    chapters = find_chapters(recording, importance)
     timeline = SentenceTimeline(videos, {index: speech.transcript for index, speech in speeches.items()}, limits)
-    topics = Topics(list(speeches.values())) if speeches else None
-    if topics:
-        videos = rescore_by_speech(videos, timeline, topics)
+    if speeches:
+        videos = rescore_by_speech(videos, timeline, importance)
 
     warnings = []
     if options.clips:
@@ -82,21 +84,22 @@ def select_clips(
         clips = [ChosenClip(_rounded(span, videos), reasons[span]) for span in spans]
         warnings = [] if clips else [_nothing_matches(inputs)]
     else:
-        spans, warnings = _choose_automatically(videos, timeline, topics, options, limits)
+        if speeches and limits.is_bounded:
+            passages = Passages(recording, importance, chapters, timeline, limits)
+            spans, warnings = choose_by_speech(videos, timeline, passages, limits)
+        else:
+            spans, warnings = _choose_without_passages(videos, timeline, options, limits)
         clips = _explained(_in_order(spans, places), videos, timeline)
     return Choice([videos[index] for index in first_copies(inputs)], clips, warnings, chapters)
 
 
-def _choose_automatically(
-    videos: Videos, timeline: SentenceTimeline, topics: Topics | None, options: Options, limits: ClipLimits
+def _choose_without_passages(
+    videos: Videos, timeline: SentenceTimeline, options: Options, limits: ClipLimits
 ) -> Selection:
-    """With no query, and no clips of the user's."""
-    if topics and limits.is_bounded:
-        return choose_by_speech(videos, timeline, topics, limits)
-    if not topics and not any(video.scores.any() for video in videos.values()):
+    if not timeline.spans and not any(video.scores.any() for video in videos.values()):
         return Selection([], ["No speech was heard, and there is no picture, so there are no clips."])
     spans, warnings = _choose_by_scores(videos, options, limits)
-    return Selection(with_whole_sentences(spans, timeline) if topics else spans, warnings)
+    return Selection(with_whole_sentences(spans, timeline) if timeline.spans else spans, warnings)
 
 
 def _choose_by_scores(videos: Videos, options: Options, limits: ClipLimits) -> Selection:

@@ -11,6 +11,7 @@ from keyclip.arrays import Floats
 from keyclip_classifier.scoring.scorer import LABEL_FREE, score_videos
 from keyclip_classifier.training.dataset import Example
 from keyclip_classifier.training.fitting import TrainingSet
+from keyclip_classifier.training.ratings import Rated
 
 
 class Agreement(NamedTuple):
@@ -20,7 +21,7 @@ class Agreement(NamedTuple):
     auc: float | None
 
 
-def agreement(examples: Sequence[Example], scores: Sequence[Floats]) -> Agreement:
+def agreement(examples: Sequence[Rated], scores: Sequence[Floats]) -> Agreement:
     """Kendall's tau-b against each rater, averaged over raters and then videos; and each video's AUC, averaged."""
     taus, aucs = [], []
     for example, ours in zip(examples, scores, strict=True):
