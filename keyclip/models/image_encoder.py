@@ -13,7 +13,7 @@ from keyclip.settings import Settings
 
 # Each is a whole number of the usual patches of its kind of model.
 _INPUT_SIZE = (224, 126)
-_SIGLIP_INPUT_SIZE = (192, 112)
+_SIGLIP_INPUT_SIZE = (256, 144)
 
 
 class ImageEncoder:

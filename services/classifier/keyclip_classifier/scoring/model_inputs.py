@@ -17,13 +17,13 @@ from keyclip_classifier.time_series import smooth, standardise_together
 Table = dict[str, Floats]
 """One video's columns, by name."""
 
-PROBE = ["appeal", "appeal_wide", "appeal_standardised"]
+PROBE = ["appeal", "appeal_wide", "appeal_standardised", "appeal_feedback"]
 """The probe score, by the names that model files store: a linear probe's estimate of the rating from the embedding."""
 RELATIVE = [
     f"relative_{name}"
     for name in (
         *("typicality", "novelty", "change", "flow", "flow_spread", "sharpness", "contrast", "shot_length"),
-        *("faces", "face_size", "people", "people_area", "objects", "position"),
+        *("faces", "face_size", "people", "people_area", "objects", "position", "nearness_to_ends"),
     )
 ]
 """Differences from the mean, because people rate a moment against the rest of its video."""
@@ -42,6 +42,7 @@ class ColumnDefinitions:
         least_probe_deviation: Likewise for the standardised probe score.
         least_flow: Added to optical flow before its logarithm is taken.
         least_shot_s: Likewise for the length of a shot.
+        ends_s: The time over which nearness to the start or the end falls off.
     """
 
     context_s: float = 1.5
@@ -51,6 +52,7 @@ class ColumnDefinitions:
     least_probe_deviation: float = 0.02
     least_flow: float = 1e-3
     least_shot_s: float = 0.1
+    ends_s: float = 10
 
 
 DEFINITIONS = ColumnDefinitions()
@@ -83,12 +85,20 @@ def probe_scores(videos: Sequence[Features], weights: Floats) -> list[Floats]:
     ]
 
 
-def probe_columns(by_video: Sequence[Floats]) -> list[Table]:
+def probe_columns(videos: Sequence[Features], by_video: Sequence[Floats]) -> list[Table]:
+    """From each video's probe scores."""
     standardised = standardise_together(by_video, DEFINITIONS.least_probe_deviation)
-    return [
-        dict(zip(PROBE, (scores, smooth(scores, DEFINITIONS.wide_probe_context_s), standard), strict=True))
-        for scores, standard in zip(by_video, standardised, strict=True)
-    ]
+    wide = [smooth(scores, DEFINITIONS.wide_probe_context_s) for scores in by_video]
+    columns = zip(by_video, wide, standardised, _feedback(videos, standardised), strict=True)
+    return [dict(zip(PROBE, own, strict=True)) for own in columns]
+
+
+def _feedback(videos: Sequence[Features], standardised: Sequence[Floats]) -> list[Floats]:
+    """Pseudo-relevance feedback: how much a second looks like those that the probe prefers in these very videos."""
+    pairs = zip(standardised, videos, strict=True)
+    total = np.sum([np.einsum("i,ij->j", scores, features.embedding) for scores, features in pairs], axis=0)
+    preferred = (total / sum(map(len, standardised))).astype(np.float32)
+    return standardise_together(probe_scores(videos, preferred), DEFINITIONS.least_probe_deviation)
 
 
 def as_matrix(table: Table, names: Sequence[str]) -> Floats:
@@ -132,5 +142,6 @@ def _absolute_columns(features: Features, usual_embedding: Floats) -> Table:
         column("person_area_ratio"),
         np.log1p(things),
         (np.arange(seconds) + 0.5) / seconds,
+        np.exp(-np.minimum(np.arange(seconds), np.arange(seconds)[::-1]) / DEFINITIONS.ends_s),
     ]
     return dict(zip(RELATIVE, values, strict=True))

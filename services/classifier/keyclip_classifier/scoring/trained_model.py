@@ -53,7 +53,7 @@ class Model:
 
     def tables(self, videos: Sequence[Features]) -> list[model_inputs.Table]:
         """Every column of each video, relative to all of them."""
-        probed = model_inputs.probe_columns(model_inputs.probe_scores(videos, self.arrays[PROBE_WEIGHTS]))
+        probed = model_inputs.probe_columns(videos, model_inputs.probe_scores(videos, self.arrays[PROBE_WEIGHTS]))
         return [measured | probe for measured, probe in zip(model_inputs.measured_columns(videos), probed, strict=True)]
 
     def scores(self, table: model_inputs.Table) -> Floats:

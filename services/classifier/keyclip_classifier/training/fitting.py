@@ -132,7 +132,7 @@ class TrainingSet:
         """These columns, standardised, and the arrays that standardise them."""
         probe_scores = np.split(self._probe[1], self._borders)
         tables = (
-            example.measured | model_inputs.probe_columns([scores])[0]
+            example.measured | model_inputs.probe_columns([example.features], [scores])[0]
             for example, scores in zip(self.examples, probe_scores, strict=True)
         )
         rows = np.concatenate([model_inputs.as_matrix(table, names) for table in tables])
