@@ -7,11 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 
+from keyclip.arrays import Floats, unit_rows
 from keyclip.models.openvino_import import openvino
-from keyclip.models.text_encoder import padding_tokenizer
+from keyclip.models.text_encoder import TYPICAL_VECTORS_FILE, padding_tokenizer
 from keyclip.models.typical_queries import TYPICAL_QUERIES
 
 Tensors = tuple[torch.Tensor, ...]
@@ -39,11 +41,11 @@ def _text_vector(model: Any, token_ids: torch.Tensor) -> Tensors:
 
 
 @torch.no_grad()
-def _mean_query(model: Any, source: Path) -> list[float]:
+def _typical_vectors(model: Any, source: Path) -> Floats:
     tokenizer = padding_tokenizer(source, model.config.text_config.max_position_embeddings)
     token_ids = torch.tensor([encoding.ids for encoding in tokenizer.encode_batch(TYPICAL_QUERIES)])
     (vectors,) = _text_vector(model.text_model, token_ids)
-    return torch.nn.functional.normalize(vectors).mean(dim=0).tolist()
+    return unit_rows(vectors.numpy())
 
 
 class _Traceable(torch.nn.Module):
@@ -69,7 +71,7 @@ def export(kind: str, source: Path, target: Path) -> None:
         network = _Traceable(model.text_model, _text_vector)
         example = torch.ones(2, model.config.text_config.max_position_embeddings, dtype=torch.long)
         config |= {"logit_scale": model.logit_scale.exp().item(), "logit_bias": model.logit_bias.item()}
-        config["mean_query"] = _mean_query(model, source)
+        np.save(target / TYPICAL_VECTORS_FILE, _typical_vectors(model, source))
         shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     else:
         network = _Traceable(model.vision_model, _image_vector)

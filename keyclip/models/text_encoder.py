@@ -11,6 +11,7 @@ from keyclip.arrays import Floats, unit_rows
 from keyclip.models.openvino_model import OpenVinoModel
 from keyclip.settings import Settings, usable_cores
 
+TYPICAL_VECTORS_FILE = "typical_queries.npy"
 _BATCH = 16
 _MOST_THREADS = 4
 
@@ -29,7 +30,7 @@ class TextEncoder:
     def __init__(self, settings: Settings) -> None:
         model = OpenVinoModel("text_encoder", settings)
         self._scale, self._bias = model.config["logit_scale"], model.config["logit_bias"]
-        self.mean_query: Floats = np.array(model.config["mean_query"], np.float32)
+        self.typical_vectors: Floats = np.load(model.folder / TYPICAL_VECTORS_FILE)
         tokens = model.config["text_config"]["max_position_embeddings"]
         self._tokenizer = padding_tokenizer(model.folder, tokens)
         self._request = model.compile([-1, tokens], min(usable_cores(), _MOST_THREADS))

@@ -1,4 +1,4 @@
-"""A spread of things that people look for. The mean of their vectors is what every query has in common."""
+"""A spread of things that people look for. A picture that fits many of them fits any query a little."""
 
 TYPICAL_QUERIES = (
     """

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -20,7 +21,9 @@ class PictureRelevanceTuning:
         least_to_words: The similarity that a match needs in each. Between them, it follows the length's logarithm.
         least_to_picture: The same, for a query by a picture.
         clear_leads: How far above that a clear match lies, for words and for a picture.
-        object_bonus: Added where the detector has seen a thing that the query names.
+        rivals: A picture that fits this many other queries well is vague, or shows something else.
+        rival_share: This much of its mean similarity to those is taken off.
+        object_bonus: Added where the detector has seen a thing that the query names, by its share of the words.
         commonplace_bonus: Added instead if the query names only a person or a car. The detector knows those well,
             while the image-text model finds them too common to mention.
         support_s: One odd frame can look like anything, so a video is held to the mean of its best this many seconds.
@@ -28,24 +31,30 @@ class PictureRelevanceTuning:
     """
 
     searched_s: tuple[float, float] = (240, 10_000)
-    least_to_words: tuple[float, float] = (0.066, 0.085)
-    least_to_picture: tuple[float, float] = (0.72, 0.77)
+    least_to_words: tuple[float, float] = (0.04, 0.058)
+    least_to_picture: tuple[float, float] = (0.7, 0.76)
     clear_leads: tuple[float, float] = (0.03, 0.1)
+    rivals: int = 5
+    rival_share: float = 0.5
     object_bonus: float = 0.02
     commonplace_bonus: float = 0.09
-    support_s: int = 6
+    support_s: int = 8
     unsupported_share: float = 0.1
 
 
 TUNING = PictureRelevanceTuning()
 _OTHER_NAMES = {"people": "person", "someone": "person", "somebody": "person", "bike": "bicycle", "lorry": "truck"}
+_KINDS_OF_PERSON = {"man", "men", "woman", "women", "boy", "girl", "child", "children"}
 
 
 def picture_margins(query: Query, entries: Sequence[Entry]) -> Floats:
     """For entries of one video: zero at the threshold for a match, and about one for a clear one."""
-    similarities = np.array([entry.vector for entry in entries], np.float32) @ query.image_vector
-    if query.text:
-        similarities = _supported(similarities + _object_bonuses(query, entries), entries)
+    vectors = np.array([entry.vector for entry in entries], np.float32)
+    similarities = vectors @ query.image_vector
+    if query.rival_vectors is not None:
+        to_rivals = np.sort(vectors @ query.rival_vectors.T)[:, -TUNING.rivals :].mean(axis=1)
+        similarities += _object_bonuses(query, entries) - TUNING.rival_share * to_rivals
+        similarities = _supported(similarities, entries)
     thresholds = TUNING.least_to_words if query.text else TUNING.least_to_picture
     least = np.interp(np.log1p(query.searched_s), np.log1p(TUNING.searched_s), thresholds)
     margins: Floats = (similarities - least) / TUNING.clear_leads[0 if query.text else 1]
@@ -54,12 +63,15 @@ def picture_margins(query: Query, entries: Sequence[Entry]) -> Floats:
 
 def _object_bonuses(query: Query, entries: Sequence[Entry]) -> Floats:
     words = {_OTHER_NAMES.get(word, word) for word in stems(query.text)}
-    is_named = {
-        text: any(stems(name) <= words for name in text.split(", ") if name)
-        for text in {entry.text for entry in entries}
-    }
     bonus = TUNING.commonplace_bonus if words in ({"person"}, {"car"}) else TUNING.object_bonus
-    return np.array([bonus * is_named[entry.text] for entry in entries])
+    words = {"person" if word in _KINDS_OF_PERSON else word for word in words}
+
+    @cache
+    def share_named(objects: str) -> float:
+        names = (stems(name) for name in objects.split(", "))
+        return sum(len(name) for name in names if name <= words) / max(len(words), 1)
+
+    return bonus * np.array([share_named(entry.text) for entry in entries])
 
 
 def _supported(similarities: Floats, entries: Sequence[Entry]) -> Floats:

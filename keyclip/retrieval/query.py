@@ -34,10 +34,13 @@ class Query:
     """Whether the text embedder knows other languages than English."""
     searched_s: float = math.inf
     """The length of all the videos that it is put to. The more pictures, the likelier that one fits by chance."""
+    rival_vectors: Floats | None = None
+    """Those of other queries, made as `image_vector` was."""
 
 
 def encode_query(
     text: str, text_encoder: "TextEncoder", text_embedder: TextEmbedder, searched_s: float = math.inf
 ) -> Query:
-    image_vector = text_encoder([text])[0] - _COMMON_SHARE * text_encoder.mean_query
-    return Query(image_vector, text, text_embedder([text])[0], text_embedder.is_multilingual, searched_s)
+    common = _COMMON_SHARE * text_encoder.typical_vectors.mean(axis=0)
+    image_vector, rival_vectors = text_encoder([text])[0] - common, text_encoder.typical_vectors - common
+    return Query(image_vector, text, text_embedder([text])[0], text_embedder.is_multilingual, searched_s, rival_vectors)

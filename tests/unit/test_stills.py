@@ -1,6 +1,5 @@
 """Which pictures are worth reading, as told without any model."""
 
-
 import cv2
 import numpy as np
 import pytest
