@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, ConfigDict
 
-from keyclip.options import ClipEdit
+from keyclip.options import NO_CAPTION, ClipEdit
 from keyclip.schemas.summary import Clip
 
 
@@ -18,6 +18,7 @@ class Correction(BaseModel):
     start_s: float
     end_s: float
     caption: str
+    """`NO_CAPTION` if the user removed it."""
 
 
 Stretch = Clip | ClipEdit | Correction
@@ -49,6 +50,16 @@ class Corrections:
 
     def caption(self, clip: Stretch) -> str | None:
         return next((correction.caption for correction in self.of(clip)), None)
+
+    def apply(self, clip: Clip, edit: ClipEdit | None) -> None:
+        """Give the clip what the user wants of its caption: in this cut's edit of it, or else in an earlier one."""
+        caption, is_own = (edit.caption, edit.own_caption) if edit else (None, True)
+        if caption is None:
+            caption, is_own = self.caption(clip), True
+        if caption == NO_CAPTION:
+            clip.caption_removed = True
+        elif caption:
+            clip.caption, clip.own_caption = caption, is_own
 
 
 def corrections_after(edits: Sequence[ClipEdit], before: Sequence[Correction]) -> list[Correction]:

@@ -6,8 +6,12 @@ import pytest
 
 from keyclip.errors import KeyclipError
 from keyclip.local_video_paths import LocalVideo, under_one_root
+from keyclip.options import NO_CAPTION, Options
+from keyclip.schemas.summary import SummarisedVideo, Summary
+from keyclip.storage.output_folder import OutputFolder
 from keyclip.user_clips_reader import read_clips
-from keyclip_cli.batch.index_csv import Row, index_csv
+from keyclip_cli.batch.index_csv import Row, index_csv, summary_row, update_index
+from tests.support.output_folder_contents import index_of
 
 
 def videos(*paths):
@@ -51,5 +55,27 @@ def test_a_caption_can_start_like_a_comment(tmp_path):
 
 
 def test_index_cells_stay_text():
-    written = index_csv([Row("@a.mp4", "succeeded", captions='-1;=cmd "x"')]).decode("utf-8-sig")
-    assert written.splitlines()[1] == '\'@a.mp4,succeeded,,,,"\'-1;\'=cmd ""x"""'
+    written = index_csv([Row("@a.mp4", "succeeded", captions='-1;=cmd "x"', title="=1")]).decode("utf-8-sig")
+    assert written.splitlines()[1] == '\'@a.mp4,succeeded,,,,"\'-1;\'=cmd ""x""",\'=1,,'
+
+
+def test_an_index_without_descriptions_keeps_its_rows_beside_a_described_one(tmp_path):
+    folder = OutputFolder(tmp_path, "index")
+    released = b"video,status,error,result,clips,captions\r\nold.mp4,succeeded,,old.keyclip,2,'=A cat.\r\n"
+    folder.write(["index.csv"], lambda _name: [released])
+    (tmp_path / "old.keyclip").mkdir()
+    (tmp_path / "old.keyclip/summary.json").touch()
+    about = {"title": "Cycling", "description": "A video. Of a ride.", "keywords": ["cycling", "dirt track"]}
+    video = SummarisedVideo(name="new.mp4", duration_s=9, width=2, height=2, scores=[], **about)
+    update_index(folder, [summary_row("new.mp4", "new.keyclip", Summary(videos=[video], clips=[]))])
+    old, new = index_of(tmp_path).values()
+    assert list(old.values()) == ["old.mp4", "succeeded", "", "old.keyclip", "2", "'=A cat.", "", "", ""]
+    assert [new[column] for column in about] == ["Cycling", "A video. Of a ride.", "cycling, dirt track"]
+
+
+def test_a_dash_in_a_list_of_clips_removes_the_caption(tmp_path):
+    (tmp_path / "clips.csv").write_text(
+        "start,end,caption\n1,2,-\n3,4,'-\n5,6, \N{EN DASH} \n7,8,\n9,10,- Hi\n", "utf-8"
+    )
+    edits = Options(clips=read_clips(tmp_path / "clips.csv", videos("a.mp4"))).clips
+    assert [edit.caption for edit in edits] == [NO_CAPTION] * 3 + ["", "- Hi"]

@@ -25,6 +25,7 @@ from keyclip_captioner.caption_cleanup import one_sentence
         ("A elderly man reads.", "An elderly man reads."),
         ("A sign says 1.6 million.", "A sign says 1.6 million."),
         ('A sign reads "Stop."', 'A sign reads "Stop".'),
+        ('A sign says "Keep off the grass, and do not fe', 'A sign says "Keep off the grass, and do not…".'),
         ("A man stands on a hill in front of a large, green", "A man stands on a hill."),
         ("A cat sleeps on a sofa, with a", "A cat sleeps on a sofa."),
     ],

@@ -46,7 +46,9 @@ def one_sentence(written: str) -> str:
         text = shorter
     text = re.sub(r"\b(is|are)$", r"\1 visible", _CLOSING_FILLER.sub("", text)) if rest else text
     words = text.split()
-    if not rest or len(words) > MAX_WORDS:
+    if not rest and text.count('"') % 2 and '"' not in words[-1] and len(words) <= MAX_WORDS:
+        words = [*words[:-2], f"{words[-2].rstrip(',')}\u2026"]  # Cut off in a quotation, perhaps within a word.
+    elif not rest or len(words) > MAX_WORDS:
         words = _last_whole_phrase(words[: MAX_WORDS + 1])
     text = " ".join(words).rstrip(",;:-. ")
     if text.count('"') % 2:

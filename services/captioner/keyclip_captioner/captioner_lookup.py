@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from keyclip.models.download import model_folder
+from keyclip.models.vision_downloads import fetch_image_encoder
+from keyclip.models.visual_vocabulary import fetch_vectors
 from keyclip.settings import Settings
 from keyclip_captioner.trained.model_format import MANIFEST_FILE, CaptionerManifest, read_manifest
 from keyclip_captioner.trained.tensorflow_install_check import require_tensorflow
@@ -16,3 +18,8 @@ def find_captioner(settings: Settings) -> tuple[Path, CaptionerManifest | None]:
     manifest = read_manifest(folder)
     require_tensorflow()
     return folder, manifest
+
+
+def fetch_picture_judge(settings: Settings) -> None:
+    fetch_image_encoder(settings)
+    fetch_vectors(settings)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,10 @@ from PIL import Image
 
 from keyclip.settings import Settings, usable_cores
 from keyclip_captioner.caption_cleanup import one_sentence
+from keyclip_captioner.checked_captions import PROMPTS
+from keyclip_captioner.half_precision_copy import weights_folder
 from keyclip_captioner.torch_device import choose_device, choose_dtype
 
-_PROMPT = "Describe the image in one short sentence."
 # An answer that has to start so skips "The image depicts".
 _ANSWER_START = "A"
 # Words about the frame and not the scene. Denied them, the model names what it sees.
@@ -35,7 +37,7 @@ class CaptionTuning:
     """
 
     least_tokens: int = 2
-    most_tokens: int = 26
+    most_tokens: int = 20
     no_repeat_tokens: int = 3
     wrap_up_from_token: int = 10
     wrap_up_logits_per_token: float = 0.4
@@ -64,43 +66,52 @@ class PretrainedCaptioner:
     def __init__(self, folder: Path, settings: Settings) -> None:
         torch.set_num_threads(min(usable_cores(), 16))
         device = choose_device(settings)
-        self._processor = transformers.AutoProcessor.from_pretrained(  # type: ignore[no-untyped-call]
-            folder, trust_remote_code=False
-        )
+        # SmolVLM2's own processor adds only video prompts, and needs another package for them.
+        self._processor: Any = transformers.Idefics3Processor.from_pretrained(folder, trust_remote_code=False)
         pictures = self._processor.image_processor
         if hasattr(pictures, "do_image_splitting"):
             # One tile, scaled to once. By default it enlarges a picture and cuts it into up to 17.
             pictures.do_image_splitting = False
             pictures.size = type(pictures.size)(longest_edge=pictures.max_image_size["longest_edge"])
+        dtype = choose_dtype(device, settings)
         self._model: Any = transformers.AutoModelForImageTextToText.from_pretrained(
-            folder, dtype=choose_dtype(device, settings), use_safetensors=True, trust_remote_code=False
+            weights_folder(folder, dtype, settings), dtype=dtype, use_safetensors=True, trust_remote_code=False
         )
         self._model.to(device)
-        question = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": _PROMPT}]}
-        self._prompt = f"{self._processor.apply_chat_template([question], add_generation_prompt=True)} {_ANSWER_START}"
         tokenizer = self._processor.tokenizer
         self._full_stop: int = tokenizer.convert_tokens_to_ids(".")
         vague = (tokenizer.encode(f" {word}", add_special_tokens=False) for word in _VAGUE_WORDS.split())
         self._vague_tokens = [tokens[0] for tokens in vague if len(tokens) == 1]
         self._end_tokens = [self._full_stop, tokenizer.eos_token_id]
+        self._token_ids = cache(self._tokenize)
+
+    def caption(self, pictures: Sequence[Image.Image], beam_widths: Iterable[int]) -> dict[int, list[str]]:
+        """The model's first captions, before any check."""
+        encoded = self.encode(pictures)
+        return {width: self.write(encoded, PROMPTS[0], width) for width in set(beam_widths)}
 
     @torch.inference_mode()
-    def caption(self, pictures: Sequence[Image.Image], beam_widths: Iterable[int]) -> dict[int, list[str]]:
-        """A caption per picture for each width. Pictures are encoded once, whatever the widths."""
-        prompts = self._embed(pictures)
-        return {width: self._decode(prompts, width) for width in set(beam_widths)}
-
-    def _embed(self, pictures: Sequence[Image.Image]) -> torch.Tensor:
-        inputs = self._processor(
-            text=[self._prompt] * len(pictures), images=[[picture] for picture in pictures], return_tensors="pt"
-        ).to(self._model.device)
+    def encode(self, pictures: Sequence[Image.Image]) -> list[torch.Tensor]:
+        inputs = self._processor.image_processor([[picture] for picture in pictures], return_tensors="pt")
+        pixels = inputs["pixel_values"].to(self._model.device, self._model.dtype)
         # On a processor, one picture at a time stays in its caches and is the faster way.
-        pixels = inputs["pixel_values"].to(self._model.dtype)
         batches = pixels.split(1 if self._model.device.type == "cpu" else len(pixels))
-        encoded = [row for batch in batches for row in self._model.get_image_features(batch).pooler_output]
-        prompts: torch.Tensor = self._model.get_input_embeddings()(inputs["input_ids"])
-        prompts[inputs["input_ids"] == self._model.config.image_token_id] = torch.cat(encoded)
-        return prompts
+        return [row for batch in batches for row in self._model.get_image_features(batch).pooler_output]
+
+    @torch.inference_mode()
+    def write(self, encoded: Sequence[torch.Tensor], prompt: str, beam_width: int) -> list[str]:
+        token_ids = self._token_ids(prompt).repeat(len(encoded), 1)
+        prompts: torch.Tensor = self._model.get_input_embeddings()(token_ids)
+        prompts[token_ids == self._model.config.image_token_id] = torch.cat(list(encoded))
+        return self._decode(prompts, beam_width)
+
+    def _tokenize(self, prompt: str) -> torch.Tensor:
+        """With a place for each token of a picture. Every picture has as many."""
+        question = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": prompt}]}
+        text = f"{self._processor.apply_chat_template([question], add_generation_prompt=True)} {_ANSWER_START}"
+        inputs = self._processor(text=[text], images=[[Image.new("RGB", (64, 64))]], return_tensors="pt")
+        token_ids: torch.Tensor = inputs["input_ids"].to(self._model.device)
+        return token_ids
 
     def _decode(self, prompts: torch.Tensor, beam_width: int) -> list[str]:
         tokens = self._model.generate(

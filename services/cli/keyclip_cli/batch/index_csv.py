@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from keyclip.schemas.summary import SUMMARY_FILE
+from keyclip.schemas.summary import SUMMARY_FILE, Summary
 from keyclip.storage.output_folder import OutputFolder
 from keyclip.text_cleaning import printable
 
@@ -23,6 +23,15 @@ class Row(NamedTuple):
     result: str = ""
     clips: int | None = None
     captions: str = ""
+    title: str = ""
+    description: str = ""
+    keywords: str = ""
+
+
+def summary_row(video_name: str, result: str, summary: Summary) -> Row:
+    video = summary.videos[0]
+    about = video.title, video.description, ", ".join(video.keywords)
+    return Row(video_name, "succeeded", "", result, len(summary.clips), summary.text, *about)
 
 
 def update_index(folder: OutputFolder, rows: Sequence[Row]) -> None:
@@ -55,17 +64,10 @@ def _read_index(folder: Path) -> Iterator[Row]:
     csv.field_size_limit(2**31 - 1)  # A long talk's words fill one cell.
     with suppress(FileNotFoundError), (folder / INDEX_FILE).open(encoding="utf-8-sig", newline="") as file:
         for cells in list(csv.reader(file))[1:]:
-            video, status, error, result, clips, captions = (
-                re.sub(r"(^|;)'(?= *[=+@-])", r"\1", cell) for cell in cells
-            )
-            yield Row(
-                video,
-                "failed" if status == "failed" else "succeeded",
-                error,
-                result,
-                int(clips) if clips else None,
-                captions,
-            )
+            # Columns are only ever added at the end, so an earlier release's rows are merely shorter.
+            video, status, error, result, clips, *texts = (re.sub(r"(^|;)'(?= *[=+@-])", r"\1", cell) for cell in cells)
+            count = int(clips) if clips else None
+            yield Row(video, "failed" if status == "failed" else "succeeded", error, result, count, *texts)
 
 
 def index_csv(rows: Iterable[Row]) -> bytes:

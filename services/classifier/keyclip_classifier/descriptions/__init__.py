@@ -1,0 +1,1 @@
+"""Gives each video a title, a description and keywords, from its pictures."""

@@ -1,0 +1,58 @@
+"""Chooses the terms that a video can safely be said to show."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from keyclip.schemas.picture import Caption
+from keyclip.schemas.topics import Term, Topic
+
+
+@dataclass(frozen=True)
+class TermTuning:
+    """Topics come from small pictures of the whole video. Keyframes are few, but were looked at more closely.
+
+    Attributes:
+        sure_share: A topic with this share of the video, and `sure_logit`, needs no keyframe to confirm it.
+        sure_logit: Its least peak.
+        first_topic_logit: Nor does the largest topic, if it has this peak.
+        least_relative_share: Of any topic, against the largest one's.
+        rival_share: Of a second activity or place, against the first's. Lesser ones are mostly its look-alikes.
+        most_of_a_kind: Activities, and places.
+        most_terms: In all.
+    """
+
+    sure_share: float = 0.04
+    sure_logit: float = -1.5
+    first_topic_logit: float = -2.7
+    least_relative_share: float = 0.08
+    rival_share: float = 0.6
+    most_of_a_kind: int = 2
+    most_terms: int = 10
+
+
+TUNING = TermTuning()
+
+
+def choose_terms(topics: Sequence[Topic], captions: Sequence[Caption]) -> dict[Term, float]:
+    """Each with its share of the video, the largest first. One that only captions name has none."""
+    confirmed = {term for caption in captions for term in caption.terms}
+    chosen: dict[Term, float] = {}
+    for topic in topics:
+        is_sure = topic.share >= TUNING.sure_share and topic.peak_logit >= TUNING.sure_logit
+        is_first = topic is topics[0] and topic.peak_logit >= TUNING.first_topic_logit
+        is_large = topic.share >= TUNING.least_relative_share * topics[0].share
+        if is_large and (is_sure or is_first or topic.term in confirmed) and _has_room(topic, chosen):
+            chosen[topic.term] = topic.share
+    named = Counter(term for caption in captions for term in caption.terms if term.is_named_in(caption.text))
+    for term, _ in named.most_common():
+        if all(term.keyword != other.keyword for other in chosen):
+            chosen[term] = 0
+    return dict(list(chosen.items())[: TUNING.most_terms])
+
+
+def _has_room(topic: Topic, chosen: dict[Term, float]) -> bool:
+    rivals = [share for term, share in chosen.items() if term.kind == topic.term.kind]
+    if topic.term.kind == "thing" or not rivals:
+        return True
+    return len(rivals) < TUNING.most_of_a_kind and topic.share >= TUNING.rival_share * rivals[0]
