@@ -159,6 +159,14 @@ def captioner(keep_in: Path | None = None) -> None:
 
 
 @app.command()
+def captions(data: Path, output: Path) -> None:
+    """Captions of 100 keyframes, and TVSum's descriptions, with sheets of the pictures to judge them by."""
+    from benchmarks import caption_samples
+
+    caption_samples.run(data, output)
+
+
+@app.command()
 def timeline() -> None:
     """How smoothly the web page draws the timeline of a long video."""
     from benchmarks import web_timeline_frame_rate

@@ -28,11 +28,14 @@ DEFAULT_LENGTH_RANGE_S = (5.0, 300.0)
 DEFAULT_CLIP_RANGE_S = (5, 10)
 MOST_CLIPS = 5000
 NO_TRANSCRIPT = ("none",)
+NO_CAPTION = "-"
+"""What a user gives as a clip's caption to have none."""
 
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*(%|s)?")
 _LENGTHS = ("duration", "max_clips", "min_clip", "max_clip")
 _WAYS_TO_CHOOSE = (*_LENGTHS, "preset", "query")
 _SHORTEST_EDIT_S = 0.001
+_DASHES = (NO_CAPTION, "\N{EN DASH}", "\N{EM DASH}")
 
 EXPORT_CHOICES = f"{', '.join(EXPORTS)}, or all"
 ExportName = Annotated[str, Field(json_schema_extra={"enum": list(EXPORTS)})]
@@ -49,10 +52,23 @@ class ClipEdit(BaseModel):
     end_s: Annotated[float, Field(le=1e9)]
     caption: Annotated[
         str | None,
-        Field(max_length=1000, description="Your own words. Left out, earlier ones stay. Empty, they are withdrawn."),
+        Field(
+            max_length=1000,
+            description="Your own words, or `-` for no caption. Left out, earlier ones stay. Empty withdraws them.",
+        ),
         AfterValidator(lambda text: text and one_line(text)),
     ] = None
     own_caption: Annotated[bool, Field(description="False on a result's clip whose caption is the model's.")] = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_removal(cls, given: object) -> object:
+        """A result's clip that comes back without its caption stays so. Editors turn a typed hyphen into a dash."""
+        if not isinstance(given, Mapping):
+            return given
+        caption = given.get("caption")
+        is_removed = given.get("caption_removed") is True if caption is None else str(caption).strip() in _DASHES
+        return {**given, "caption": NO_CAPTION, "own_caption": True} if is_removed else given
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:

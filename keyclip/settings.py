@@ -56,7 +56,7 @@ class Settings(BaseSettings):
     retention_days: PositiveFloat | None = None
 
     model: str = "default"
-    captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct@d039ab0d4b9311b617e8ffec1d06c8464364aeb3"
+    captioner: str = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct@4cde9d208e19519c36917aa170fffc7e381aa0ad"
     detector: str = "facebook/detr-resnet-50@1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
     image_text_model: str = DEFAULT_IMAGE_TEXT_MODEL
     embedder: str | None = None

@@ -74,6 +74,24 @@ MODELS = {
         "keyclip_captioner.captioner_lookup:find_captioner",
         has_precision=True,
     ),
+    "visual_vocabulary": ModelEntry(
+        "image_text_model",
+        "keyclip.models.visual_vocabulary:VisualVocabulary",
+        "keyclip.models.visual_vocabulary:fetch_vectors",
+        has_precision=True,
+    ),
+    "picture_judge": ModelEntry(
+        "image_text_model",
+        "keyclip_captioner.picture_evidence:PictureJudge",
+        "keyclip_captioner.captioner_lookup:fetch_picture_judge",
+        has_precision=True,
+    ),
+    "caption_detector": ModelEntry(
+        "detector",
+        "keyclip_captioner.picture_evidence:load_detector",
+        "keyclip.models.vision_downloads:fetch_detector",
+        has_precision=True,
+    ),
 }
 
 

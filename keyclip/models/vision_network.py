@@ -1,4 +1,4 @@
-"""Runs a converted vision model on one picture at a time, on one core."""
+"""Runs a converted vision model on one picture at a time, by default on one core."""
 
 from typing import Any, NamedTuple
 
@@ -21,8 +21,10 @@ SYMMETRIC = PixelScaling((0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
 
 
 class VisionNetwork:
-    def __init__(self, model: OpenVinoModel, landscape_size: tuple[int, int], scaling: PixelScaling = IMAGENET) -> None:
-        self._model, self._landscape_size = model, landscape_size
+    def __init__(
+        self, model: OpenVinoModel, landscape_size: tuple[int, int], scaling: PixelScaling = IMAGENET, threads: int = 1
+    ) -> None:
+        self._model, self._landscape_size, self._threads = model, landscape_size, threads
         self._mean, self._deviation = np.array(scaling, np.float32) * 255
         self._requests = {landscape_size: self._compile(landscape_size)}
 
@@ -37,4 +39,4 @@ class VisionNetwork:
         return [output[0] for output in outputs.to_tuple()]
 
     def _compile(self, size: tuple[int, int]) -> Any:
-        return self._model.compile([1, 3, size[1], size[0]])
+        return self._model.compile([1, 3, size[1], size[0]], self._threads)

@@ -41,7 +41,8 @@ def _keyframes(summary: Summary, _options: Options) -> list[Part]:
 def _keyframes_to_caption(summary: Summary, options: Options) -> Iterator[Part]:
     """A model would invent a scene for a blank picture."""
     for clip in summary.clips:
-        if clip.keyframe and not clip.keyframe.blank and (not clip.own_caption or options.compare_greedy):
+        is_wanted = not clip.caption_removed and (not clip.own_caption or options.compare_greedy)
+        if clip.keyframe and not clip.keyframe.blank and is_wanted:
             yield Part(clip.video, clip.keyframe.time_ms)
 
 

@@ -70,6 +70,8 @@ class Clip(BaseModel):
     greedy_caption: str | None = Field(default=None, exclude_if=lambda caption: caption is None)
     own_caption: bool = False
     """The user wrote it."""
+    caption_removed: bool = False
+    """The user wants none."""
     speech: str | None = None
     reel_start_s: float | None = None
     reel_end_s: float | None = None

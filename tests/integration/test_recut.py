@@ -43,6 +43,23 @@ def test_a_recut_reuses_features_and_captions_and_outlives_its_parent(client, se
     assert (source.content, source.headers["content-type"]) == (b"free", "video/mp4")
 
 
+def test_a_removed_caption_stays_away_until_the_user_asks_for_one(client, tour):
+    def recut(job, **changes):
+        job = client.wait(client.recut(job.id, **changes).id)
+        return job, job.result.clips[-1]
+
+    parent = client.summarize(tour, Options(duration="18", reel=False))
+    *others, flower = (clip.model_dump() for clip in parent.result.clips)
+    removed, clip = recut(parent, clips=[*others, flower | {"caption": "-"}])
+    assert (clip.caption, clip.caption_removed, clip.own_caption) == (None, True, False)
+    assert removed.result.text == " ".join(other["caption"] for other in others)
+    chosen_again, clip = recut(removed, duration="18")
+    assert (clip.caption, clip.caption_removed) == (None, True)
+    assert recut(chosen_again, clips=[clip.model_dump() | {"caption": "Mine."}])[1].caption == "Mine."
+    _, restored = recut(chosen_again, clips=[clip.model_dump() | {"caption": ""}])
+    assert (restored.caption, restored.caption_removed) == (flower["caption"], False)
+
+
 def test_a_correction_stays_with_its_stretch_until_the_user_changes_it(client, tour):
     def captions(job):
         return [clip.caption if clip.own_caption else None for clip in job.result.clips]

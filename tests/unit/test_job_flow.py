@@ -24,8 +24,8 @@ from keyclip.settings import Settings
 from keyclip.storage.job_storage import JobStorage
 from tests.support.simulated_jobs import RECIPE, World
 
-FEATURE_STEPS = {"probe", "measure", "join"}
-JOB_STEPS = {"select", "publish_keyframes", "add_captions", "render", "publish"}
+FEATURE_STEPS = {"probe", "measure", "join", "find_topics"}
+JOB_STEPS = {"select", "publish_keyframes", "add_captions", "describe", "render", "publish"}
 
 
 def batches(count, size=8):
@@ -52,6 +52,7 @@ def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, opt
         "measure": videos * chunks,
         "join": videos,
         "list_text_frames": videos,
+        "find_topics": videos,
         "transcribe": videos * segments * options["transcribe"],
         "split_sentences": videos * bool(segments) * options["transcribe"],
         "match": bool(options["query"]),
@@ -60,6 +61,7 @@ def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, opt
         "publish_keyframes": 1,
         "caption": batches(clips) * options["captions"],
         "add_captions": options["captions"],
+        "describe": 1,
         "render": options["reel"],
         "publish": 1,
     }

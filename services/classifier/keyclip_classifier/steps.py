@@ -74,10 +74,10 @@ def publish_keyframes(summary: Summary, jpegs: Mapping[Picture, bytes], *, resul
 
 
 def add_captions(summary: Summary, captions: Mapping[Picture, Caption], *, options: Options) -> Summary:
-    """The user's own stay."""
+    """The user's own stay, and those that they removed stay away."""
     blank = Caption(text=BLANK_CAPTION, beam_width=1, greedy_text=BLANK_CAPTION if options.compare_greedy else None)
     for clip in summary.clips:
-        keyframe = clip.keyframe
+        keyframe = None if clip.caption_removed else clip.keyframe
         if keyframe and (caption := blank if keyframe.blank else captions.get(Picture(clip.video, keyframe.time_ms))):
             clip.caption = clip.caption or caption.text
             clip.greedy_caption = caption.greedy_text

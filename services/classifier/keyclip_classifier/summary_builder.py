@@ -55,11 +55,7 @@ def build_summary(
             keyframe=_keyframe(choice.videos[span.video], span, clip_index, follow_scores=bool(options.query)),
             speech=" ".join(sentence.text for sentence in said) or None,
         )
-        if edit is None or edit.caption is None:
-            clip.caption = corrected.caption(clip)
-            clip.own_caption = clip.caption is not None
-        elif edit.caption:
-            clip.caption, clip.own_caption = edit.caption, edit.own_caption
+        corrected.apply(clip, edit)
         clips.append(clip)
     warnings = [*_warnings(videos, options), *choice.warnings]
     return Summary(videos=summarised, clips=clips, chapters=choice.chapters, warnings=warnings)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from keyclip.arrays import Floats, Pixels
-from keyclip.models.openvino_model import OpenVinoModel
-from keyclip.models.vision_network import VisionNetwork
+from keyclip.models.object_detection import DetectorNetwork
 from keyclip.schemas import feature_columns
 from keyclip.settings import Settings
 
@@ -51,20 +50,14 @@ _CATEGORY_OF_CLASS = {
 
 class Detector:
     def __init__(self, settings: Settings) -> None:
-        model = OpenVinoModel("detector", settings)
-        self._network = VisionNetwork(model, TUNING.input_size)
-        labels = model.config["id2label"]
-        self.names: list[str] = [labels[str(index)] for index in range(len(labels))]
+        self._network = DetectorNetwork(settings, TUNING.input_size)
+        self.names = self._network.names
         self._categories = np.array([_CATEGORY_OF_CLASS.get(name, -1) for name in self.names])
 
     def __call__(self, rgb: Pixels) -> Floats:
         """The paper's columns, and then the highest confidence in each of `names`."""
-        logits, boxes = self._network(rgb)
-        odds = np.exp(logits.astype(np.float64))
-        # DETR has one more output, for "no object". Its successors judge each class alone.
-        has_no_object = logits.shape[1] > len(self._categories)
-        probabilities = (odds / odds.sum(axis=1, keepdims=True))[:, :-1] if has_no_object else odds / (1 + odds)
-        categories, confidences = self._categories[probabilities.argmax(axis=1)], probabilities.max(axis=1)
+        classes, confidences, boxes = self._network(rgb)
+        categories = self._categories[classes]
         kept = (confidences >= TUNING.least_confidence) & (categories >= 0)
 
         def total(values: Floats) -> Floats:
@@ -74,6 +67,6 @@ class Detector:
 
         counts = total(np.ones(len(kept)))
         by_name = np.zeros(len(self.names))
-        np.maximum.at(by_name, probabilities.argmax(axis=1)[kept], confidences[kept])
+        np.maximum.at(by_name, classes[kept], confidences[kept])
         areas = total(boxes[:, 2] * boxes[:, 3])
         return np.concatenate([counts, total(confidences) / np.maximum(counts, 1), areas, by_name])

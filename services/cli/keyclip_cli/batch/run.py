@@ -15,7 +15,7 @@ from keyclip.storage.kept_sentences import with_kept_sentences
 from keyclip.storage.result_replacement import check_room_for_result, store_result, stored_summary
 from keyclip.transcripts.sidecars import transcript_paths
 from keyclip_cli.batch.backends import Backend, Result
-from keyclip_cli.batch.index_csv import INDEX_FILE, Row, update_index
+from keyclip_cli.batch.index_csv import INDEX_FILE, Row, summary_row, update_index
 from keyclip_cli.batch.reporter import Reporter
 from keyclip_cli.batch.video_discovery import NOT_VIDEOS
 from keyclip_cli.batch.worklist import WorkItem, Worklist
@@ -137,7 +137,7 @@ class _Batch:
     def _add_row(self, item: WorkItem, summary: Summary) -> None:
         if self._worklist.index_folder:
             (video,), place = item.videos, item.folder.path.relative_to(self._worklist.index_folder.path)
-            self.rows[video.path] = Row(video.name, "succeeded", "", place.as_posix(), len(summary.clips), summary.text)
+            self.rows[video.path] = summary_row(video.name, place.as_posix(), summary)
 
     def _fail(self, item: WorkItem, error: KeyclipError | OSError) -> None:
         """A combined reel is made without the bad video, unless the user's own clips count on its place."""
