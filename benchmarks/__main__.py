@@ -215,5 +215,14 @@ def selection(features: Path, rounds: int = 3) -> None:
         selection_scaling.run(features, scratch, rounds)
 
 
+@app.command()
+def library(hours: float = 1000, keep_in: Path | None = None, real_features: Path | None = None) -> None:
+    """The time, memory and recall of a search. With a folder of files from `keyclip features`, vectors follow those."""
+    from benchmarks import library_search_speed
+
+    with _scratch() as scratch:
+        library_search_speed.run(hours, keep_in or scratch, real_features)
+
+
 if __name__ == "__main__":
     app()

@@ -12,12 +12,15 @@ __all__ = [
     "Client",
     "Clip",
     "Engine",
+    "Hit",
     "KeyclipError",
     "Options",
     "Progress",
     "Summary",
     "__version__",
     "extract_features",
+    "index",
+    "search",
     "summarize",
 ]
 
@@ -27,12 +30,15 @@ _MODULES = {
     "Clip": "keyclip.schemas.summary",
     "Engine": "keyclip.python_api",
     "Features": "keyclip.schemas.features",
+    "Hit": "keyclip.schemas.search",
     "KeyclipError": "keyclip.errors",
     "Options": "keyclip.options",
     "Progress": "keyclip.schemas.job",
     "Summary": "keyclip.schemas.summary",
     "__version__": "keyclip.version",
     "extract_features": "keyclip.python_api",
+    "index": "keyclip.python_api",
+    "search": "keyclip.python_api",
     "summarize": "keyclip.python_api",
 }
 
@@ -40,9 +46,10 @@ if TYPE_CHECKING:
     from keyclip.client import Client
     from keyclip.errors import KeyclipError
     from keyclip.options import Options
-    from keyclip.python_api import Engine, extract_features, summarize
+    from keyclip.python_api import Engine, extract_features, index, search, summarize
     from keyclip.schemas.features import Features as Features
     from keyclip.schemas.job import Progress
+    from keyclip.schemas.search import Hit
     from keyclip.schemas.summary import Clip, Summary
     from keyclip.version import __version__
 else:

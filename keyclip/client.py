@@ -1,6 +1,7 @@
 """A typed client for a Keyclip server."""
 
 import json
+import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,9 +15,12 @@ from pydantic_core import to_jsonable_python
 from keyclip.errors import CANCELED, KeyclipError
 from keyclip.options import Options, parse_options
 from keyclip.schemas.job import Job, JobPage
+from keyclip.schemas.search import JobHit, JobHits, read_search
 from keyclip.storage.file_change_guard import open_pinned
 from keyclip.text_cleaning import printable
 from keyclip.transcripts.sidecars import transcript_paths
+
+log = logging.getLogger(__name__)
 
 _PROGRESS_EVERY_S = 0.5
 _LONG_POLL_S = 30
@@ -163,6 +167,35 @@ class Client:
                 raise CANCELED.error()
             if job.finished:
                 return job
+
+    def search(
+        self,
+        text: str | None = None,
+        *,
+        like: Video | bytes | None = None,
+        limit: int | None = None,
+        all: bool = False,
+        job_ids: Sequence[str] = (),
+    ) -> list[JobHit]:
+        """As `keyclip.search`, among the videos of all your jobs, or of those in `job_ids`."""
+        asked = read_search(text, like if like is None or isinstance(like, bytes) else Path(like), limit, all)
+        query = {"q": asked.text, "limit": asked.limit, "all": asked.all, "jobs": ",".join(job_ids)}
+        method, params = "GET" if asked.text else "POST", {name: value for name, value in query.items() if value}
+        found = JobHits.model_validate_json(
+            self._request(method, "/v1/search", params=params, content=asked.picture).content
+        )
+        if found.waiting_videos:
+            log.warning("The server is still indexing %s of your videos, and left them out.", found.waiting_videos)
+        return found.hits
+
+    def thumbnail(self, hit: JobHit) -> bytes | None:
+        """A JPEG, unless the file has sound only."""
+        return self._request("GET", hit.thumbnail).content if hit.thumbnail else None
+
+    def reel(self, hits: Sequence[JobHit]) -> Job:
+        """Start a job that cuts these hits into a reel."""
+        body = {"hits": [hit.model_dump() for hit in hits]}
+        return Job.model_validate_json(self._request("POST", "/v1/search/reel", json=body).content)
 
     def recipe(self) -> dict[str, str]:
         """Ids of the server's pipeline and models. While they stay the same, so does the result of a request."""

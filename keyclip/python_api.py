@@ -1,17 +1,20 @@
-"""`summarize()`, `extract_features()` and `Engine`: Keyclip on this machine, from Python."""
+"""`summarize()`, `extract_features()`, `index()`, `search()` and `Engine`: Keyclip on this machine, from Python."""
 
 import logging
 import weakref
 from collections.abc import Callable, Iterable
 from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from keyclip.engines.local.shared_engine import SharedEngine
+from keyclip.engines.local.shared_engine import SharedEngine, system_errors_translated
 from keyclip.errors import KeyclipError, file_errors_translated, given
 from keyclip.local_video_paths import absolute, with_media_root
 from keyclip.python_arguments import read_options, read_path, read_settings, read_videos, split_settings
+from keyclip.retrieval.reel import ReelFolder
 from keyclip.schemas.job import Progress
+from keyclip.schemas.search import Hit, IndexReport, read_search
 from keyclip.schemas.summary import Summary
 from keyclip.storage.blobs import file_sha256
 from keyclip.storage.kept_sentences import with_kept_sentences
@@ -19,6 +22,7 @@ from keyclip.storage.output_folder import OutputFolder
 from keyclip.storage.result_replacement import check_room_for_result, store_result
 
 if TYPE_CHECKING:
+    from keyclip.engines.local.library import Library
     from keyclip.schemas.features import Features
 
 log = logging.getLogger(__name__)
@@ -80,6 +84,65 @@ def extract_features(video: AnyPath, *, on_progress: OnProgress | None = None, *
         return engine.extract_features(video, on_progress=on_progress, **options)
 
 
+def index(
+    paths: AnyPath | Iterable[AnyPath] = (),
+    *,
+    prune: bool = False,
+    on_progress: OnProgress | None = None,
+    **settings: object,
+) -> IndexReport:
+    """Make videos searchable. A file that is indexed already, under any name, is not measured again.
+
+    Arguments:
+        paths: Files or folders.
+        prune: Also forget the files that are gone: those under `paths`, or with no paths all of them.
+        on_progress: As for `summarize`. Its `fraction` is of all the files.
+        **settings: Any that `Engine` takes. The index is under `data_dir`.
+
+    Returns:
+        How many files were `indexed`, `known` and `forgotten`, and the `failures` by path. A bad file raises nothing.
+
+    Raises:
+        KeyclipError: An argument is wrong, a model cannot be had, or the disk is full.
+    """
+    with Engine(**settings) as engine:
+        return engine.index(paths, prune=prune, on_progress=on_progress)
+
+
+def search(
+    text: str | None = None,
+    paths: AnyPath | Iterable[AnyPath] = (),
+    *,
+    like: AnyPath | bytes | None = None,
+    limit: int | None = None,
+    all: bool = False,
+    output: AnyPath | None = None,
+    on_progress: OnProgress | None = None,
+    **settings: object,
+) -> list[Hit]:
+    """Find the moments in which something is seen, said or written.
+
+    Arguments:
+        text: The words to search by.
+        paths: Files or folders to search in. What is new there is indexed first, and a bad file in a folder is
+            logged and left out. With none, all that is indexed is searched.
+        like: In place of `text`, a picture to search by: its path, or its file's content.
+        limit: The most hits. By default 20, or with `all` 1,000.
+        all: Also rank what is too weak to count as a match.
+        output: A folder into which the hits are cut as a reel, if there are any.
+        on_progress: As for `summarize`, while files are indexed and while the reel is made.
+        **settings: Any that `Engine` takes. The index is under `data_dir`.
+
+    Returns:
+        The hits, the best first. Each has `video`, `start_s`, `end_s`, `score`, `kind` and `text`.
+
+    Raises:
+        KeyclipError: As for `index`, or a file that `paths` names cannot be used.
+    """
+    with Engine(**settings) as engine:
+        return engine.search(text, paths, like=like, limit=limit, all=all, output=output, on_progress=on_progress)
+
+
 class Engine:
     """Keeps the models loaded between calls, in processes that start when they are first needed.
 
@@ -96,7 +159,9 @@ class Engine:
     """
 
     def __init__(self, **settings: object) -> None:
-        self._shared = SharedEngine(read_settings(settings))
+        self._settings = read_settings(settings)
+        self._settings = self._settings.model_copy(update={"data_dir": absolute(self._settings.data_dir)})
+        self._shared = SharedEngine(self._settings)
         weakref.finalize(self, self._shared.close)
 
     def __enter__(self) -> Self:
@@ -144,3 +209,49 @@ class Engine:
         chosen = read_options(options, videos)
         with self._shared.finished_job(videos, chosen, on_progress, features_only=True) as job:
             return self._shared.engine.features(job)
+
+    def index(
+        self, paths: AnyPath | Iterable[AnyPath] = (), *, prune: bool = False, on_progress: OnProgress | None = None
+    ) -> IndexReport:
+        """As `keyclip.index`, but the settings are this engine's."""
+        if not (named := _read_paths(paths)) and not prune:
+            raise KeyclipError("invalid_option", "paths: give files or folders to index, or set prune.")
+        return self._library(on_progress).index(named, prune=prune)
+
+    def search(
+        self,
+        text: str | None = None,
+        paths: AnyPath | Iterable[AnyPath] = (),
+        *,
+        like: AnyPath | bytes | None = None,
+        limit: int | None = None,
+        all: bool = False,
+        output: AnyPath | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> list[Hit]:
+        """As `keyclip.search`, but the settings are this engine's."""
+        picture = like if like is None or isinstance(like, bytes) else read_path("like", like)
+        asked, named = read_search(text, picture, limit, all), _read_paths(paths)
+        reel = None if output is None else ReelFolder(absolute(read_path("output", output)))
+        library = self._library(on_progress)
+        for path, failure in library.update(named).failures.items():
+            if path in named:
+                raise KeyclipError(failure.code, f"{path}: {failure.detail}")
+            log.warning("%s is left out: %s", path, failure.detail)
+        hits = library.search(asked, named)
+        if reel and hits:
+            for warning in library.cut_reel(hits, reel):
+                log.warning("%s", warning)
+        return hits
+
+    def _library(self, on_progress: OnProgress | None) -> "Library":
+        report = self._shared.reporting_to(on_progress)
+        with system_errors_translated():
+            from keyclip.engines.local.library import Library
+
+            return Library(self._settings, self._shared.own_turn, lambda progress, _path: report(progress))
+
+
+def _read_paths(paths: object) -> list[Path]:
+    listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str | bytes) else [paths]
+    return [absolute(read_path("paths", path)) for path in listed if paths is not None]

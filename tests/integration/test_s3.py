@@ -2,6 +2,7 @@
 
 import io
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import numpy as np
@@ -14,9 +15,12 @@ from keyclip.media.demuxer import VideoFile
 from keyclip.media.frame_reader import FrameReader
 from keyclip.media.probe import probe
 from keyclip.options import Options
+from keyclip.retrieval.entries import Entry
 from keyclip.schemas.job import SERVICES
 from keyclip.settings import Settings
 from keyclip.storage.s3 import S3Store
+from keyclip.storage.search_index import SearchIndex
+from keyclip.storage.search_index_writer import IndexWriter
 from keyclip_cli.serve import conda_download
 from tests.support.synthetic_videos import write_video
 
@@ -61,7 +65,7 @@ def test_two_gateways_and_workers_with_no_common_folder(cluster, tour, tmp_path,
         "KEYCLIP_SOURCE_PREFIXES": "s3://store/media",
         "KEYCLIP_FEATURE_PROCESSES": "1",
     }
-    for index, service in enumerate([*SERVICES, "features"]):
+    for index, service in enumerate([*SERVICES, "features", "speech"]):
         cluster.worker(service, KEYCLIP_DATA_DIR=str(tmp_path / str(index)), **shared)
     urls = [cluster.gateway(KEYCLIP_DATA_DIR=str(tmp_path / name), **shared)[0] for name in "ab"]
     expected = summarize(tour, captions=True, reel=True).clips
@@ -69,12 +73,31 @@ def test_two_gateways_and_workers_with_no_common_folder(cluster, tour, tmp_path,
         jobs = [one.submit(tour), one.submit("s3://store/media/é tour.mp4", Options(), in_place=True)]
         for job in jobs:
             assert other.wait(job.id).result.clips == expected
+        wait_until(lambda: any("pictures.lance" in key for key in keys("keyclip/search")))
+        hits = one.search("an orange flower")
+        assert {(hit.job_id, hit.start_s) for hit in hits} == {(job.id, 24) for job in jobs}
+        assert other.thumbnail(hits[0]).startswith(b"\xff\xd8")
+        for job in jobs:
             assert other.file(job.id, "summary.vtt").startswith(b"WEBVTT")
             other.delete(job.id)
         for outside in ("s3://store/media/../keyclip/x", "s3://store/media2/x"):
             with pytest.raises(KeyclipError, match="not under"):
                 one.submit(outside, in_place=True)
+    wait_until(lambda: not keys("keyclip/search"))
     assert (keys("keyclip"), len(keys("media")), list(tmp_path.iterdir())) == ([], 1, [])
+
+
+def test_writers_that_lost_their_lock_lose_no_commit(cluster):
+    """Each commit is a conditional PUT, so of two that want one version, one tries again."""
+    index = SearchIndex(S3Store("s3://store/commits"), "s3://store/commits", "index")
+    entries = [Entry("seen", 0, 2, "", np.ones(8))]
+    IndexWriter(index).add({0: entries})
+    writers = [IndexWriter(index) for _ in range(4)]
+    with ThreadPoolExecutor(len(writers)) as threads:
+        list(threads.map(lambda number: writers[number - 1].add({number: entries}), (1, 2, 3, 4)))
+    assert (sorted(index.open().documents), index.open().tables["pictures"].count_rows()) == ([0, 1, 2, 3, 4], 5)
+    IndexWriter(index).remove({1, 2})
+    assert len(keys("commits/index/pictures.lance/data")) == len(keys("commits/index/documents.lance/data")) == 1
 
 
 def test_a_blob_appears_whole_or_not_at_all(cluster):

@@ -10,7 +10,7 @@ import tarfile
 import httpx
 import pytest
 
-from harness.servers import serving
+from harness.servers import serving, wait_until
 from keyclip.client import Client
 from keyclip.settings import Settings
 from keyclip_cli.serve import conda_download
@@ -71,6 +71,23 @@ def test_unfinished_jobs_finish(client, answers):
     assert [(clip.start_s, clip.own_caption) for clip in rendering.result.clips] == [(1.8, True), (4, False)]
     assert rendering.result.clips[0].caption == "Our temple."
     assert [client.file(job.id, "reel.mp4")[4:8] for job in (rendering, queued)] == [b"ftyp", b"ftyp"]
+
+
+def test_stored_jobs_are_measured_again_for_search_and_stay_as_they_were(client, url, answers):
+    before = list(client.jobs())
+    wait_until(
+        lambda: (
+            "waiting_videos" not in httpx.get(f"{url}/v1/search?q=a", headers={"X-API-Key": KEY}, timeout=200).json()
+        ),
+        300,
+    )
+    said = client.search("a volcano erupts")[0]
+    assert (said.kind, said.job_id) == ("said", answers["jobs"]["transcribed"]["id"])
+    hits = client.search("Our temple.")
+    assert {(hit.kind, hit.text) for hit in hits} >= {("text", "Our temple.")}
+    assert "seen" in {hit.kind for hit in client.search("a Chinese temple")}
+    assert all(client.thumbnail(hit).startswith(b"\xff\xd8") for hit in hits)
+    assert list(client.jobs()) == before
 
 
 def test_jobs_can_be_recut_and_keep_their_corrections(client, answers):

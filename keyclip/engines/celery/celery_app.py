@@ -11,6 +11,9 @@ from keyclip.settings import Settings
 TASK_NAME = "keyclip.step"
 CELERY_PRIORITIES: dict[Priority, int] = {"begun": 0, "new": 3, "long": 5}
 """The lowest goes first. Each has a Redis list of its own."""
+INDEXING_PRIORITY = 9
+"""Of jobs that only measure a video for the search index."""
+_LEVELS = [*CELERY_PRIORITIES.values(), INDEXING_PRIORITY]
 
 
 def queue_name(service: Service) -> str:
@@ -18,7 +21,7 @@ def queue_name(service: Service) -> str:
 
 
 def queue_lists(service: Service) -> list[str]:
-    return [queue_name(service) + (f":{priority}" if priority else "") for priority in CELERY_PRIORITIES.values()]
+    return [queue_name(service) + (f":{priority}" if priority else "") for priority in _LEVELS]
 
 
 def celery_app(settings: Settings, loader: type | None = None) -> Celery:
@@ -31,7 +34,7 @@ def celery_app(settings: Settings, loader: type | None = None) -> Celery:
         broker_transport_options={
             "socket_timeout": TIMEOUT_S,
             "socket_connect_timeout": TIMEOUT_S,
-            "priority_steps": list(CELERY_PRIORITIES.values()),
+            "priority_steps": _LEVELS,
             "sep": ":",
             # Leases replace redelivery. With it on, an acknowledgement that meets a dead Redis stalls its worker.
             "ack_emulation": False,

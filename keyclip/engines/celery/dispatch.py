@@ -9,8 +9,15 @@ from typing import Any
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from keyclip.engines.celery.celery_app import CELERY_PRIORITIES, TASK_NAME, celery_app, queue_lists, queue_name
-from keyclip.engines.celery.job_store import JobStore
+from keyclip.engines.celery.celery_app import (
+    CELERY_PRIORITIES,
+    INDEXING_PRIORITY,
+    TASK_NAME,
+    celery_app,
+    queue_lists,
+    queue_name,
+)
+from keyclip.engines.celery.job_store import JobStore, is_indexing_job
 from keyclip.engines.celery.redis_connection import connect
 from keyclip.engines.celery.worker_presence import Presence
 from keyclip.errors import CANCELED, KeyclipError
@@ -81,7 +88,7 @@ class Dispatcher:
                     kwargs=task_id.model_dump(),
                     task_id=_message_id(task_id),
                     queue=queue_name(job.step.service),
-                    priority=CELERY_PRIORITIES[job.step.priority],
+                    priority=INDEXING_PRIORITY if is_indexing_job(job.id) else CELERY_PRIORITIES[job.step.priority],
                 )
         except (OperationalError, RedisError):
             log.warning("A task could not be queued. Its job is stored, so a worker will queue it again.")
@@ -102,4 +109,6 @@ class Dispatcher:
 
     def _issue(self, job: JobState) -> list[TaskId]:
         """One more than there are processes keeps them all busy, and never fills a queue with one job."""
+        if is_indexing_job(job.id):
+            return state_machine.issue(job, lambda _service: 1)
         return state_machine.issue(job, lambda service: self.presence.ready_processes(service) + 1)

@@ -4,7 +4,7 @@ A job's state, inputs, summary and tasks have a key each, so that a task reads a
 """
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from redis import Redis, WatchError
 
 from keyclip.engines.celery.due_schedule import Schedule
 from keyclip.engines.celery.job_migration import from_format_1, is_format_1
+from keyclip.engines.celery.search_changes import Change, SearchChanges
 from keyclip.errors import Failure
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.task import Outcome, Task, TaskId
@@ -23,6 +24,9 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _UNFINISHED = "keyclip:unfinished"
+# Those of the unfinished jobs that only measure a video for the search index. They take no room in the queue.
+_INDEXING = "keyclip:unfinished-indexing"
+_INDEXING_ID_END = "-indexing"
 # A task that was cancelled may write for a few seconds more.
 _LAST_WRITE_S = 10
 
@@ -32,6 +36,15 @@ QUEUE_FULL = Failure(code="queue_full", detail="The queue is full. Submit the jo
 
 def finished_channel(job_id: str) -> str:
     return f"keyclip:ended:{job_id}"
+
+
+def indexing_job_id(content: str) -> str:
+    """A video has at most one such job, which goes with the video."""
+    return content + _INDEXING_ID_END
+
+
+def is_indexing_job(job_id: str) -> bool:
+    return job_id.endswith(_INDEXING_ID_END)
 
 
 class JobStore:
@@ -59,6 +72,20 @@ class JobStore:
         """Without their summaries."""
         return _readable(job_ids, lambda job_id: self.get(job_id, with_summary=False))
 
+    def existing(self, job_ids: Collection[str]) -> set[str]:
+        states = self._redis.mget(map(_state_key, job_ids)) if job_ids else []
+        return {job_id for job_id, state in zip(job_ids, states, strict=True) if state}
+
+    def all_ids(self) -> Iterator[tuple[str, list[str]]]:
+        """Each owner, with the ids of its jobs."""
+        for key in self._redis.scan_iter(_list_key("*"), count=10_000):
+            places = self._redis.zrange(key, 0, -1)
+            yield key.decode().removeprefix(_list_key("")), [place.decode().partition("-")[2] for place in places]
+
+    def users_of(self, content: str) -> list[str]:
+        """The ids of the jobs on a video."""
+        return [job_id.decode() for job_id in self._redis.smembers(_users_key(content))]
+
     def state(self, job_id: str) -> JobState | None:
         return self._parse_state(job_id, self._redis.get(_state_key(job_id)))
 
@@ -84,7 +111,12 @@ class JobStore:
         return bool(self._redis.sismember(_UNFINISHED, job_id))
 
     def unfinished_count(self) -> int:
-        return int(self._redis.scard(_UNFINISHED))
+        """Of users' jobs."""
+        unfinished, indexing = self._redis.pipeline().scard(_UNFINISHED).scard(_INDEXING).execute()
+        return int(unfinished - indexing)
+
+    def indexing_count(self) -> int:
+        return int(self._redis.scard(_INDEXING))
 
     def page(self, owner: str, cursor: str | None, size: int) -> tuple[list[JobRecord], str | None]:
         """An owner's jobs, the newest first, and the cursor of the next page."""
@@ -109,7 +141,7 @@ class JobStore:
         self._redis.delete(_content_key(owner, source))
 
     def is_in_use(self, source: StoredFile) -> bool:
-        return bool(self._redis.exists(_users_key(source)))
+        return bool(self._redis.exists(_users_key(source.content)))
 
     def add(self, record: JobRecord, most_unfinished: int) -> JobRecord:
         """Store a job, or return the one that its idempotency key already made.
@@ -125,7 +157,7 @@ class JobStore:
             # The job's own id is there if Redis took the transaction, and its reply was lost.
             if earlier := self.get((transaction.get(request_key) or job.id.encode()).decode()):
                 return earlier
-            if transaction.scard(_UNFINISHED) >= most_unfinished:
+            if transaction.scard(_UNFINISHED) - transaction.scard(_INDEXING) >= most_unfinished:
                 raise QUEUE_FULL.error()
             if job.parent_id and not transaction.exists(parent_key):  # Its videos may have gone with it.
                 raise NO_SUCH_JOB.error()
@@ -136,7 +168,7 @@ class JobStore:
                 if not job.parent_id:
                     source.content = shared.setdefault(key, source.content)
                     transaction.set(key, source.content)
-                transaction.sadd(_users_key(source), job.id)
+                transaction.sadd(_users_key(source.content), job.id)
                 self.trash.within(transaction).remove(source.video_prefix)
             transaction.zadd(_list_key(job.owner), {_place(job): 0})
             transaction.sadd(_UNFINISHED, job.id)
@@ -146,6 +178,21 @@ class JobStore:
             return added
 
         return self._atomically(attempt, request_key, *content_keys, parent_key, _UNFINISHED)
+
+    def add_indexing_job(self, record: JobRecord) -> bool:
+        """It takes the place of a finished one. False if one is at work, or if the video has gone."""
+        job_id, users_key = record.state.id, _users_key(record.inputs.sources[0].content)
+
+        def attempt(transaction: Any) -> bool:
+            is_wanted = transaction.exists(users_key) and not transaction.sismember(_INDEXING, job_id)
+            transaction.multi()
+            if is_wanted:
+                _write(transaction, record)
+                transaction.sadd(_UNFINISHED, job_id).sadd(_INDEXING, job_id)
+                self.trash.within(transaction).remove(scratch_prefix(job_id))
+            return bool(is_wanted)
+
+        return self._atomically(attempt, users_key, _INDEXING)
 
     def update(self, job_id: str, change: Callable[[JobState], T]) -> tuple[JobState, T] | None:
         """`change` runs again if another process got there first. A finished job stays as it is."""
@@ -177,17 +224,23 @@ class JobStore:
         job, sources = record.state, record.inputs.files
 
         def attempt(transaction: Any) -> list[str]:
-            unshared = [source for source in sources if transaction.smembers(_users_key(source)) == {job.id.encode()}]
+            unshared = [
+                source for source in sources if transaction.smembers(_users_key(source.content)) == {job.id.encode()}
+            ]
+            indexing = transaction.smembers(_INDEXING)
             prefixes = [results_prefix(job.id), scratch_prefix(job.id)]
             transaction.multi()
-            transaction.delete(*(key(job.id) for key in (_state_key, _inputs_key, _summary_key, _tasks_key)))
+            _erase(transaction, job.id)
             transaction.delete(_request_key(job.owner, job.idempotency_key or job.id))
             for source in unshared:
+                indexing_id = indexing_job_id(source.content)
+                _erase(transaction, indexing_id)
                 prefixes += [source.video_prefix, source.artifacts_prefix]
+                prefixes += [scratch_prefix(indexing_id)] * (indexing_id.encode() in indexing)
                 transaction.delete(_content_key(job.owner, source))
             for source in sources:
-                transaction.srem(_users_key(source), job.id)
-            transaction.srem(_UNFINISHED, job.id)
+                transaction.srem(_users_key(source.content), job.id)
+            SearchChanges(transaction).add(job.owner, (Change(job.id, source.content) for source in sources))
             transaction.zrem(_list_key(job.owner), _place(job))
             for schedule in (self.finished, self.webhooks):
                 schedule.within(transaction).remove(job.id)
@@ -195,7 +248,7 @@ class JobStore:
             transaction.publish(finished_channel(job.id), "deleted")
             return prefixes
 
-        return self._atomically(attempt, *map(_users_key, sources))
+        return self._atomically(attempt, _INDEXING, *(_users_key(source.content) for source in sources))
 
     def _update(self, job_id: str, change: Callable[[JobState, Any], T]) -> tuple[JobState, T] | None:
         def attempt(transaction: Any) -> tuple[JobState, T] | None:
@@ -237,9 +290,12 @@ class JobStore:
                     return result
 
     def _index_as_finished(self, transaction: Any, job: JobState) -> None:
-        transaction.srem(_UNFINISHED, job.id)
+        transaction.srem(_UNFINISHED, job.id).srem(_INDEXING, job.id)
         transaction.unlink(_tasks_key(job.id))
-        self.finished.within(transaction).add([job.id])
+        if not is_indexing_job(job.id):
+            self.finished.within(transaction).add([job.id])
+        if job.status == "succeeded" or is_indexing_job(job.id):
+            SearchChanges(transaction).add(job.owner, [Change(job.id)])
         self.trash.within(transaction).add([scratch_prefix(job.id)], _LAST_WRITE_S)
         if job.webhook_url:
             self.webhooks.within(transaction).add([job.id])
@@ -252,6 +308,11 @@ def _write(transaction: Any, record: JobRecord) -> None:
     transaction.set(_inputs_key(job_id), record.inputs.model_dump_json())
     if record.summary:
         transaction.set(_summary_key(job_id), record.summary.model_dump_json())
+
+
+def _erase(transaction: Any, job_id: str) -> None:
+    transaction.delete(*(key(job_id) for key in (_state_key, _inputs_key, _summary_key, _tasks_key)))
+    transaction.srem(_UNFINISHED, job_id).srem(_INDEXING, job_id)
 
 
 def _readable(job_ids: Sequence[str], read: Callable[[str], T | None]) -> list[T]:
@@ -298,5 +359,5 @@ def _content_key(owner: str, source: StoredFile) -> str:
     return f"keyclip:content:{owner}:{source.fingerprint}"
 
 
-def _users_key(source: StoredFile) -> str:
-    return f"keyclip:users-of:{source.content}"
+def _users_key(content: str) -> str:
+    return f"keyclip:users-of:{content}"

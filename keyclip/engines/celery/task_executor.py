@@ -11,9 +11,11 @@ from contextlib import contextmanager, suppress
 from redis import RedisError
 
 from keyclip.engines.celery.dispatch import Dispatcher, lease_key
+from keyclip.engines.celery.job_store import is_indexing_job
 from keyclip.engines.celery.recovery import Recovery
 from keyclip.engines.celery.redis_connection import connect
 from keyclip.engines.celery.repeating_thread import repeat
+from keyclip.engines.celery.search_calls import ThumbnailCall, answer
 from keyclip.engines.celery.worker_presence import Presence
 from keyclip.errors import CANCELED, KeyclipError
 from keyclip.monitoring.logs import current_job
@@ -68,6 +70,11 @@ class TaskExecutor:
             # Whoever ends a step plans the next, which spares the job a wait in a queue.
             if job and state_machine.needs_plan(job):
                 self._conclude(state_machine.open_tasks(job)[0], self._dispatcher.plan(job), took_s=0)
+
+    def send_thumbnail(self, call: ThumbnailCall) -> None:
+        from keyclip.engines.celery.thumbnails import thumbnail  # Not every service has a decoder.
+
+        answer(self._redis, call, lambda: thumbnail(self._dispatcher, call))
 
     def retire(self) -> None:
         """So that no new job is planned for this process's models."""
@@ -142,7 +149,8 @@ class TaskExecutor:
         """Of all the processes that see a job's end, only the one whose change ended it reports that."""
         if job.finished:
             log.info("Job %s", job.status, extra={"error": job.error and job.error.code})
-            self._metrics.job_ended(job)
+            if not is_indexing_job(job.id):
+                self._metrics.job_ended(job)
 
     @contextmanager
     def _lease(self, task_id: TaskId) -> Iterator[bool]:

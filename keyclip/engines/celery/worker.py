@@ -3,6 +3,7 @@
 import logging
 import os
 import warnings
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from prometheus_client import start_http_server
 from pydantic import ValidationError
 
 from keyclip.engines.celery.celery_app import TASK_NAME, celery_app, queue_name
+from keyclip.engines.celery.search_calls import THUMBNAIL_TASK, ThumbnailCall
+from keyclip.engines.celery.search_supervision import search_process_running
 from keyclip.engines.celery.task_executor import TaskExecutor
 from keyclip.errors import KeyclipError
 from keyclip.monitoring.logs import log_as_json
@@ -36,18 +39,19 @@ def run_worker(service: Service, settings: Settings, metrics_dir: Path) -> None:
     fetch_models(service, settings)
     warnings.simplefilter("ignore", SecurityWarning)  # About root and pickles. Messages here are JSON.
 
-    app.worker_main(
-        [
-            "--quiet",
-            "worker",
-            f"--queues={queue_name(service)}",
-            f"--concurrency={_process_count(service, settings)}",
-            f"--hostname={service}-{os.getpid()}@%h",
-            "--without-gossip",
-            "--without-mingle",
-            "--without-heartbeat",
-        ]
-    )
+    with search_process_running(settings) if service == "speech" else nullcontext():
+        app.worker_main(
+            [
+                "--quiet",
+                "worker",
+                f"--queues={queue_name(service)}",
+                f"--concurrency={_process_count(service, settings)}",
+                f"--hostname={service}-{os.getpid()}@%h",
+                "--without-gossip",
+                "--without-mingle",
+                "--without-heartbeat",
+            ]
+        )
 
 
 def _process_count(service: Service, settings: Settings) -> int:
@@ -75,6 +79,10 @@ class _Loader(BaseLoader):  # type: ignore[misc]
             else:
                 executor().execute(task_id, celery_task.request.get(SENT_AT))
 
+        def send_thumbnail(**message: object) -> None:
+            executor().send_thumbnail(ThumbnailCall.model_validate(message))
+
+        self.app.task(send_thumbnail, name=THUMBNAIL_TASK, typing=False, lazy=False, shared=False)
         self.app.task(run_task, name=TASK_NAME, bind=True, typing=False, lazy=False, shared=False)
         stamp_sent_tasks()
         signals.setup_logging.connect(lambda **_: _set_up_logs(service, settings), weak=False)

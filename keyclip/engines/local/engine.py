@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from keyclip.engines.local.artifact_cache import ArtifactCache
 from keyclip.engines.local.local_storage import LocalStorage
+from keyclip.engines.local.own_captions import note_own_captions
 from keyclip.engines.local.process_pool import ProcessPool
 from keyclip.engines.local.scratch_folder import ScratchFolder
 from keyclip.errors import KeyclipError
@@ -104,6 +105,7 @@ class LocalEngine:
                 if ended := [job for job in active.values() if job.state.finished]:
                     for job in filterfalse(self._needs_restart, ended):  # The cache can go between two yields.
                         self.storage.blobs.delete_under(scratch_prefix(job.state.id))
+                        note_own_captions(job, self._settings)
                         yield active.pop(job.state.id)
                     self._evict(active.values())
                     continue

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from keyclip.errors import KeyclipError, file_errors_translated, missing_extra
 from keyclip.local_video_paths import LocalVideo
 from keyclip.options import Options
-from keyclip.schemas.job import Job, Progress
+from keyclip.schemas.job import Progress
 from keyclip.settings import Settings
 
 if TYPE_CHECKING:
-    from keyclip.engines.local.engine import LocalJob
+    from keyclip.engines.local.engine import LocalEngine, LocalJob
 
 
 class SharedEngine:
@@ -20,7 +20,7 @@ class SharedEngine:
         self._turn = threading.RLock()  # A progress callback may close the engine.
         self._is_closed = self._is_running = False
         self._cleanup = ExitStack()
-        with _system_errors_translated():
+        with system_errors_translated():
             from keyclip.engines.local.engine import local_engine
 
             self.engine = self._cleanup.enter_context(local_engine(settings))
@@ -42,31 +42,37 @@ class SharedEngine:
         """Run a job, or raise why it failed. Its files last until the block ends."""
         from keyclip.engines.local.engine import FEATURES_STEP, LAST_STEP
 
+        report = self.reporting_to(on_progress)
+        paths, names = [video.path for video in videos], [video.name for video in videos]
+        with self.own_turn():
+            with system_errors_translated():
+                job = self.engine.job(paths, options, FEATURES_STEP if features_only else LAST_STEP, names)
+            yield self.engine.run_one(job, lambda shown: report(shown.progress))
+
+    def reporting_to(self, on_progress: Callable[[Progress], object] | None) -> Callable[[Progress], None]:
+        """The result passes on each change, and raises once the engine is closed."""
         if on_progress is not None and not callable(on_progress):
             raise KeyclipError("invalid_option", "on_progress: give a function that takes one argument.")
+        self._check_is_open()
         reported: Progress | None = None
 
-        def report(job: Job) -> None:
+        def report(progress: Progress) -> None:
             nonlocal reported
-            if on_progress and job.progress != reported:
-                on_progress(reported := job.progress)
+            if on_progress and progress != reported:
+                on_progress(reported := progress)
             self._check_is_open()
 
-        paths, names = [video.path for video in videos], [video.name for video in videos]
-        with self._own_turn():
-            with _system_errors_translated():
-                job = self.engine.job(paths, options, FEATURES_STEP if features_only else LAST_STEP, names)
-            yield self.engine.run_one(job, report)
+        return report
 
     @contextmanager
-    def _own_turn(self) -> Iterator[None]:
+    def own_turn(self) -> Iterator["LocalEngine"]:
         with self._turn:
             self._check_is_open()
             if self._is_running:
                 raise KeyclipError("engine_busy", "A progress callback cannot start a job on its own engine.")
             try:
                 self._is_running = True
-                yield
+                yield self.engine
             finally:
                 self._is_running = False
                 self.engine.storage.clear_scratch()
@@ -77,7 +83,7 @@ class SharedEngine:
 
 
 @contextmanager
-def _system_errors_translated() -> Iterator[None]:
+def system_errors_translated() -> Iterator[None]:
     try:
         with file_errors_translated():
             yield

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 
+from keyclip.media.still_picture import decode_picture
 from keyclip.models.object_detection import DetectorNetwork
 from keyclip.options import Options
 from keyclip.pipeline.step import Part
@@ -11,7 +12,6 @@ from keyclip_captioner.caption_check import fitting_terms
 from keyclip_captioner.captioner_loader import Captioner
 from keyclip_captioner.checked_captions import PromptedCaptioner, checked_captions
 from keyclip_captioner.picture_evidence import MeasuredEvidence, PictureJudge
-from keyclip_captioner.picture_reader import decode_picture
 
 _GREEDY = 1
 

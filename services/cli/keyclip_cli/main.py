@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from keyclip_cli.commands import captioner, extract_features, sample, serve, summarize, train_scorer
+from keyclip_cli.commands import captioner, extract_features, sample, search, serve, summarize, train_scorer
 from keyclip_cli.help_page import CommandWithExamples, write_help
 
 
@@ -47,7 +47,7 @@ app = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 for command in (
-    *(summarize.summarize, extract_features.features, sample.sample),
+    *(summarize.summarize, search.search, search.index, extract_features.features, sample.sample),
     *(serve.serve, serve.gateway, serve.worker),
     *(train_scorer.train, train_scorer.evaluate, train_scorer.study),
     *(captioner.train_captioner, captioner.attention, captioner.decoding_study),
@@ -73,6 +73,7 @@ def _keyclip(
       keyclip sample
       keyclip summarize sample.mp4
       keyclip summarize --help
+      keyclip search "a red car" videos/
       keyclip serve
     """
     from keyclip.settings import limit_library_threads

@@ -11,11 +11,12 @@ from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 
 from keyclip.engines.celery.dispatch import Dispatcher
-from keyclip.engines.celery.job_store import NO_SUCH_JOB, finished_channel
+from keyclip.engines.celery.job_store import NO_SUCH_JOB, finished_channel, is_indexing_job
 from keyclip.engines.celery.redis_connection import TIMEOUT_S, redis_url
 from keyclip.errors import KeyclipError
 from keyclip.pipeline import state_machine
 from keyclip.schemas.job import JobRecord, now
+from keyclip.schemas.source import Source
 from keyclip.settings import Settings
 
 
@@ -32,7 +33,7 @@ class JobAccess:
     async def get(self, job_id: str, owner: str) -> JobRecord:
         """Another key's job is not found, rather than forbidden, so that ids cannot be probed."""
         job = await run_in_threadpool(self.dispatcher.jobs.get, job_id)
-        if job is None or job.state.owner != owner:
+        if job is None or job.state.owner != owner or is_indexing_job(job_id):
             raise NO_SUCH_JOB.error()
         return job
 
@@ -61,6 +62,12 @@ class JobAccess:
         for prefix in self.dispatcher.jobs.delete(job):
             with suppress(KeyclipError, OSError):  # It is in the trash, so it will be tried again.
                 self.dispatcher.storage.blobs.delete_under(prefix)
+
+
+def video_of(job: JobRecord, index: int) -> Source:
+    if index >= len(job.inputs.sources):
+        raise KeyclipError("not_found", f"The job's videos count from 0 to {len(job.inputs.sources) - 1}.")
+    return job.inputs.sources[index]
 
 
 async def _job_access(request: Request) -> JobAccess:

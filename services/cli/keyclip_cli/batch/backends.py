@@ -26,6 +26,7 @@ class Result(NamedTuple):
     summary: Summary
     read: Read
     """Its files. They last until the next result is asked for."""
+    job_id: str
 
 
 Ended = Iterator[tuple[WorkItem, Result | KeyclipError | OSError]]
@@ -65,7 +66,10 @@ def local_backend(settings: Settings) -> Iterator[Backend]:
             for job in engine.run(jobs(), report):
                 item = started.pop(job.state.id)
                 error = job.state.error
-                yield item, error.error() if error else Result(given(job.summary), partial(engine.stream, job))
+                yield (
+                    item,
+                    error.error() if error else Result(given(job.summary), partial(engine.stream, job), job.state.id),
+                )
                 engine.discard(job)
                 while refused:
                     yield refused.popleft()
@@ -98,7 +102,7 @@ def remote_backend(url: str, settings: Settings) -> Iterator[Backend]:
             except KeyclipError as error:
                 yield item, error
             else:
-                yield item, Result(given(job.result), partial(client.stream, job.id))
+                yield item, Result(given(job.result), partial(client.stream, job.id), job.id)
 
         def run(items: Iterable[WorkItem], reporter: Reporter) -> Ended:
             submitted = deque[tuple[WorkItem, str]]()

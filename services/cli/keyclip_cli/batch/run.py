@@ -14,10 +14,10 @@ from keyclip.schemas.summary import SUMMARY_FILE, Summary
 from keyclip.storage.kept_sentences import with_kept_sentences
 from keyclip.storage.result_replacement import check_room_for_result, store_result, stored_summary
 from keyclip.transcripts.sidecars import transcript_paths
+from keyclip.video_discovery import NOT_VIDEOS
 from keyclip_cli.batch.backends import Backend, Result
 from keyclip_cli.batch.index_csv import INDEX_FILE, Row, summary_row, update_index
 from keyclip_cli.batch.reporter import Reporter
-from keyclip_cli.batch.video_discovery import NOT_VIDEOS
 from keyclip_cli.batch.worklist import WorkItem, Worklist
 from keyclip_cli.terminal import explain
 

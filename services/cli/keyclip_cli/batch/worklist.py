@@ -16,8 +16,8 @@ from keyclip.storage.output_folder import OutputFolder
 from keyclip.storage.result_replacement import check_room_for_query
 from keyclip.transcripts.sidecars import given_transcripts
 from keyclip.user_clips_reader import read_clips, read_sentences
+from keyclip.video_discovery import walk, without_sidecars
 from keyclip_cli.batch.index_csv import indexed_results
-from keyclip_cli.batch.video_discovery import walk, without_sidecars
 
 _SUFFIX = ".keyclip"
 _MAX_STEM_BYTES = 240

@@ -10,7 +10,7 @@ from keyclip.options import parse_options
 from keyclip.pipeline.job_view import readable_files, view
 from keyclip.schemas.job import Job, JobPage, results_prefix
 from keyclip_gateway.file_responses import result_response, video_response
-from keyclip_gateway.job_access import AllJobs, OwnJob
+from keyclip_gateway.job_access import AllJobs, OwnJob, video_of
 from keyclip_gateway.recut import recut
 from keyclip_gateway.recut_request import CHANGES_DESCRIPTION, OPTION_FIELDS, receive_changes
 from keyclip_gateway.submission import form_description, submit
@@ -92,7 +92,5 @@ def get_file(job: OwnJob, path: str, request: Request, jobs: AllJobs) -> Respons
 @router.get("/{job_id}/videos/{index}", response_class=Response, responses=_ANY_FILE)
 def get_video(job: OwnJob, index: Annotated[int, Path(ge=0)], request: Request, jobs: AllJobs) -> Response:
     """A video as it was submitted. The first is 0."""
-    if index >= len(job.inputs.sources):
-        raise KeyclipError("not_found", f"The job's videos count from 0 to {len(job.inputs.sources) - 1}.")
-    source = job.inputs.sources[index]
+    source = video_of(job, index)
     return video_response(jobs.dispatcher.storage.open_video(source), source.name, request.headers.get("range"))

@@ -1,0 +1,1 @@
+"""Runs `search` and `index`, here or on a server."""
