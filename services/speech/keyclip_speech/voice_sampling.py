@@ -9,6 +9,7 @@ import numpy as np
 from keyclip.arrays import Floats, Mask
 from keyclip.media.audio_reader import AudioReader
 from keyclip.media.video_info import SAMPLE_RATE_HZ, Span
+from keyclip_speech import singing
 from keyclip_speech.voice_detection import voiced_spans
 
 SLOTS_PER_S = 10
@@ -27,6 +28,9 @@ class SamplingTuning:
         longest_pause_s: A pause up to this long is part of the speech around it.
         least_share: Of the time, for a video to be mostly speech.
         least_voice_s: Less voice than this is a word or a cough, however short the video.
+        only_sound_share: Of the energy. With this much in the voice, the rest is silence, as while someone types.
+        least_lone_share: Then this share of the time is enough.
+        least_lone_voice_s: If there is this much voice.
     """
 
     stretches: int = 16
@@ -34,6 +38,9 @@ class SamplingTuning:
     longest_pause_s: float = 2.5
     least_share: float = 0.5
     least_voice_s: float = 1.5
+    only_sound_share: float = 0.9
+    least_lone_share: float = 0.35
+    least_lone_voice_s: float = 10
 
 
 TUNING = SamplingTuning()
@@ -44,6 +51,10 @@ class HeardStretch:
     span_s: Span
     voiced_s: list[Span]
     """On the video's timeline."""
+    held_share: float
+    """How much of the voice holds its pitch, as in singing."""
+    voiced_energy: float
+    energy: float
 
     def mask(self, spans_s: Sequence[Span] | Floats) -> Mask:
         """For each tenth of a second of the stretch, whether it lies in any of these spans."""
@@ -76,9 +87,22 @@ def even_stretches(duration_s: float) -> list[Span]:
 
 
 def hear(reader: AudioReader, span_s: Span) -> HeardStretch:
-    audio = read_audio(reader, span_s)
+    return heard_in(read_audio(reader, span_s), span_s[0])
+
+
+def heard_in(audio: Floats, start_s: float) -> HeardStretch:
     voiced_s = voiced_spans(audio) if audio.any() else []
-    return HeardStretch(span_s, [(span_s[0] + start_s, span_s[0] + end_s) for start_s, end_s in voiced_s])
+    voiced_energy = sum(
+        float(np.square(audio[round(from_s * SAMPLE_RATE_HZ) : round(to_s * SAMPLE_RATE_HZ)]).sum())
+        for from_s, to_s in voiced_s
+    )
+    return HeardStretch(
+        span_s=(start_s, start_s + len(audio) / SAMPLE_RATE_HZ),
+        voiced_s=[(start_s + from_s, start_s + to_s) for from_s, to_s in voiced_s],
+        held_share=singing.held_share(audio, voiced_s),
+        voiced_energy=voiced_energy,
+        energy=float(np.square(audio).sum()),
+    )
 
 
 def voice_s(heard: Sequence[HeardStretch]) -> float:
@@ -93,4 +117,10 @@ def speech_share(heard: Sequence[HeardStretch]) -> float:
 
 
 def is_mostly_speech(heard: Sequence[HeardStretch]) -> bool:
-    return voice_s(heard) >= TUNING.least_voice_s and speech_share(heard) >= TUNING.least_share
+    if (voiced_s := voice_s(heard)) < TUNING.least_voice_s:
+        return False
+    if sum(stretch.held_share * voice_s([stretch]) for stretch in heard) >= singing.TUNING.sung_share * voiced_s:
+        return False
+    energy_share = sum(stretch.voiced_energy for stretch in heard) / sum(stretch.energy for stretch in heard)
+    is_only_sound = energy_share >= TUNING.only_sound_share and voiced_s >= TUNING.least_lone_voice_s
+    return speech_share(heard) >= (TUNING.least_lone_share if is_only_sound else TUNING.least_share)
