@@ -12,7 +12,7 @@ from keyclip.schemas.transcript import split_words
 from keyclip.text_cleaning import one_line
 from keyclip.transcripts.cues import TIME, Cue
 
-_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?[ \t]+([^<>]*)>")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _WORD_TIME = re.compile(rf"<{TIME}>")
 # Only the tags that subtitles have, so that `List<String>` and `a < b` stay.
 _MARKUP = re.compile(

@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -55,7 +56,7 @@ def read_cues(content: bytes) -> list[Cue]:
             )
     # pysubs2 drops a number at a cue's end, as that of the next cue. So the last cue is given one to drop.
     is_vtt = text.lstrip().startswith("WEBVTT")
-    marked = re.sub(r"\n\n|\n(?=[ \t]+\n.*\n?.*-->)|\Z", f"\n{_CUE_END}\n", text) if is_vtt else f"{text}\n\n0"
+    marked = re.sub(r"\n\n|\n(?=[ \t]+\n(?:.*\n)?.*-->)|\Z", f"\n{_CUE_END}\n", text) if is_vtt else f"{text}\n\n0"
     document = pysubs2.SSAFile()
     _CueFormat.from_file(document, io.StringIO(marked), "srt", keep_html_tags=True)
     if not document:
@@ -75,7 +76,9 @@ def check_transcript_size(size_bytes: int) -> None:
 def _decoded(content: bytes) -> str:
     check_transcript_size(len(content))
     try:
-        return re.sub(r"\r+\n?", "\n", content.decode("utf-8-sig"))
+        return unicodedata.normalize(
+            "NFC", re.sub(r"\r{1,2}\n|\r", "\n", content.decode("utf-8-sig").replace("\0", ""))
+        )
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise invalid_transcript(f"is not UTF-8 text, on line {line}. Save it as UTF-8.") from error

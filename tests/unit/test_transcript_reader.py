@@ -83,8 +83,9 @@ def test_zoom_names_are_speakers_and_fragments_become_sentences(saved):
     ]
 
 
-def test_a_sentence_goes_on_past_another_speakers_cue():
-    transcript = read_transcript(TEAMS.encode())
+@pytest.mark.parametrize("saved", [TEAMS, TEAMS.replace("\n", "\r"), TEAMS.replace("<v ", "<v\xa0")])
+def test_a_sentence_goes_on_past_another_speakers_cue(saved):
+    transcript = read_transcript(saved.encode())
     assert [(each.start_s, each.end_s, each.speaker, each.text) for each in transcript.sentences] == [
         (1, 9, "Chair, The", "We start with R&D and the plan for the year 2030"),
         (2, 2.5, "Guest", "Yes."),

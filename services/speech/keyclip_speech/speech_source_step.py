@@ -17,7 +17,6 @@ from keyclip.media.transcript_input import transcript_content
 from keyclip.media.video_info import Span, VideoInfo
 from keyclip.options import Options
 from keyclip.schemas.speech_source import SpeechSource, TranscriptContent
-from keyclip.schemas.summary import clock
 from keyclip.schemas.transcript import Transcript
 from keyclip.transcripts.cues import Cue, read_cues
 from keyclip.transcripts.reader import read_transcript, transcript_of
@@ -63,9 +62,11 @@ class _Finder:
             transcript = read_transcript(given.content, self.options.language)
         except KeyclipError as error:
             raise KeyclipError(error.code, f"{name}: {error.detail}") from None
-        if cause := transcript_fit.plain_misfit(transcript, self.video, self.heard):
+        doubt = self._doubt_by_ear(transcript) if self.has_sound else None
+        overrun = transcript_fit.overrun(transcript, self.video)
+        if cause := transcript_fit.plain_misfit(transcript, self.video, self.heard) or (doubt and overrun):
             raise KeyclipError("transcript_mismatch", f"{name} does not fit this video: {cause}.")
-        if self.has_sound and (cause := self._doubt_by_ear(transcript)):
+        if cause := doubt or overrun:
             self.warnings.append(f"Check that {name} belongs to this video: {cause}.")
         return self._adopted(transcript, name)
 
@@ -108,7 +109,9 @@ class _Finder:
             return f"its language is `{transcript.language}`"
         if transcript_fit.describes_pictures(transcript):
             return "it describes pictures"
-        if cause := transcript_fit.plain_misfit(transcript, self.video, self.heard):
+        if cause := transcript_fit.overrun(transcript, self.video) or transcript_fit.plain_misfit(
+            transcript, self.video, self.heard
+        ):
             return cause
         if not self.has_sound:
             return transcript_fit.doubt_without_sound(transcript, self.video)
@@ -123,10 +126,7 @@ class _Finder:
         return transcript_fit.doubt(transcript, self.heard, self._hear(at_sentences_s))
 
     def _adopted(self, transcript: Transcript, name: str) -> Transcript:
-        end_s = self.video.duration_s
-        if transcript.sentences[-1].start_s > end_s + transcript_fit.TUNING.late_s:
-            self.warnings.append(f"What {name} has after the video's end, at {clock(end_s)}, is left out.")
-        return transcript.model_copy(update={"sentences": transcript.within(0, end_s), "source": name})
+        return transcript.model_copy(update={"sentences": transcript.within(0, self.video.duration_s), "source": name})
 
     def _hear(self, spans_s: list[Span]) -> list[HeardStretch]:
         if not (self.has_sound and spans_s):

@@ -20,11 +20,11 @@ _DESCRIBES_A_PICTURE = re.compile(
 
 @dataclass(frozen=True)
 class FitTuning:
-    """What a transcript must do. A given one is refused only for the first three, and `least_given_coverage`.
+    """What a transcript must do. The first four can refuse a given one, and the rest only raise a doubt.
 
     Attributes:
-        late_s: A sentence that starts this long after the video's end is not in it.
-        most_late_share: Of the sentences.
+        late_s: A sentence that ends this long after the video is not in it.
+        most_late_share: Of a given transcript's sentences. A found one may have none.
         least_missed_s: A given transcript that leaves out less speech than this is never refused for it.
         least_given_coverage: The share of the voice that must lie within a given transcript's first and last word.
         least_coverage: The share of the voice that must lie near its sentences.
@@ -60,9 +60,8 @@ def plain_misfit(transcript: Transcript, video: VideoInfo, heard: Sequence[Heard
     """Why it cannot be this video's, whoever says that it is. `heard` is spread evenly over the video."""
     spans_s = _spans_s(transcript)
     first_s, last_s = spans_s[0, 0], spans_s[:, 1].max()
-    late = spans_s[:, 0] > video.duration_s + TUNING.late_s
-    if first_s >= video.duration_s or (late.mean() > TUNING.most_late_share and not video.cut_short):
-        return f"it runs from {clock(first_s)} to {clock(last_s)}, and the video ends at {clock(video.duration_s)}"
+    if first_s >= video.duration_s or _late_share(transcript, video) > TUNING.most_late_share:
+        return _ends_apart(transcript, video)
     voiced = _voiced(heard)
     missed = voiced & ~_within(heard, [(first_s, last_s)])
     leaves_much = missed.any() and missed.mean() * video.duration_s > TUNING.least_missed_s
@@ -70,6 +69,11 @@ def plain_misfit(transcript: Transcript, video: VideoInfo, heard: Sequence[Heard
         length = clock(video.duration_s)
         return f"it runs only from {clock(first_s)} to {clock(last_s)}, and speech goes on through the video's {length}"
     return None
+
+
+def overrun(transcript: Transcript, video: VideoInfo) -> str | None:
+    """Says so if it goes on after the video's end. Alone, that could be a video whose end was trimmed."""
+    return _ends_apart(transcript, video) if _late_share(transcript, video) else None
 
 
 def doubt(transcript: Transcript, heard: Sequence[HeardStretch], at_sentences: Sequence[HeardStretch]) -> str | None:
@@ -108,6 +112,16 @@ def doubt_without_sound(transcript: Transcript, video: VideoInfo) -> str | None:
 def describes_pictures(transcript: Transcript) -> bool:
     described = sum(bool(_DESCRIBES_A_PICTURE.match(sentence.text)) for sentence in transcript.sentences)
     return described >= TUNING.most_described_share * len(transcript.sentences)
+
+
+def _late_share(transcript: Transcript, video: VideoInfo) -> float:
+    """A recording that broke off has lost what its transcript goes on to say."""
+    return 0 if video.cut_short else float((_spans_s(transcript)[:, 1] > video.duration_s + TUNING.late_s).mean())
+
+
+def _ends_apart(transcript: Transcript, video: VideoInfo) -> str:
+    spans_s, end = _spans_s(transcript), clock(video.duration_s)
+    return f"it runs from {clock(spans_s[0, 0])} to {clock(spans_s[:, 1].max())}, and the video ends at {end}"
 
 
 def _spans_s(transcript: Transcript) -> Floats:
