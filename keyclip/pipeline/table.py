@@ -148,6 +148,7 @@ STEPS = (
             "query",
             "clips",
             "transcribe",
+            "sentences",
             "language",
             "order",
         ),

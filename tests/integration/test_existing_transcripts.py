@@ -54,7 +54,8 @@ def test_a_talk_is_transcribed_unless_that_is_turned_off(video, tmp_path, summar
     assert "volcano" in summarize(video, duration="100%").text
     silenced = summarize(video, transcribe=False)
     assert ("transcript.json" in silenced.files, silenced.warnings) == (False, [])
-    assert "transcript.json" not in summarize(video, preset="events").files
+    events = summarize(video, preset="events", sentences=[{"start_s": 0, "end_s": 1, "text": "Hello."}])
+    assert ("transcript.json" in events.files, "sentences are not used" in "".join(events.warnings)) == (False, True)
 
     remark = np.concatenate([synthetic_talks.spoken("Look at the water over there."), hiss(12, 0.05)])
     ride = write_video(tmp_path / "ride.mp4", lambda t: texture(1), len(remark) / RATE_HZ, fps=1, sound=remark)

@@ -110,8 +110,8 @@ def test_names_are_distinct_and_every_option_and_model_has_a_use():
     assert len({step.name for step in STEPS}) == len(STEPS)
     assert {name for step in STEPS for name in step.models} == set(MODELS)
     assert {entry.setting for entry in MODELS.values()} <= set(Settings.model_fields)
-    # `captions` only says which steps run, and `sentences` is read by video.
-    assert {name for step in STEPS for name in step.options} == set(Options.model_fields) - {"captions", "sentences"}
+    # `captions` only says which steps run.
+    assert {name for step in STEPS for name in step.options} == set(Options.model_fields) - {"captions"}
 
 
 def test_a_step_cannot_read_an_option_that_it_does_not_declare():

@@ -1,12 +1,16 @@
+import hashlib
+import shutil
+
 import pytest
 
 from keyclip.errors import KeyclipError
 from keyclip.options import Options, revise_options
 from keyclip.schemas.transcript import Sentence, Transcript
-from keyclip.storage.kept_sentences import keep_sentences, with_kept_sentences
+from keyclip.storage.kept_sentences import SENTENCES_FILE, keep_sentences, with_kept_sentences
 from keyclip.storage.output_folder import OutputFolder
 from keyclip.transcripts.sentence_edits import SentenceEdit
 from keyclip_speech.sentence_correction import corrected
+from tests.support.repository_paths import STORED
 
 LONG = Sentence(start_s=0, end_s=10, text="We write it in very log, and then we test it on the board.", speaker="A")
 HEARD = Transcript(
@@ -61,3 +65,9 @@ def test_a_folder_keeps_corrections_by_the_videos_content(tmp_path):
     keep_sentences(folder, Options(), ["other"])
     (kept,) = with_kept_sentences(Options(), folder, lambda: ["other", "talk"]).sentences
     assert (kept.video, kept.text) == (1, RIGHT)
+
+
+def test_the_first_format_of_kept_corrections_opens(tmp_path):
+    shutil.copy(STORED / "corrected-sentences-1.json", tmp_path / SENTENCES_FILE)
+    options = with_kept_sentences(Options(), OutputFolder(tmp_path), lambda: [hashlib.sha256(b"test").hexdigest()])
+    assert options.sentences == (edit(65, 69, "We write it in Verilog."),)

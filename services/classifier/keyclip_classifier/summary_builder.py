@@ -75,6 +75,8 @@ def _warnings(videos: Sequence[InputVideo], options: Options) -> list[str]:
         texts += video.speech_source.warnings if video.speech_source else []
         if video.speech or options.transcribe:
             texts += _speech_warnings(video, options)
+        if not video.speech and any(edit.video == index and edit.text for edit in options.sentences):
+            texts.append("Your corrected sentences are not used, as the speech is not followed.")
         warnings += [f"{video.name}: {text}" if len(videos) > 1 else text for text in texts]
     return warnings
 

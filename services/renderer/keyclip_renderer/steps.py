@@ -102,7 +102,7 @@ def _output_files(result: JobResult) -> Iterator[OutputFile]:
     yield from source_subtitle_files(result)
     for name in EXPORTS:
         if EXPORTS[name].needs_media_root and any(cut.video.is_transcript for cut in result.cuts):
-            if name in result.options.export:
+            if name in result.options.export and len(result.options.export) < len(EXPORTS):
                 result.summary.warnings.append(f"The {name} export is left out, as an editor cannot play a transcript.")
         elif name in result.options.export or (name == "subtitles" and result.options.reel and _has_reel(result.cuts)):
             yield from export_files(name, result)
