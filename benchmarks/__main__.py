@@ -224,5 +224,34 @@ def library(hours: float = 1000, keep_in: Path | None = None, real_features: Pat
         library_search_speed.run(hours, keep_in or scratch, real_features)
 
 
+@app.command()
+def meetings(
+    folder: Path,
+    part: Annotated[list[str] | None, typer.Option(help="held-out, icsi or training.")] = None,
+    limit: Annotated[int | None, typer.Option(help="Meetings of each part.")] = None,
+) -> None:
+    """Summaries, chapters, titles and search on the AMI and ICSI meetings, against people's labels."""
+    from benchmarks import meeting_accuracy
+
+    meeting_accuracy.run(folder, part or ["held-out", "icsi"], limit)
+
+
+@app.command()
+def fit_meetings(folder: Path, output: Path) -> None:
+    """Fit the shipped sentence model and the weights of topic shifts again, on AMI's training series."""
+    from benchmarks import meeting_model_fitting
+
+    meeting_model_fitting.run(folder, output)
+
+
+@app.command()
+def talks() -> None:
+    """Rating sentences, finding chapters and choosing passages, on 1 and 10 hours, and on 100 and 1000 videos."""
+    from benchmarks import talk_scaling
+
+    with _scratch() as scratch:
+        talk_scaling.run(scratch)
+
+
 if __name__ == "__main__":
     app()

@@ -11,6 +11,8 @@ from keyclip.schemas.features import Features
 from keyclip.schemas.match import Kind
 from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.schemas.transcript import Speech
+from keyclip.transcripts.continuations import answered_until_s
+from keyclip.word_rarity import term_weights
 
 ENTRIES_VERSION = 1
 """Raise it whenever the same video would give other entries."""
@@ -39,7 +41,7 @@ def entries_of(
     features: Features, speech: Speech | None, text_frames: Sequence[TextFrame], embed: EmbedSentences
 ) -> list[Entry]:
     written = [(frame.start_s, frame.end_s, frame.text) for frame in text_frames if frame.text]
-    return [*_seen(features), *(_said(speech) if speech else ()), *text_entries(written, embed)]
+    return [*_seen(features), *(said_entries(speech) if speech else ()), *text_entries(written, embed)]
 
 
 def text_entries(written: Sequence[tuple[float, float, str]], embed: EmbedSentences) -> list[Entry]:
@@ -61,7 +63,13 @@ def _seen(features: Features) -> Iterator[Entry]:
             yield Entry("seen", start, min(end, features.video.duration_s), ", ".join(names), vectors[start])
 
 
-def _said(speech: Speech) -> Iterator[Entry]:
-    for sentence, vector in zip(speech.transcript.sentences, speech.embeddings, strict=True):
-        language = sentence.language or speech.transcript.language or ""
-        yield Entry("said", sentence.start_s, sentence.end_s, sentence.text, vector, language)
+def said_entries(speech: Speech) -> Iterator[Entry]:
+    """A sentence's entry lasts to the end of its answer, though its text and its vector are its own."""
+    sentences = speech.transcript.sentences
+    texts = [sentence.text for sentence in sentences]
+    languages = [sentence.language or speech.transcript.language or "" for sentence in sentences]
+    times_s = np.array([(sentence.start_s, sentence.end_s) for sentence in sentences]).reshape(-1, 2).T
+    content = np.array([sum(term_weights(*said).values()) for said in zip(texts, languages, strict=True)])
+    ends_s = answered_until_s(texts, times_s, content)
+    for sentence, end_s, vector, language in zip(sentences, ends_s, speech.embeddings, languages, strict=True):
+        yield Entry("said", sentence.start_s, end_s, sentence.text, vector, language)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from keyclip.arrays import Floats
+from keyclip.retrieval.question_subject import subject_of
 
 if TYPE_CHECKING:
     from keyclip.models.text_encoder import TextEncoder
@@ -43,4 +44,5 @@ def encode_query(
 ) -> Query:
     common = _COMMON_SHARE * text_encoder.typical_vectors.mean(axis=0)
     image_vector, rival_vectors = text_encoder([text])[0] - common, text_encoder.typical_vectors - common
-    return Query(image_vector, text, text_embedder([text])[0], text_embedder.is_multilingual, searched_s, rival_vectors)
+    sentence_vector = text_embedder([subject_of(text)])[0]
+    return Query(image_vector, text, sentence_vector, text_embedder.is_multilingual, searched_s, rival_vectors)

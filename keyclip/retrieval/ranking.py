@@ -93,7 +93,15 @@ def rank_hits(
         for video, entries in by_video.items()
         for moment in _moments(video, score_entries(query, entries, matches_only=matches_only))
     ]
-    return _without_crowding(moments)[:limit]
+    return [_with_all_words(moment, by_video[moment.video]) for moment in _without_crowding(moments)[:limit]]
+
+
+def _with_all_words(moment: Moment[Video], entries: Sequence[Entry]) -> Moment[Video]:
+    """An answer is part of what is said in a moment, whether or not it matches."""
+    if moment.kind != "said":
+        return moment
+    heard = [entry for entry in entries if entry.kind == "said" and moment.start_s <= entry.start_s < moment.end_s]
+    return moment._replace(text=" ".join(entry.text for entry in sorted(heard, key=lambda entry: entry.start_s)))
 
 
 def _moments(video: Video, scored: Sequence[ScoredEntry]) -> Iterator[Moment[Video]]:
@@ -111,9 +119,13 @@ def _moments(video: Video, scored: Sequence[ScoredEntry]) -> Iterator[Moment[Vid
         unused.difference_update(range(edges[0], edges[1] + 1))
         entries = [member.entry for member in scored[edges[0] : edges[1] + 1]]
         kind, end_s = best.entry.kind, max(entry.end_s for entry in entries)
-        text = " ".join(entry.text for entry in entries) if kind == "said" else best.entry.text
+        # A weaker match in a question's answer is part of this moment.
+        inside = edges[1] + 1
+        while kind == "said" and inside in unused and scored[inside].entry[:2] < ("said", end_s):
+            unused.remove(inside)
+            inside += 1
         best_s = (best.entry.start_s + best.entry.end_s) / 2
-        yield Moment(video, kind, entries[0].start_s, end_s, round(best.score, 4), text, best_s)
+        yield Moment(video, kind, entries[0].start_s, end_s, round(best.score, 4), best.entry.text, best_s)
 
 
 def _continues(edge: ScoredEntry, neighbour: ScoredEntry, best: ScoredEntry) -> bool:

@@ -12,7 +12,7 @@ from keyclip.arrays import Floats, unit_rows
 from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.word_rarity import term_weights
 from keyclip_classifier.chapters.topic_shifts import shift_log_odds, time_scale
-from keyclip_classifier.discourse_cues import OPENS_TOPIC, STARTS_AFRESH, has_cue
+from keyclip.transcripts.discourse_cues import OPENS_TOPIC, STARTS_AFRESH, has_cue
 from keyclip_classifier.recording import Recording, local_mean
 
 
@@ -30,7 +30,8 @@ class BoundaryTuning:
         opening_bonus: In log-odds, for a sentence that announces a topic. One that starts with "okay" gets half.
         fit_bonus: In log-odds, for a start that leaves a sentence in the chapter that it is wholly like.
         pause_bonus: In log-odds, for the logarithm of the pause before a sentence.
-        slide_bonus: In log-odds, for a change to a slide that has nothing in common with the one before.
+        slide_bonuses: In log-odds, the least and the most for a slide that has nothing in common with the one before.
+        common_slide_s: A change says nothing if slides last only this long, and more the longer they last.
         mid_slide_penalty: In log-odds, for starting while a slide stays on the screen.
         file_bonus: In log-odds, for the start of another file.
         least_slide_change: With no speech, a slide that differs this much from the one before may start a chapter.
@@ -46,7 +47,8 @@ class BoundaryTuning:
     opening_bonus: float = 1
     fit_bonus: float = 2
     pause_bonus: float = 0.3
-    slide_bonus: float = 1.5
+    slide_bonuses: tuple[float, float] = (0.5, 2.5)
+    common_slide_s: float = 15
     mid_slide_penalty: float = 1
     file_bonus: float = 2
     least_slide_change: float = 0.5
@@ -70,7 +72,9 @@ def chapter_starts_s(recording: Recording, weights: Mapping[str, float]) -> list
     strengths = np.log(smoothed / (1 - smoothed))
     # A visible change is as strong as the topic's shift around it, and its own bonus.
     marks_s = np.array([*slide_starts_s, *recording.offsets_s[1:]])
-    bonuses = [*TUNING.slide_bonus * changes, *[TUNING.file_bonus] * (len(recording.parts) - 1)]
+    slide_s = recording.duration_s / max(len(recording.slides), 1)
+    slide_bonus = np.clip(np.log(slide_s / (TUNING.common_slide_s * scale)), *TUNING.slide_bonuses)
+    bonuses = [*slide_bonus * changes, *[TUNING.file_bonus] * (len(recording.parts) - 1)]
     mark_strengths = strengths[np.searchsorted(starts_s, marks_s - 1).clip(max=len(starts_s) - 1)] + bonuses
     for slide in recording.slides:
         strengths[recording.sentences_in(slide.start_s, slide.end_s)] -= TUNING.mid_slide_penalty

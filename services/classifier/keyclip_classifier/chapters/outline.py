@@ -1,6 +1,5 @@
 """A recording's chapters, as a summary lists them."""
 
-from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -18,7 +17,7 @@ _ASIDE_SHARE = 0.58
 
 
 def find_chapters(
-    recording: Recording, importance: Floats, shift_weights: Mapping[str, float] | None = None
+    recording: Recording, importance: Floats
 ) -> list[Chapter]:
     """One list for all of its videos, or none without speech or slides.
 
@@ -26,7 +25,7 @@ def find_chapters(
     """
     if not recording.texts and not recording.slides:
         return []
-    starts_s = chapter_starts_s(recording, shift_weights or shipped_weights())
+    starts_s = chapter_starts_s(recording, shipped_weights())
     topics_s = _topics_s(recording, importance, list(pairwise([*starts_s, recording.duration_s])))
     # An aside leads up to the next topic, or else follows the last.
     spans_s = pairwise([0, *(end_s for _, end_s in topics_s[:-1]), recording.duration_s])

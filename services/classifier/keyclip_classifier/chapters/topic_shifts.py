@@ -12,10 +12,11 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from keyclip.arrays import Floats, unit_rows
-from keyclip_classifier.discourse_cues import CLOSES_TOPIC, OPENS_TOPIC, STARTS_AFRESH, has_cue
+from keyclip.transcripts.discourse_cues import CLOSES_TOPIC, OPENS_TOPIC, STARTS_AFRESH, has_cue
 from keyclip_classifier.recording import Recording
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("ami-topic-shifts.json")
+WEIGHTS_FORMAT = 1
 _BLOCK = 1024
 _HASHED_TERMS = 1024
 

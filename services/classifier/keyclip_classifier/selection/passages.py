@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keyclip.arrays import Ints
+from keyclip.transcripts.continuations import last_needed
 from keyclip.transcripts.sentence_boundaries import has_full_stop
-from keyclip_classifier import discourse_cues as cues
+from keyclip.transcripts import discourse_cues as cues
 from keyclip_classifier.recording import Recording
 from keyclip_classifier.selection.clip_spans import ClipSpan
 from keyclip_classifier.selection.sentence_timeline import SentenceTimeline
@@ -27,21 +27,17 @@ class PassageTuning:
         overlap_s: A cut may take this much off another speaker's sentence.
         aside_s: A cut may fall anywhere in a sentence of another speaker that is this short and says nothing.
         longest_overlapping_s: Speakers who talk over each other for longer are cut all the same.
-        least_answer_content: An answer has at least this much content, as the sum of its words' rarities.
-        item_gap_s: The next item of a list comes within this time.
         punctuated_share: Full stops and capitals are trusted if this share of the sentences have them.
     """
 
     broken_share: float = 0.02
-    joined_share: float = 0.85
+    joined_share: float = 0.8
     referring_share: float = 0.85
     unfinished_share: float = 0.8
     agenda_share: float = 5
-    overlap_s: float = 1
+    overlap_s: float = 0.3
     aside_s: float = 2
     longest_overlapping_s: float = 30
-    least_answer_content: float = 0.3
-    item_gap_s: float = 45
     punctuated_share: float = 0.3
 
 
@@ -75,7 +71,7 @@ def find_utterances(recording: Recording, timeline: SentenceTimeline) -> list[Ut
         [TUNING.broken_share, TUNING.joined_share, TUNING.referring_share],
         1,
     )
-    needs, asks = _last_needed(recording), cues.has_cue(cues.ASKS, texts)
+    needs, asks = last_needed(texts, np.array([recording.starts_s, recording.ends_s]), recording.content), cues.has_cue(cues.ASKS, texts)
     is_agenda = cues.has_cue(cues.ANNOUNCES_LIST, texts) & cues.has_cue(cues.SIGNPOSTS, texts)
     is_agenda &= ~asks & (needs > np.arange(len(texts)))
 
@@ -83,7 +79,8 @@ def find_utterances(recording: Recording, timeline: SentenceTimeline) -> list[Ut
     for own in _overlapping_runs(recording, timeline):
         span, last = timeline.span_of(own), max(own, key=lambda number: timeline.spans[number].end_s)
         is_cut_off = not is_finished[last] or (timeline.follows_on(own.stop) and completes[own.stop])
-        closing = TUNING.broken_share if asks[[last, own[-1]]].any() else TUNING.unfinished_share if is_cut_off else 1
+        ends_asking = asks[last] or asks[own[-1]] or texts[own[-1]].endswith("?")
+        closing = TUNING.broken_share if ends_asking else TUNING.unfinished_share if is_cut_off else 1
         opening = openings[own[0]] * (TUNING.agenda_share if is_agenda[own].any() else 1)
         utterances.append(Utterance(span, own, timeline.follows_on(own[0]), opening, closing, needs[own].max()))
     return utterances
@@ -127,26 +124,3 @@ def _overlapping_runs(recording: Recording, timeline: SentenceTimeline) -> Itera
     yield range(first, len(timeline.spans))
 
 
-def _last_needed(recording: Recording) -> Ints:
-    """For each sentence: a question's answer, the last item of a list that it opens, or else itself."""
-    texts, count = recording.texts, len(recording.texts)
-    needs, asks = np.arange(count), cues.has_cue(cues.ASKS, texts)
-    needs += cues.has_cue(cues.INTRODUCES, texts)
-    answers = np.append(np.flatnonzero(~asks & (recording.content >= TUNING.least_answer_content)), count)
-    needs[asks] = answers[np.searchsorted(answers, np.flatnonzero(asks))]
-
-    items = [np.flatnonzero(cues.has_cue(item, texts)) for item in cues.LIST_ITEMS]
-
-    def next_item(after: int, place: int) -> int | None:
-        later = items[place][np.searchsorted(items[place], after) :][:1]
-        is_near = len(later) and recording.starts_s[later[0]] - recording.ends_s[after] <= TUNING.item_gap_s
-        return int(later[0]) if is_near else None
-
-    for number in [*np.flatnonzero(cues.has_cue(cues.ANNOUNCES_LIST, texts)), *items[0]]:
-        found = [number]
-        while len(found) <= len(items) and (item := next_item(found[-1], len(found) - 1)) is not None:
-            found.append(item)
-        # A "first" with no "second" is no list.
-        if len(found) > 2:
-            needs[found] = np.maximum(needs[found], found[-1])
-    return needs

@@ -109,7 +109,7 @@ class _HitCandidates:
 def _matching_sentences(timeline: SentenceTimeline, matches: Sequence[Match], limits: ClipLimits) -> Iterator[Hit]:
     for match in matches:
         if match.kind == "said" and match.video in timeline.first_numbers:
-            passage = timeline.passage(timeline.number_at(match.video, match.start_s), limits.stated_shortest_s or 0)
+            passage = timeline.heard(ClipSpan(match.video, match.start_s, match.end_s), limits)
             yield Hit(match.score, timeline.span_of(passage), match.text)
 
 

@@ -1,6 +1,7 @@
 """Where the sentences of some videos lie, so that clips can start and end between them."""
 
-from bisect import bisect_right
+import math
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -44,6 +45,9 @@ class SentenceTimeline:
     def __init__(self, videos: Videos, transcripts: Mapping[int, Transcript], limits: ClipLimits) -> None:
         self._videos = videos
         self._times_s: dict[int, Floats] = {}
+        self._spoken_from_s = {
+            index: [sentence.start_s for sentence in said.sentences] for index, said in transcripts.items()
+        }
         self._spoken_until_s: list[float] = []
         self.spans: list[ClipSpan] = []
         self.first_numbers: dict[int, int] = {}
@@ -65,10 +69,6 @@ class SentenceTimeline:
             np.maximum(during, value, out=during)
         return by_video
 
-    def number_at(self, video: int, time_s: float) -> int:
-        """The video's last sentence that has begun by then, or else its first."""
-        return self.first_numbers[video] + max(bisect_right(self._times_s[video][:, 0], time_s) - 1, 0)
-
     def follows_on(self, number: int) -> bool:
         """Whether this sentence comes soon after the one before it."""
         if not 0 < number < len(self.spans) or self.spans[number].video != self.spans[number - 1].video:
@@ -78,9 +78,17 @@ class SentenceTimeline:
     def pause_before_s(self, number: int) -> float:
         return self.spans[number].start_s - self._spoken_until_s[number - 1]
 
-    def passage(self, number: int, shortest_s: float) -> range:
-        """This sentence, with as many of its close neighbours as it takes to last long enough."""
-        passage = range(number, number + 1)
+    def heard(self, said: ClipSpan, limits: ClipLimits) -> range:
+        """The sentences of a stretch that starts with one, and more or fewer where the user stated a clip's length."""
+        offset, starts_s = self.first_numbers[said.video], self._spoken_from_s[said.video]
+        first = offset + min(bisect_left(starts_s, said.start_s), len(starts_s) - 1)
+        passage = range(first, max(offset + bisect_left(starts_s, said.end_s), first + 1))
+        # Another speaker's sentence that only begins in the stretch is not part of it.
+        while len(passage) > 1 and self.span_of(passage).end_s > min(
+            said.end_s + TUNING.breath_s + _ROUNDING_S, self.spans[first].start_s + (limits.stated_longest_s or math.inf)
+        ):
+            passage = passage[:-1]
+        shortest_s = limits.stated_shortest_s or 0
         while self.span_of(passage).length_s < shortest_s:
             if self.follows_on(passage.stop):
                 passage = range(passage.start, passage.stop + 1)

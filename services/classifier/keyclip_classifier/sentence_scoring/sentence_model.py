@@ -16,7 +16,7 @@ from keyclip.errors import KeyclipError
 from keyclip.models.sentence_scorer import is_sentence_model
 from keyclip.schemas.transcript import Sentence, Speech, Transcript
 from keyclip.settings import Settings
-from keyclip_classifier import discourse_cues as cues
+from keyclip.transcripts import discourse_cues as cues
 from keyclip_classifier.recording import Recording, RecordingPart
 from keyclip_classifier.sentence_scoring.sentence_columns import sentence_columns
 
