@@ -20,7 +20,7 @@ def test_a_caption_is_cut_only_where_it_could_end(parted):
 
 
 def test_guesses_are_asides_and_only_the_subjects_first_verb_is_its_own():
-    phrases = split_phrases("A cat is sitting on a mat, and a dog is eating a bone, possibly a toy, in the distance.")
+    phrases = split_phrases("A cat is sitting on a mat, with a dog eating a bone, possibly a toy, in the distance.")
     assert [phrase.role for phrase in phrases] == ["subject", "verb", "detail", "detail", "detail", "aside", "aside"]
 
 

@@ -72,10 +72,11 @@ def split_phrases(caption: str) -> list[Phrase]:
 
 
 def _role(text: str, before: Sequence[Phrase]) -> Role:
-    if _ASIDE.match(text):
+    has_verb = any(phrase.role in ("verb", "action") for phrase in before)
+    if _ASIDE.match(text) or (has_verb and text.startswith(", and ")):  # That opens a second sentence.
         return "aside"
-    # A second verb, or one after ", and a dog", need not be the subject's.
-    is_subjects = not any(phrase.role in ("verb", "action") or _NEW_SUBJECT.match(phrase.text) for phrase in before)
+    # A second verb, or one after ", with a dog", need not be the subject's.
+    is_subjects = not has_verb and not any(_NEW_SUBJECT.match(phrase.text) for phrase in before)
     if is_subjects and _ACTION.match(text):
         return "verb" if _BARE_VERB.fullmatch(text) else "action"
     return "detail"
