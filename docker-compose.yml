@@ -124,6 +124,12 @@ services:
     <<: *worker
     build: {<<: *build, args: {EXTRA: classifier}}
     command: [classifier]
+    environment:
+      <<: *worker-settings
+      KEYCLIP_LLM_URL:
+      KEYCLIP_LLM_MODEL:
+      KEYCLIP_LLM_API_KEY:
+      KEYCLIP_LLM_TIMEOUT_S:
 
   captioner:
     <<: *worker

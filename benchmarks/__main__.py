@@ -69,6 +69,21 @@ def interfaces(
 
 
 @app.command()
+def lecture(
+    narration: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A few minutes of speech.")],
+    minutes: Annotated[list[int] | None, typer.Option(min=1, help="Each length to try. An hour by default.")] = None,
+    webcam: Annotated[bool, typer.Option(help="Show a moving inset beside the slides.")] = False,
+    transcribe: Annotated[bool, typer.Option(help="Also time it with no transcript given.")] = True,
+    reel: Annotated[bool, typer.Option(help="Also make the captions and the reel.")] = False,
+) -> None:
+    """A 720p slide lecture, from the start of the command to its notes."""
+    from benchmarks import lecture_speed
+
+    with _scratch() as scratch:
+        lecture_speed.run(narration, minutes or [60], scratch, has_webcam=webcam, transcribes=transcribe, has_reel=reel)
+
+
+@app.command()
 def learning(dataset: Path) -> None:
     """The commands that fit scorers, once the dataset's features are cached."""
     from benchmarks import scorer_training_speed

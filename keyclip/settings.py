@@ -67,6 +67,12 @@ class Settings(BaseSettings):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     precision: Literal["auto", "float32"] = "auto"
 
+    llm_url: SecretStr | None = None
+    """It may hold a password."""
+    llm_model: str = ""
+    llm_api_key: SecretStr | None = None
+    llm_timeout_s: Annotated[float, Field(gt=0, le=86_400)] = 60
+
     # Each feature process holds its own models, so a large machine does not get one per core unasked.
     feature_processes: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 8))
 
@@ -110,6 +116,15 @@ class Settings(BaseSettings):
         ):
             raise ValueError("give whsec_ and the base64 of 24 random bytes or more")
         return secret
+
+    @field_validator("llm_url")
+    @classmethod
+    def _check_llm_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not re.fullmatch(
+            r"(?i)https?://([^\s/]*@)?([\w.-]+|\[[\da-f:]+\])(:\d+)?(/\S*)?", url.get_secret_value()
+        ):
+            raise ValueError("give an http:// or https:// address, such as http://127.0.0.1:11434/v1")
+        return url
 
     @field_validator("source_prefixes")
     @classmethod

@@ -24,6 +24,8 @@ class ModelEntry:
     """The package and the file that the name `default` stands for."""
     default_name: str | None = None
     """Names the model where its setting does not."""
+    is_remote: bool = False
+    """The LLM server runs it, if there is one. It then goes by its name there, as each host may use another address."""
 
     @property
     def is_lazy(self) -> bool:
@@ -68,6 +70,7 @@ MODELS = {
         "keyclip_classifier.sentence_scoring.sentence_model:load_sentence_model",
         shipped=("keyclip_classifier.sentence_scoring", "ami-sentences.npz"),
     ),
+    "llm": ModelEntry("llm_model", "keyclip_classifier.notes.llm_client:load_llm", is_remote=True),
     "captioner": ModelEntry(
         "captioner",
         "keyclip_captioner.captioner_loader:load_captioner",
@@ -99,6 +102,8 @@ def model_name(name: str, settings: Settings) -> str:
     """Its name on the hub, or its path."""
     entry = MODELS[name]
     given: str = getattr(settings, entry.setting)
+    if entry.is_remote:
+        return f"remote:{given}" if settings.llm_url else "none:"
     if entry.shipped and given == "default":
         return str(files(entry.shipped[0]) / entry.shipped[1])
     return str(resolve_name(entry.default_name)(settings)) if entry.default_name and not given else given

@@ -216,6 +216,17 @@ STEPS = (
         is_timed=False,
     ),
     Step(
+        name="write_notes",
+        service="classifier",
+        function="keyclip_classifier.notes.notes_step:write_notes",
+        when=lambda options: options.may_follow_speech,
+        reads=("source", "video", "speech", "text_frames", "summary"),
+        options=("order",),
+        models=("sentence_scorer", "llm"),
+        writes=("summary",),
+        stage="classify",
+    ),
+    Step(
         name="render",
         service="renderer",
         function="keyclip_renderer.steps:render",

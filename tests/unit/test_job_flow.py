@@ -25,7 +25,7 @@ from keyclip.storage.job_storage import JobStorage
 from tests.support.simulated_jobs import RECIPE, World
 
 FEATURE_STEPS = {"probe", "measure", "join", "find_topics"}
-JOB_STEPS = {"select", "publish_keyframes", "add_captions", "describe", "render", "publish"}
+JOB_STEPS = {"select", "publish_keyframes", "add_captions", "describe", "write_notes", "render", "publish"}
 
 
 def batches(count, size=8):
@@ -62,6 +62,7 @@ def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, opt
         "caption": batches(clips) * options["captions"],
         "add_captions": options["captions"],
         "describe": 1,
+        "write_notes": options["transcribe"],
         "render": options["reel"],
         "publish": 1,
     }

@@ -1,5 +1,6 @@
 """Worker processes for jobs on this machine. One that dies costs only the task that it was running."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -42,7 +43,10 @@ class _Process:
             self.program = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=_STDERR, pass_fds=[theirs.fileno()]
             )
-        self.send(settings.model_dump_json(exclude={"webhook_secret"}))
+        # A dump hides secrets. Steps need these two, and the socket is private.
+        secrets = {"llm_url": settings.llm_url, "llm_api_key": settings.llm_api_key}
+        revealed = {name: secret.get_secret_value() for name, secret in secrets.items() if secret}
+        self.send(json.dumps(settings.model_dump(mode="json", exclude={"webhook_secret"}) | revealed))
 
     def send(self, message: str) -> None:
         with suppress(ConnectionError):  # Its death shows when its answer is awaited.

@@ -1,7 +1,6 @@
 """What the notes hold, in Markdown and in the HTML report alike."""
 
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 
 from keyclip.schemas.summary import Slide, clock
 from keyclip.schemas.transcript import Sentence
@@ -44,9 +43,9 @@ class Section:
 
 
 def notes_title(result: JobResult) -> str:
-    """Several videos share a title only if they are one talk."""
-    titles = {video.title for video in result.summary.videos}
-    return (titles.pop() if len(titles) == 1 else "") or PurePosixPath(result.name).stem
+    """A talk in several files goes by its first. Other footage that is combined has no title of its own."""
+    is_one = len(result.order) == 1 or result.summary.chapters
+    return (result.summary.videos[result.order[0]].title if is_one else "") or result.name
 
 
 def place_name(result: JobResult, video: int, *times_s: float) -> str:
@@ -65,7 +64,8 @@ def sections_of(result: JobResult) -> list[Section]:
         return []
     for number, slide in enumerate(result.summary.slides, 1):
         sections[result.chapter_index.at(slide.video, (slide.start_s + slide.end_s) / 2)].slides[number] = slide
-    for video in filter(result.transcripts.__contains__, result.order):
+    first_copies = {result.sources[video].content: video for video in reversed(result.order)}.values()
+    for video in filter(({*first_copies} & result.transcripts.keys()).__contains__, result.order):
         for sentence in result.transcripts[video].sentences:
             paragraphs = sections[result.chapter_index.at(video, (sentence.start_s + sentence.end_s) / 2)].paragraphs
             if paragraphs and paragraphs[-1].goes_on_with(video, sentence):
