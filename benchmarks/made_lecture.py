@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import av
 import cv2
@@ -46,7 +47,7 @@ def write_picture(path: Path, slides: int, words: Sequence[str], *, has_webcam: 
                 keyframe = bytes(next(single.demux()))
             for _ in range(SLIDE_S // _BULLETS // _KEYFRAME_EVERY_S):
                 for model in packets:
-                    packet: av.Packet[av.VideoStream] = av.Packet(keyframe if model.is_keyframe else bytes(model))
+                    packet: av.Packet[Any] = av.Packet(keyframe if model.is_keyframe else bytes(model))
                     shift = round(Fraction(start_frame, _FPS) / model.time_base)
                     packet.pts, packet.dts = given(model.pts) + shift, given(model.dts) + shift
                     packet.time_base, packet.duration = model.time_base, model.duration

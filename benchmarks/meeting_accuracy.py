@@ -41,7 +41,8 @@ def run(folder: Path, parts: Sequence[str], limit: int | None) -> None:
     encoder, corpus, by_part = SentenceEncoder(Settings()), read_meetings(folder), list[Figures]()
     with keyclip.Engine() as engine:
         for part in parts:
-            by_part.append(figures := {})
+            figures: Figures = {}
+            by_part.append(figures)
             for meeting in corpus[part][:limit]:
                 summary = engine.summarize(meeting.transcript)
                 for name, value in (

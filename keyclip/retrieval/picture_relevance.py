@@ -50,7 +50,7 @@ _KINDS_OF_PERSON = {"man", "men", "woman", "women", "boy", "girl", "child", "chi
 def picture_margins(query: Query, entries: Sequence[Entry]) -> Floats:
     """For entries of one video: zero at the threshold for a match, and about one for a clear one."""
     vectors = np.array([entry.vector for entry in entries], np.float32)
-    similarities = vectors @ query.image_vector
+    similarities: Floats = vectors @ query.image_vector
     if query.rival_vectors is not None:
         to_rivals = np.sort(vectors @ query.rival_vectors.T)[:, -TUNING.rivals :].mean(axis=1)
         similarities += _object_bonuses(query, entries) - TUNING.rival_share * to_rivals
@@ -71,7 +71,7 @@ def _object_bonuses(query: Query, entries: Sequence[Entry]) -> Floats:
         names = (stems(name) for name in objects.split(", "))
         return sum(len(name) for name in names if name <= words) / max(len(words), 1)
 
-    return bonus * np.array([share_named(entry.text) for entry in entries])
+    return np.array([bonus * share_named(entry.text) for entry in entries])
 
 
 def _supported(similarities: Floats, entries: Sequence[Entry]) -> Floats:

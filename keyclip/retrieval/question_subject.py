@@ -3,12 +3,13 @@
 import re
 
 _SPEAKS = "think|say|discuss|talk|feel|mention|suggest|propose|recommend|decide|agree|disagree|conclude|explain"
+_ABOUT = r"(?: (?:about|of|on|with|that|to)\b)?"
 _NAME = r"(?:the )?(?-i:[A-Z]\w+(?: [A-Z]\w+){0,2})"
 _FRAMES = re.compile(
     "|".join(
         (
             r"^(?:please )?(?:summari[sz]e|tell me about|(?:find|show)(?: me)? (?:the part )?(?:where|when|about))\b",
-            rf"^(?:what|how|why|when|where) (?:did|does|do) .{{1,40}}? (?:{_SPEAKS})\b(?: (?:about|of|on|with|that|to)\b)?",
+            rf"^(?:what|how|why|when|where) (?:did|does|do) .{{1,40}}? (?:{_SPEAKS})\b{_ABOUT}",
             rf"^(?:what|why|how) (?:did|does|do) (?:the (?:team|group)|{_NAME}) (?=\w+ )",
             r"^what (?:was|is) said about\b",
             r"\b(?:the )?(?:(?:group|team)(?:'s)? )?(?:discussions?|presentations?) (?:about|on|of)\b",

@@ -103,7 +103,7 @@ def text_margins(query: Query, entries: Sequence[Entry]) -> Floats:
         # An embedder takes any two texts in a language that it does not know to be alike.
         is_foreign = np.array([entry.language not in ("", "en") for entry in entries])
         strengths[is_foreign & (shared < TUNING.least_foreign_share)] = -1
-    has_all = (matches >= WORD_TUNING.misheard_share - 1e-6).all(axis=1) & bool(weights)
+    has_all: Mask = np.all(matches >= WORD_TUNING.misheard_share - 1e-6, axis=1) & np.full(len(entries), bool(weights))
     strengths[has_all] = np.maximum(strengths, TUNING.all_words_strength * shared + cosines / 100)[has_all]
 
     if entries[0].kind == "said" and weights:
@@ -160,7 +160,9 @@ def _support(
         first, stop = np.searchsorted(starts_s, [times_s - window_s, times_s + window_s])
         said = before[stop] - before[first]
         log_odds = log_odds + weight * (said / (said + 1)) @ shares(telling)
-    log_odds += CONTEXT.opening_weight * np.exp(-times_s / CONTEXT.opening_s) * min(length_s / 10 / CONTEXT.opening_s, 1) ** 2
+    log_odds += (
+        CONTEXT.opening_weight * np.exp(-times_s / CONTEXT.opening_s) * min(length_s / 10 / CONTEXT.opening_s, 1) ** 2
+    )
     odds = np.exp(log_odds)
     support: Floats = np.exp(-abs(times_s[:, None] - times_s) / CONTEXT.support_s) @ odds * odds**CONTEXT.own_exponent
     return support

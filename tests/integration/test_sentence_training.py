@@ -63,7 +63,9 @@ def test_another_encoder_or_language_is_rated_without_the_embeddings_weights():
         return load_sentence_model(settings).importance(Recording([RecordingPart(0, 100, speech)]))
 
     def depends_on_the_axes(settings, language):
-        return not np.allclose(*(importance(settings, language, slice(None, None, step)) for step in (1, -1)), atol=1e-3)
+        return not np.allclose(
+            *(importance(settings, language, slice(None, None, step)) for step in (1, -1)), atol=1e-3
+        )
 
     assert depends_on_the_axes(Settings(), "en")
     assert not depends_on_the_axes(Settings(), "de")

@@ -71,7 +71,11 @@ def test_speech_that_names_nothing_still_has_a_titled_chapter(said):
     ("language", "texts", "title"),
     [
         ("en", ["Um, so we can design a hash table.", "The hash tables, you know, are fast things."], "Hash table"),
-        ("en", ["Java is a statically typed language.", "I like a statically typed language."], "Statically typed language"),
+        (
+            "en",
+            ["Java is a statically typed language.", "I like a statically typed language."],
+            "Statically typed language",
+        ),
         ("es", ["El cambio climático es grave.", "Hablamos del cambio climático."], "Cambio climático"),
         ("zh", ["我们来看发展计划。", "这是我们的发展计划。"], "发展计划"),
     ],

@@ -44,7 +44,12 @@ def test_a_question_is_found_with_its_answer_after_a_pause():
 
 
 def test_where_a_subject_is_discussed_comes_before_where_it_is_announced():
-    said = ["Later comes the volcanic eruption.", *on_topic("bank", 150), *on_topic("volcano", 20), *on_topic("bread", 90)]
+    said = [
+        "Later comes the volcanic eruption.",
+        *on_topic("bank", 150),
+        *on_topic("volcano", 20),
+        *on_topic("bread", 90),
+    ]
     found = hits("What did Ann say about the volcanic eruption?", said)
     assert 755 <= found[0].start_s < 855
     assert 0 in [hit.start_s for hit in found]

@@ -10,9 +10,9 @@ from scipy.special import expit
 
 from keyclip.arrays import Floats, unit_rows
 from keyclip.schemas.on_screen_text import TextFrame
+from keyclip.transcripts.discourse_cues import OPENS_TOPIC, STARTS_AFRESH, has_cue
 from keyclip.word_rarity import term_weights
 from keyclip_classifier.chapters.topic_shifts import shift_log_odds, time_scale
-from keyclip.transcripts.discourse_cues import OPENS_TOPIC, STARTS_AFRESH, has_cue
 from keyclip_classifier.recording import Recording, local_mean
 
 

@@ -16,9 +16,7 @@ from keyclip_classifier.recording import Recording
 _ASIDE_SHARE = 0.58
 
 
-def find_chapters(
-    recording: Recording, importance: Floats
-) -> list[Chapter]:
+def find_chapters(recording: Recording, importance: Floats) -> list[Chapter]:
     """One list for all of its videos, or none without speech or slides.
 
     `importance` is each sentence's. A chapter that goes on in the next video has its own video's end as its `end_s`.

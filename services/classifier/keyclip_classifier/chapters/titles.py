@@ -11,9 +11,9 @@ from keyclip.arrays import unit_rows
 from keyclip.media.video_info import Span
 from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.text_cleaning import one_line
+from keyclip.transcripts.discourse_cues import OPENS_TOPIC, has_cue
 from keyclip.word_rarity import join_words, stem, words_of
 from keyclip_classifier import key_phrases
-from keyclip.transcripts.discourse_cues import OPENS_TOPIC, has_cue
 from keyclip_classifier.key_phrases import KeyPhrase, PhraseCounts, capitalised, contrasting_phrases, title_of
 from keyclip_classifier.recording import Recording
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from keyclip.arrays import Floats
+from keyclip.transcripts import discourse_cues as cues
 from keyclip.word_rarity import words_of
-from keyclip_classifier import discourse_cues as cues
 from keyclip_classifier.notes.fillers import without_fillers
 from keyclip_classifier.recording import Recording
 

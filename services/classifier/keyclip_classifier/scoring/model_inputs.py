@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from keyclip.arrays import Floats, unit_rows
 from keyclip.schemas import feature_columns
@@ -17,7 +18,7 @@ from keyclip_classifier.time_series import smooth, standardise_together
 Table = dict[str, Floats]
 """One video's columns, by name."""
 
-PROBE = ["appeal", "appeal_wide", "appeal_standardised", "appeal_feedback"]
+PROBE = ["appeal", "appeal_wide", "appeal_standardised", "appeal_feedback", "appeal_alike"]
 """The probe score, by the names that model files store: a linear probe's estimate of the rating from the embedding."""
 RELATIVE = [
     f"relative_{name}"
@@ -42,6 +43,8 @@ class ColumnDefinitions:
         least_probe_deviation: Likewise for the standardised probe score.
         least_flow: Added to optical flow before its logarithm is taken.
         least_shot_s: Likewise for the length of a shot.
+        alike_reach_s: A second shares its probe score within its stretch of this length, and one on either side.
+        alike_cosine_step: Its weight in another second's falls by a factor of e as their cosine falls by this.
         ends_s: The time over which nearness to the start or the end falls off.
     """
 
@@ -52,6 +55,8 @@ class ColumnDefinitions:
     least_probe_deviation: float = 0.02
     least_flow: float = 1e-3
     least_shot_s: float = 0.1
+    alike_reach_s: int = 180
+    alike_cosine_step: float = 0.1
     ends_s: float = 10
 
 
@@ -89,8 +94,19 @@ def probe_columns(videos: Sequence[Features], by_video: Sequence[Floats]) -> lis
     """From each video's probe scores."""
     standardised = standardise_together(by_video, DEFINITIONS.least_probe_deviation)
     wide = [smooth(scores, DEFINITIONS.wide_probe_context_s) for scores in by_video]
-    columns = zip(by_video, wide, standardised, _feedback(videos, standardised), strict=True)
+    alike = [_mean_of_alike(features.embedding, scores) for features, scores in zip(videos, by_video, strict=True)]
+    columns = zip(by_video, wide, standardised, _feedback(videos, standardised), alike, strict=True)
     return [dict(zip(PROBE, own, strict=True)) for own in columns]
+
+
+def _mean_of_alike(embedding: Floats, scores: Floats) -> Floats:
+    """People rate a scene alike each time that it comes back, so this mean has less of the probe's noise."""
+    step_s, means = DEFINITIONS.alike_reach_s, []
+    for start in range(0, len(scores), step_s):
+        nearby = slice(max(start - step_s, 0), start + 2 * step_s)
+        cosines = unit_rows(embedding[start : start + step_s]) @ unit_rows(embedding[nearby]).T
+        means.append(softmax(cosines / DEFINITIONS.alike_cosine_step, axis=1) @ scores[nearby])
+    return np.concatenate(means)
 
 
 def _feedback(videos: Sequence[Features], standardised: Sequence[Floats]) -> list[Floats]:

@@ -85,16 +85,15 @@ def load_scorer(settings: Settings) -> Model | None:
         return None
     is_shipped = settings.model == "default" or is_sentence_model(settings.model)
     model = Model.load(SHIPPED_MODEL if is_shipped else Path(settings.model))
-    if model.description.embedder.partition("@")[0] != model_name("embedder", settings).partition("@")[0]:
-        detail = (
-            "The model was trained with another embedder than KEYCLIP_EMBEDDER names. Unset that, or train with it."
-        )
-        raise KeyclipError("model_unavailable", detail)
+    _check_embedder(model, model_name("embedder", settings), "Unset KEYCLIP_EMBEDDER, or train a model with it.")
     return model
 
 
 def score_videos(videos: Sequence[Features], model: Model | None) -> list[ScoredVideo]:
     """Scores them against each other. Their order has no effect."""
+    if model:
+        for features in videos:
+            _check_embedder(model, features.embedder, "Give every service the same KEYCLIP_MODEL.")
     tables = model.tables(videos) if model else measured_columns(videos)
     by_video = [model.scores(table) for table in tables] if model else _label_free_scores(tables)
     columns_read = model.description.columns if model else LABEL_FREE_WEIGHTS.columns
@@ -112,6 +111,14 @@ def score_videos(videos: Sequence[Features], model: Model | None) -> list[Scored
         )
         for features, scores, heuristics, table in zip(videos, by_video, all_heuristics, tables, strict=True)
     ]
+
+
+def _check_embedder(model: Model, embedder: str, remedy: str) -> None:
+    """Two embedders' vectors can be equally wide, so nothing else would notice a mix-up."""
+    trained_with, measured_with = (name.partition("@")[0] for name in (model.description.embedder, embedder))
+    if trained_with != measured_with:
+        detail = f"The model was trained with another embedder, {trained_with}, and not with {measured_with}. {remedy}"
+        raise KeyclipError("model_unavailable", detail)
 
 
 def _label_free_scores(tables: Sequence[Table]) -> list[Floats]:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from keyclip.transcripts import discourse_cues as cues
 from keyclip.transcripts.continuations import last_needed
 from keyclip.transcripts.sentence_boundaries import has_full_stop
-from keyclip.transcripts import discourse_cues as cues
 from keyclip_classifier.recording import Recording
 from keyclip_classifier.selection.clip_spans import ClipSpan
 from keyclip_classifier.selection.sentence_timeline import SentenceTimeline
@@ -71,7 +71,10 @@ def find_utterances(recording: Recording, timeline: SentenceTimeline) -> list[Ut
         [TUNING.broken_share, TUNING.joined_share, TUNING.referring_share],
         1,
     )
-    needs, asks = last_needed(texts, np.array([recording.starts_s, recording.ends_s]), recording.content), cues.has_cue(cues.ASKS, texts)
+    needs, asks = (
+        last_needed(texts, np.array([recording.starts_s, recording.ends_s]), recording.content),
+        cues.has_cue(cues.ASKS, texts),
+    )
     is_agenda = cues.has_cue(cues.ANNOUNCES_LIST, texts) & cues.has_cue(cues.SIGNPOSTS, texts)
     is_agenda &= ~asks & (needs > np.arange(len(texts)))
 
@@ -122,5 +125,3 @@ def _overlapping_runs(recording: Recording, timeline: SentenceTimeline) -> Itera
             first, until_s = number, span.end_s
         until_s = max(until_s, span.end_s)
     yield range(first, len(timeline.spans))
-
-

@@ -85,7 +85,8 @@ class SentenceTimeline:
         passage = range(first, max(offset + bisect_left(starts_s, said.end_s), first + 1))
         # Another speaker's sentence that only begins in the stretch is not part of it.
         while len(passage) > 1 and self.span_of(passage).end_s > min(
-            said.end_s + TUNING.breath_s + _ROUNDING_S, self.spans[first].start_s + (limits.stated_longest_s or math.inf)
+            said.end_s + TUNING.breath_s + _ROUNDING_S,
+            self.spans[first].start_s + (limits.stated_longest_s or math.inf),
         ):
             passage = passage[:-1]
         shortest_s = limits.stated_shortest_s or 0

@@ -8,8 +8,8 @@ import numpy as np
 
 from keyclip.arrays import Floats, unit_rows
 from keyclip.schemas.transcript import Sentence, Transcript, joined
-from keyclip.word_rarity import term_weights, words_of
 from keyclip.transcripts import discourse_cues as cues
+from keyclip.word_rarity import term_weights, words_of
 from keyclip_classifier.recording import Recording, local_mean
 
 _BLOCK = 2048

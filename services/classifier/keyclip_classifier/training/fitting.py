@@ -45,7 +45,7 @@ class FittingTuning:
     """
 
     inner_folds: int = 4
-    ridge_penalties: tuple[float, ...] = (0.003, 0.006, 0.012)
+    ridge_penalties: tuple[float, ...] = (0.0015, 0.003, 0.006, 0.012)
     column_ridge_penalty: float = 0.1
     ridge_shares: tuple[float, ...] = (0, 0.25, 0.5, 0.75, 1)
     smoothing_s: float = 1.0
@@ -167,7 +167,7 @@ class TrainingSet:
 
     def _candidates(self, kind: Classifier, rows: Floats, names: list[str], smoothing_s: float) -> Iterator[_Candidate]:
         """Only what learns the ratings themselves has an output that a ridge's can be mixed with."""
-        by_ridge = np.zeros(len(rows))
+        by_ridge: Floats = np.zeros(len(rows))
         if kind.graded:
             by_ridge = self._out_of_fold(lambda _, held: ridge_output(self._fit_ridge(rows, names, ~held), rows[held]))
         for parameters in ParameterGrid(kind.grid):

@@ -1,6 +1,7 @@
 """Reads the lines of text in a picture, with RapidOCR on OpenVINO."""
 
 from pathlib import Path
+from typing import Any
 
 import cv2
 from rapidocr import EngineType, RapidOCR
@@ -25,7 +26,7 @@ class TextReader:
 
     def __init__(self, settings: Settings) -> None:
         folder = Path(model_name("text_reader", settings))
-        self._engine = RapidOCR(
+        self._engine: Any = RapidOCR(
             params={
                 "Global.log_level": "error",
                 "Global.use_cls": False,  # Slides are upright.

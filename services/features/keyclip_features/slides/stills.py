@@ -168,7 +168,7 @@ class StillFinder:
                 changed = changed_cells(before, grey)
                 changes += changed
                 self._changed_from_s[changed & ~self._just_changed] = self._changed_until_s[changed] = time_s
-                self._just_changed, largest = changed, max(largest, Change(np.count_nonzero(changed), time_s))
+                self._just_changed, largest = changed, max(largest, Change(int(changed.sum()), time_s))
             before = grey
         self._largest_changes[1:] = [largest]
         if before is not first:  # A slow fade is too faint from one sample to the next.

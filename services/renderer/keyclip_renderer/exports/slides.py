@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from typing import Final
 
 from reportlab import rl_config
 from reportlab.lib.utils import ImageReader
@@ -17,7 +18,7 @@ POSITION = 36
 
 _PAGE_WIDTH_PT = 960
 _FONT, _LARGEST_FONT_PT = "DejaVuSans", 18
-_INVISIBLE = 3
+_INVISIBLE: Final = 3
 
 rl_config.useA85 = 0  # It would make each picture a quarter larger.
 pdfmetrics.registerFont(TTFont(_FONT, font_path()))
