@@ -82,7 +82,10 @@ def _passage_figures(meeting: Meeting, summary: Summary) -> Iterator[tuple[str, 
     lengths_s = [clip.end_s - clip.start_s for clip in summary.clips]
     yield "Precision", wanted[ticks((clip.start_s, clip.end_s) for clip in summary.clips)].mean()
     yield "Precision of any spoken second", wanted[ticks(cues_s)].mean()
-    yield "Precision of the longest cues", wanted[ticks(cues_s[np.diff(cues_s).cumsum() <= budget_s])].mean()
+    yield (
+        "Precision of the longest cues",
+        wanted[ticks(cues_s[: max(int((np.diff(cues_s).cumsum() <= budget_s).sum()), 1)])].mean(),
+    )
     yield "Median clip, s", float(np.median(lengths_s))
     yield "Share of the length", sum(lengths_s) / budget_s
     for clip in summary.clips:

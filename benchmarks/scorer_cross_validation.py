@@ -27,7 +27,7 @@ _OTHER_EMBEDDINGS = {
     "SigLIP, 192x112": (DEFAULT_IMAGE_TEXT_MODEL, (192, 112)),
     "SigLIP 2, 192x112": ("google/siglip2-base-patch16-224", (192, 112)),
 }
-_OPTIONAL_COLUMNS = {"appeal_feedback", "appeal_alike", "relative_nearness_to_ends"}
+_OPTIONAL_COLUMNS = {"appeal_feedback", "relative_nearness_to_ends"}
 # The weight of activity under each rule. None leaves it to the video's empty scenes.
 _RULES = {"beside lulls": None, "always": 1}
 

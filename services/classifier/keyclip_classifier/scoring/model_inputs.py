@@ -7,18 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from keyclip.arrays import Floats, unit_rows
 from keyclip.schemas import feature_columns
 from keyclip.schemas.features import Features
 from keyclip_classifier.embedding_similarity import map_blocks
+from keyclip_classifier.scoring.probe import ProbeInput, mean_embedding
 from keyclip_classifier.time_series import smooth, standardise_together
 
 Table = dict[str, Floats]
 """One video's columns, by name."""
 
-PROBE = ["appeal", "appeal_wide", "appeal_standardised", "appeal_feedback", "appeal_alike"]
+PROBE = ["appeal", "appeal_wide", "appeal_standardised", "appeal_feedback"]
 """The probe score, by the names that model files store: a linear probe's estimate of the rating from the embedding."""
 RELATIVE = [
     f"relative_{name}"
@@ -39,25 +39,21 @@ class ColumnDefinitions:
         context_s: The sigma by which a relative column is smoothed.
         novelty_contexts_s: Novelty is the distance between the embeddings smoothed by these two sigmas.
         wide_probe_context_s: The sigma of the probe score's wide column.
-        least_difference: A floor to a relative embedding's norm, so that a still picture's noise is not blown up.
-        least_probe_deviation: Likewise for the standardised probe score.
+        least_probe_deviation: A floor for the standardised probe score, so that a still picture's noise is not blown up.
         least_flow: Added to optical flow before its logarithm is taken.
         least_shot_s: Likewise for the length of a shot.
-        alike_reach_s: A second shares its probe score within its stretch of this length, and one on either side.
-        alike_cosine_step: Its weight in another second's falls by a factor of e as their cosine falls by this.
         ends_s: The time over which nearness to the start or the end falls off.
+        edited_cuts: With this many cuts, it counts in full. Only an editor makes a video's ends special.
     """
 
     context_s: float = 1.5
     novelty_contexts_s: tuple[int, int] = (1, 6)
     wide_probe_context_s: float = 3
-    least_difference: float = 0.2
     least_probe_deviation: float = 0.02
     least_flow: float = 1e-3
     least_shot_s: float = 0.1
-    alike_reach_s: int = 180
-    alike_cosine_step: float = 0.1
     ends_s: float = 10
+    edited_cuts: int = 3
 
 
 DEFINITIONS = ColumnDefinitions()
@@ -67,7 +63,7 @@ _REACH_S = 4 * max(DEFINITIONS.novelty_contexts_s)
 
 def measured_columns(videos: Sequence[Features]) -> list[Table]:
     """Every column that needs no training."""
-    usual = unit_rows(_mean_embedding(videos))
+    usual = unit_rows(mean_embedding(videos))
     absolute = [_absolute_columns(features, usual) for features in videos]
     means = {name: np.concatenate([table[name] for table in absolute]).mean() for name in RELATIVE}
     return [
@@ -77,36 +73,12 @@ def measured_columns(videos: Sequence[Features]) -> list[Table]:
     ]
 
 
-def relative_embedding(features: Features) -> Floats:
-    """What the probe is trained on: the direction in which each second differs from its video's mean."""
-    return _direction_from(_mean_embedding([features]), features.embedding.astype(np.float32))
-
-
-def probe_scores(videos: Sequence[Features], weights: Floats) -> list[Floats]:
-    mean = _mean_embedding(videos)
-    return [
-        map_blocks(lambda block: _direction_from(mean, block) @ weights, features.embedding, _REACH_S)
-        for features in videos
-    ]
-
-
 def probe_columns(videos: Sequence[Features], by_video: Sequence[Floats]) -> list[Table]:
     """From each video's probe scores."""
     standardised = standardise_together(by_video, DEFINITIONS.least_probe_deviation)
     wide = [smooth(scores, DEFINITIONS.wide_probe_context_s) for scores in by_video]
-    alike = [_mean_of_alike(features.embedding, scores) for features, scores in zip(videos, by_video, strict=True)]
-    columns = zip(by_video, wide, standardised, _feedback(videos, standardised), alike, strict=True)
+    columns = zip(by_video, wide, standardised, _feedback(videos, standardised), strict=True)
     return [dict(zip(PROBE, own, strict=True)) for own in columns]
-
-
-def _mean_of_alike(embedding: Floats, scores: Floats) -> Floats:
-    """People rate a scene alike each time that it comes back, so this mean has less of the probe's noise."""
-    step_s, means = DEFINITIONS.alike_reach_s, []
-    for start in range(0, len(scores), step_s):
-        nearby = slice(max(start - step_s, 0), start + 2 * step_s)
-        cosines = unit_rows(embedding[start : start + step_s]) @ unit_rows(embedding[nearby]).T
-        means.append(softmax(cosines / DEFINITIONS.alike_cosine_step, axis=1) @ scores[nearby])
-    return np.concatenate(means)
 
 
 def _feedback(videos: Sequence[Features], standardised: Sequence[Floats]) -> list[Floats]:
@@ -114,23 +86,11 @@ def _feedback(videos: Sequence[Features], standardised: Sequence[Floats]) -> lis
     pairs = zip(standardised, videos, strict=True)
     total = np.sum([np.einsum("i,ij->j", scores, features.embedding) for scores, features in pairs], axis=0)
     preferred = (total / sum(map(len, standardised))).astype(np.float32)
-    return standardise_together(probe_scores(videos, preferred), DEFINITIONS.least_probe_deviation)
+    return standardise_together(ProbeInput().scores(videos, preferred), DEFINITIONS.least_probe_deviation)
 
 
 def as_matrix(table: Table, names: Sequence[str]) -> Floats:
     return np.stack([table[name] for name in names], axis=1, dtype=np.float32)
-
-
-def _mean_embedding(videos: Sequence[Features]) -> Floats:
-    total: Floats = np.sum([features.embedding.sum(axis=0, dtype=np.float32) for features in videos], axis=0)
-    return total / sum(len(features.embedding) for features in videos)
-
-
-def _direction_from(mean: Floats, embedding: Floats) -> Floats:
-    difference = smooth(embedding - mean, DEFINITIONS.context_s)
-    norms = np.linalg.norm(difference, axis=1, keepdims=True)
-    direction: Floats = difference / np.maximum(norms, DEFINITIONS.least_difference)
-    return direction
 
 
 def _novelty(embedding: Floats) -> Floats:
@@ -143,6 +103,7 @@ def _absolute_columns(features: Features, usual_embedding: Floats) -> Table:
     """The relative columns, before their means are taken off."""
     column, seconds = features.column, len(features.embedding)
     things = sum((column(f"{category}_num") for category in feature_columns.OBJECT_CATEGORIES[1:]), np.zeros(seconds))
+    to_ends_s = np.minimum(np.arange(seconds), np.arange(seconds)[::-1])
     values = [
         map_blocks(lambda block: block @ usual_embedding, features.embedding),
         map_blocks(_novelty, features.embedding, _REACH_S),
@@ -158,6 +119,6 @@ def _absolute_columns(features: Features, usual_embedding: Floats) -> Table:
         column("person_area_ratio"),
         np.log1p(things),
         (np.arange(seconds) + 0.5) / seconds,
-        np.exp(-np.minimum(np.arange(seconds), np.arange(seconds)[::-1]) / DEFINITIONS.ends_s),
+        np.exp(-to_ends_s / DEFINITIONS.ends_s) * min(len(features.cuts_s) / DEFINITIONS.edited_cuts, 1),
     ]
     return dict(zip(RELATIVE, values, strict=True))

@@ -16,14 +16,17 @@ from keyclip.errors import KeyclipError
 from keyclip.schemas.features import FEATURE_VERSION, Features
 from keyclip_classifier.scoring import model_inputs
 from keyclip_classifier.scoring.predictors import Predictor, predict
+from keyclip_classifier.scoring.probe import ProbeInput
 from keyclip_classifier.time_series import smooth
 
 MODEL_FORMAT = 2
-"""Format 1 is the same, without a ridge beside the predictor."""
+"""Format 1 is the same, without a ridge beside the predictor, and with the probe's default input."""
 RIDGE_WEIGHTS = "ridge_weights"
 """The stored name of an array with a weight for each column, and then a bias."""
 PROBE_WEIGHTS = "appeal_weights"
 """The stored name of the linear probe's array."""
+PROBE_COLUMN_WEIGHTS = "appeal_column_weights"
+"""That of its weights for the relative columns, which format 1 lacks."""
 
 
 class Description(BaseModel):
@@ -35,6 +38,7 @@ class Description(BaseModel):
     columns: list[str]
     embedder: str
     videos: int
+    probe_input: ProbeInput = ProbeInput()
     ridge_share: float = 0
     """The part of the output that is the ridge's, and not the predictor's."""
     smoothing_s: float
@@ -53,8 +57,14 @@ class Model:
 
     def tables(self, videos: Sequence[Features]) -> list[model_inputs.Table]:
         """Every column of each video, relative to all of them."""
-        probed = model_inputs.probe_columns(videos, model_inputs.probe_scores(videos, self.arrays[PROBE_WEIGHTS]))
-        return [measured | probe for measured, probe in zip(model_inputs.measured_columns(videos), probed, strict=True)]
+        tables = model_inputs.measured_columns(videos)
+        scores = self.description.probe_input.scores(videos, self.arrays[PROBE_WEIGHTS])
+        if (weights := self.arrays.get(PROBE_COLUMN_WEIGHTS)) is not None:
+            by_columns = (model_inputs.as_matrix(table, model_inputs.RELATIVE) @ weights for table in tables)
+            scores = list(map(np.add, scores, by_columns))
+        return [
+            table | probed for table, probed in zip(tables, model_inputs.probe_columns(videos, scores), strict=True)
+        ]
 
     def scores(self, table: model_inputs.Table) -> Floats:
         rows = (model_inputs.as_matrix(table, self.description.columns) - self.arrays["mean"]) / self.arrays["scale"]

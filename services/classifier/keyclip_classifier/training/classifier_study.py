@@ -72,12 +72,13 @@ class Study(BaseModel):
 def run_study(
     name: str, examples: Sequence[Example], folds: Sequence[str], on_progress: Callable[[float], object]
 ) -> Study:
-    parts = list(splits(examples, folds))
+    # A set of features with the embedding must gain nothing but the embedding.
+    parts = list(splits(examples, folds, probe_reads_columns=False))
     # Every training fold needs sound, or it would learn nothing of it and still give a number.
     audible = all(any(example.has_sound for example in training_set.examples) for training_set, _ in parts)
     measurable = {title: names for title, names in FEATURE_SETS.items() if audible or title.startswith("visual")}
     main_features = "fused" if audible else "visual"
-    everything = TrainingSet(examples)
+    everything = TrainingSet(examples, probe_reads_columns=False)
 
     chance = np.random.default_rng(0)
     scores: dict[tuple[str, str], dict[int, Floats]] = {}

@@ -46,10 +46,6 @@ class Example:
     def measured(self) -> model_inputs.Table:
         return model_inputs.measured_columns([self.features])[0]
 
-    @cached_property
-    def relative_embedding(self) -> Floats:
-        return model_inputs.relative_embedding(self.features)
-
     @property
     def target(self) -> Floats:
         """Scores compare only within a video. Votes say outright whether a second is wanted."""

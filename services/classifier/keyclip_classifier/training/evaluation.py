@@ -32,11 +32,14 @@ def agreement(examples: Sequence[Rated], scores: Sequence[Floats]) -> Agreement:
     return Agreement(*(float(np.mean(values)) if values else None for values in (taus, aucs)))
 
 
-def splits(examples: Sequence[Example], folds: Sequence[str]) -> Iterator[tuple[TrainingSet, list[int]]]:
+def splits(
+    examples: Sequence[Example], folds: Sequence[str], *, probe_reads_columns: bool = True
+) -> Iterator[tuple[TrainingSet, list[int]]]:
     """For each fold, the other folds' videos, and the indexes of its own."""
     for held in sorted(set(folds)):
         others = [example for example, fold in zip(examples, folds, strict=True) if fold != held]
-        yield TrainingSet(others), [index for index, fold in enumerate(folds) if fold == held]
+        own = [index for index, fold in enumerate(folds) if fold == held]
+        yield TrainingSet(others, probe_reads_columns=probe_reads_columns), own
 
 
 def held_out_scores(

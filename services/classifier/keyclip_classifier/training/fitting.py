@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,10 @@ from keyclip.schemas import feature_columns
 from keyclip_classifier.scoring import model_inputs
 from keyclip_classifier.scoring.heuristics import Heuristics
 from keyclip_classifier.scoring.predictors import predict
+from keyclip_classifier.scoring.probe import ProbeInput
 from keyclip_classifier.scoring.score_adjustment import adjust_scores
 from keyclip_classifier.scoring.trained_model import (
+    PROBE_COLUMN_WEIGHTS,
     PROBE_WEIGHTS,
     RIDGE_WEIGHTS,
     Description,
@@ -37,6 +40,8 @@ class FittingTuning:
 
     Attributes:
         inner_folds: Of the cross-validation that makes each choice.
+        probe_inputs: Those tried for the linear probe.
+        probe_column_scales: Those tried for the relative columns beside its input, whose rows have unit length.
         ridge_penalties: Those tried for the linear probe, per second of training video.
         column_ridge_penalty: Likewise for the ridge on the derived columns, which works beside a forest.
         ridge_shares: Those tried for that ridge's part of the output.
@@ -45,6 +50,8 @@ class FittingTuning:
     """
 
     inner_folds: int = 4
+    probe_inputs: tuple[ProbeInput, ...] = (ProbeInput(), ProbeInput(alike_share=0.8, mean_share=0.7))
+    probe_column_scales: tuple[float, ...] = (0, 0.03)
     ridge_penalties: tuple[float, ...] = (0.0015, 0.003, 0.006, 0.012)
     column_ridge_penalty: float = 0.1
     ridge_shares: tuple[float, ...] = (0, 0.25, 0.5, 0.75, 1)
@@ -63,12 +70,21 @@ class _Candidate:
     agreement: float
 
 
+@dataclass(frozen=True)
+class _Probe:
+    input: ProbeInput
+    arrays: Arrays
+    held_out: Floats
+    """Each second's score from weights that never saw its video. On seen ones, a classifier would trust it too far."""
+    agreement: float
+
+
 class TrainingSet:
     """The seconds of some videos, end to end. Fitting several models to one set shares its embedding step."""
 
-    def __init__(self, examples: Sequence[Example]) -> None:
+    def __init__(self, examples: Sequence[Example], *, probe_reads_columns: bool = True) -> None:
         check_learnable(examples)
-        self.examples = examples
+        self.examples, self._probe_reads_columns = examples, probe_reads_columns
         lengths = [len(example.ratings.mean) for example in examples]
         self._borders = np.cumsum(lengths)[:-1]
         self._target = np.concatenate([example.target for example in examples])
@@ -90,11 +106,6 @@ class TrainingSet:
         paper = feature_columns.ALL if any(example.has_sound for example in self.examples) else feature_columns.VISUAL
         return [*paper, *model_inputs.RELATIVE, *model_inputs.PROBE]
 
-    @property
-    def embedding_agreement(self) -> float:
-        """How well the embedding alone ranks unseen videos of this set."""
-        return self._agreement(self._probe[1])
-
     def fit(self, classifier: str, names: list[str], *, for_serving: bool = False) -> Model:
         """Models that are not for serving judge each second alone, as the paper's do."""
         return self.fit_and_try(classifier, CLASSIFIERS[classifier], names, for_serving=for_serving)[0]
@@ -115,6 +126,7 @@ class TrainingSet:
             columns=names,
             embedder=self.examples[0].features.embedder,
             videos=len(self.examples),
+            probe_input=self._probe.input,
             ridge_share=best.ridge_share,
             smoothing_s=smoothing_s,
             threshold=threshold,
@@ -125,12 +137,12 @@ class TrainingSet:
         fitted = self._fit_on(kind, best.parameters, rows, everything)
         if best.ridge_share:
             fitted[RIDGE_WEIGHTS] = self._fit_ridge(rows, names, everything)
-        arrays = fitted | scaling | {PROBE_WEIGHTS: self._probe[0].astype(np.float32)}
+        arrays = fitted | scaling | self._probe.arrays
         return Model(description, arrays), np.split(held_out, self._borders)
 
     def rows(self, names: list[str]) -> tuple[Floats, Arrays]:
         """These columns, standardised, and the arrays that standardise them."""
-        probe_scores = np.split(self._probe[1], self._borders)
+        probe_scores = np.split(self._probe.held_out, self._borders)
         tables = (
             example.measured | model_inputs.probe_columns([example.features], [scores])[0]
             for example, scores in zip(self.examples, probe_scores, strict=True)
@@ -141,12 +153,14 @@ class TrainingSet:
         return (rows - mean) / scale, {"mean": mean, "scale": scale}
 
     @cached_property
-    def _probe(self) -> tuple[Floats, Floats]:
-        """The linear probe's ridge weights, and each second's probe score from weights that never saw its video.
+    def _probe(self) -> _Probe:
+        designs = product(TUNING.probe_inputs, TUNING.probe_column_scales if self._probe_reads_columns else (0,))
+        return max((self._fit_probe(*design) for design in designs), key=lambda probe: probe.agreement)
 
-        The classifier learns from the latter. Values on seen videos would make it trust the ridge too far.
-        """
-        rows = np.concatenate([example.relative_embedding for example in self.examples])
+    def _fit_probe(self, probe_input: ProbeInput, column_scale: float) -> _Probe:
+        columns = np.concatenate([model_inputs.as_matrix(own.measured, model_inputs.RELATIVE) for own in self.examples])
+        scales = column_scale / np.maximum(columns.std(axis=0), 1e-6)
+        rows = np.c_[np.concatenate([probe_input.rows(own.features) for own in self.examples]), columns * scales]
         grams, moments = {}, {}
         for fold in np.unique(self._folds):
             part = self._folds == fold
@@ -163,7 +177,9 @@ class TrainingSet:
             for penalty in TUNING.ridge_penalties
         }
         best = max(held_out, key=lambda penalty: self._agreement(held_out[penalty]))
-        return solve(best, None), held_out[best]
+        on_embedding, on_columns = np.split(solve(best, None).astype(np.float32), [-len(scales)])
+        arrays = {PROBE_WEIGHTS: on_embedding, PROBE_COLUMN_WEIGHTS: on_columns * scales}
+        return _Probe(probe_input, arrays, held_out[best], self._agreement(held_out[best]))
 
     def _candidates(self, kind: Classifier, rows: Floats, names: list[str], smoothing_s: float) -> Iterator[_Candidate]:
         """Only what learns the ratings themselves has an output that a ridge's can be mixed with."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from keyclip.arrays import Ints, Ints, Mask, Pixels
+from keyclip.arrays import Ints, Mask, Pixels
 from keyclip_features.slides.cells import CHANGED_LEVELS, as_pixels
 
 
