@@ -139,7 +139,8 @@ def search(dataset: Path) -> None:
     """How well searches find TVSum's videos, and whether absent things give no hit."""
     from benchmarks import search_accuracy
 
-    search_accuracy.run(dataset)
+    with _scratch() as scratch:
+        search_accuracy.run(dataset, scratch)
 
 
 @app.command()
@@ -242,7 +243,7 @@ def library(hours: float = 1000, keep_in: Path | None = None, real_features: Pat
 @app.command()
 def meetings(
     folder: Path,
-    part: Annotated[list[str] | None, typer.Option(help="held-out, icsi or training.")] = None,
+    part: Annotated[list[str] | None, typer.Option(help="held-out, icsi, icsi-tuning or training.")] = None,
     limit: Annotated[int | None, typer.Option(help="Meetings of each part.")] = None,
 ) -> None:
     """Summaries, chapters, titles and search on the AMI and ICSI meetings, against people's labels."""

@@ -9,7 +9,9 @@ from pathlib import Path
 from keyclip.media.video_info import Span
 
 HELD_OUT_SERIES = ("ES2003", "ES2008", "ES2013", "IS1000", "IS1005", "IS1009", "TS3007", "TS3012")
-"""Every fourth of AMI's. No shipped model or threshold has learned from them, or from ICSI."""
+"""Every fourth of AMI's. No shipped model or threshold has learned from them."""
+ICSI_TUNING_SERIES = "Bmr"
+"""No model is fitted on ICSI, but these helped to choose the sentence model's design, and how passages are valued."""
 EDGE_TOLERANCE_S = 30
 
 
@@ -34,18 +36,22 @@ class Meeting:
 
 
 def read_meetings(folder: Path) -> dict[str, list[Meeting]]:
-    """By part: `training`, `held-out` and `icsi`. The folder has `ami/`, `icsi/`, topics.tsv and queries.tsv."""
+    """By part: `training`, `held-out`, `icsi-tuning` and `icsi`. The folder has `ami/`, `icsi/` and two tables."""
     topics, questions = defaultdict(list), defaultdict(list)
     for row in _rows(folder / "topics.tsv"):
         topics[row["meeting"]].append(((float(row["start_s"]), float(row["end_s"])), row["title"]))
     for row in _rows(folder / "queries.tsv"):
         questions[row["meeting"]].append((row["query"], _spans_s(row["spans_s"])))
-    parts: dict[str, list[Meeting]] = {"training": [], "held-out": [], "icsi": []}
+    parts: dict[str, list[Meeting]] = {"training": [], "held-out": [], "icsi-tuning": [], "icsi": []}
     for path in sorted(folder.glob("*/*.vtt")):
-        is_held_out = path.stem.startswith(HELD_OUT_SERIES)
-        part = "icsi" if path.parent.name == "icsi" else "held-out" if is_held_out else "training"
-        parts[part].append(Meeting(path, topics[path.stem], questions[path.stem]))
+        parts[_part_of(path)].append(Meeting(path, topics[path.stem], questions[path.stem]))
     return parts
+
+
+def _part_of(path: Path) -> str:
+    if path.parent.name == "icsi":
+        return "icsi-tuning" if path.stem.startswith(ICSI_TUNING_SERIES) else "icsi"
+    return "held-out" if path.stem.startswith(HELD_OUT_SERIES) else "training"
 
 
 def _rows(path: Path) -> list[dict[str, str]]:

@@ -9,12 +9,7 @@ from sklearn.metrics import average_precision_score
 
 import keyclip
 from harness import measurement
-from keyclip.models.text_encoder import TextEncoder
-from keyclip.retrieval.entries import Entry, entries_of
-from keyclip.retrieval.query import encode_query
-from keyclip.retrieval.ranking import rank_hits
-from keyclip.settings import load_settings
-from keyclip_speech.sentence_embeddings import SentenceEncoder
+from keyclip.schemas.search import DEFAULT_HITS_OF_ALL
 
 CATEGORIES = {
     "VT": "changing a vehicle tire",
@@ -35,25 +30,24 @@ Row = dict[str, str]
 
 
 class Library:
-    def __init__(self, dataset: Path, videos: Sequence[str]) -> None:
-        self._text_encoder, self._text_embedder = TextEncoder(load_settings()), SentenceEncoder(load_settings())
-        self._entries: list[tuple[str, Entry]] = []
-        self._length_s = 0.0
-        with keyclip.Engine() as engine:
-            for video in videos:
-                features = engine.extract_features(dataset / f"{video}.mp4")
-                self._length_s += features.video.duration_s
-                self._entries += [(video, entry) for entry in entries_of(features, None, [], self._text_embedder)]
+    """Searched as by `keyclip search`."""
+
+    def __init__(self, engine: keyclip.Engine, dataset: Path) -> None:
+        self._engine = engine
+        engine.index(dataset)
 
     def videos_found(self, text: str, *, matches_only: bool = True) -> list[str]:
         """In the order of their first hits."""
-        query = encode_query(text, self._text_encoder, self._text_embedder, self._length_s)
-        return list(dict.fromkeys(hit.video for hit in rank_hits(query, self._entries, matches_only=matches_only)))
+        hits = self._engine.search(text, all=not matches_only, limit=DEFAULT_HITS_OF_ALL)
+        return list(dict.fromkeys(Path(hit.video).stem for hit in hits))
 
 
-def run(dataset: Path) -> None:
-    titles = _rows(Path(f"{dataset.resolve()}-titles.tsv"))
-    library = Library(dataset, [row["video"] for row in titles])
+def run(dataset: Path, scratch: Path) -> None:
+    with keyclip.Engine(data_dir=scratch) as engine:
+        _print_figures(Library(engine, dataset), _rows(Path(f"{dataset.resolve()}-titles.tsv")))
+
+
+def _print_figures(library: Library, titles: Sequence[Row]) -> None:
     measurement.print_header("Hits", "Title: first", "Title: in the first five", "Categories: mean average precision")
     for name, matches_only in (("The whole ranking", False), ("Matches only", True)):
         measurement.print_row(name, *_ranking_figures(library, titles, matches_only=matches_only))

@@ -53,7 +53,7 @@ def test_evaluation_scores_transcripts_that_were_left_out(dataset, keyclip):
     (auc,) = re.findall(r"All: 4 transcripts, tau [\d.]+, AUC ([\d.]+)", keyclip("evaluate", dataset).stdout)
     assert float(auc) > 0.95
     refused = keyclip("evaluate", dataset, "--classifier", "knn")
-    assert (refused.returncode != 0, "can only be logistic-regression" in refused.stderr) == (True, True)
+    assert (refused.returncode != 0, "is for videos" in refused.stderr) == (True, True)
 
 
 def test_another_encoder_or_language_is_rated_without_the_embeddings_weights():

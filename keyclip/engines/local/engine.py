@@ -15,6 +15,7 @@ from keyclip.engines.local.own_captions import note_own_captions
 from keyclip.engines.local.process_pool import ProcessPool
 from keyclip.engines.local.scratch_folder import ScratchFolder
 from keyclip.errors import KeyclipError
+from keyclip.file_suffixes import SOUND_SUFFIXES, TRANSCRIPT_SUFFIXES
 from keyclip.models.registry import model_name
 from keyclip.options import Options
 from keyclip.pipeline import state_machine
@@ -175,7 +176,9 @@ class LocalEngine:
         if not job.state.finished:
             is_new_video = position(job.state.step.name) == 0
             steps = steps_of(job.inputs.options, job.state.last_step)
-            self.pool.open(*(step.service for step in steps if is_new_video or step.scope == "job"))
+            services = [step.service for step in steps if is_new_video or step.scope == "job"]
+            has_picture = any(path.suffix.lower() not in SOUND_SUFFIXES | TRANSCRIPT_SUFFIXES for path in job.paths)
+            self.pool.open(*(service for service in services if has_picture or service != "captioner"))
 
     def _plan(self, job: LocalJob) -> None:
         (task_id,) = state_machine.open_tasks(job.state)

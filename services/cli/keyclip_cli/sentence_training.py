@@ -19,13 +19,12 @@ from keyclip_cli.terminal import progress_bar, say
 from keyclip_speech.informativeness import speech_of
 from keyclip_speech.sentence_embeddings import SentenceEncoder
 
-_METHOD = "logistic-regression"
 # A recording goes on after its last word, and a label may too.
 _AFTER_LAST_WORD_S = 60
 
 
 def train(labelled: Sequence[LabelledVideo], output: Path, classifier: str | None, settings: Settings) -> None:
-    _check_classifier(classifier, [_METHOD])
+    _check_classifier(classifier, [])
     examples = read_examples(labelled, settings)
     check_learnable(examples)
     with whole_file(output) as file:
@@ -40,7 +39,7 @@ def held_out_scores(
     labelled: Sequence[LabelledVideo], folds: Sequence[str], classifier: str | None, settings: Settings
 ) -> tuple[list[TranscriptExample], list[Floats]]:
     """Each transcript's importance by the second, from a model fitted without its fold."""
-    _check_classifier(classifier, [_METHOD, LABEL_FREE])
+    _check_classifier(classifier, [LABEL_FREE])
     examples = read_examples(labelled, settings)
     if classifier == LABEL_FREE:
         return examples, [example.per_second(example.recording.informativeness) for example in examples]
@@ -80,5 +79,5 @@ def read_examples(labelled: Sequence[LabelledVideo], settings: Settings) -> list
 
 def _check_classifier(classifier: str | None, known: Sequence[str]) -> None:
     if classifier not in (None, *known):
-        detail = f"With transcripts, `--classifier` can only be {' or '.join(known)}. Leave it out."
+        detail = f"`--classifier {classifier}` is for videos. With transcripts, leave it out."
         raise KeyclipError("invalid_option", detail)

@@ -39,7 +39,7 @@ class ColumnDefinitions:
         context_s: The sigma by which a relative column is smoothed.
         novelty_contexts_s: Novelty is the distance between the embeddings smoothed by these two sigmas.
         wide_probe_context_s: The sigma of the probe score's wide column.
-        least_probe_deviation: A floor for the standardised probe score, so that a still picture's noise is not blown up.
+        least_probe_deviation: A floor for standardising the probe score, so that noise is not blown up.
         least_flow: Added to optical flow before its logarithm is taken.
         least_shot_s: Likewise for the length of a shot.
         ends_s: The time over which nearness to the start or the end falls off.

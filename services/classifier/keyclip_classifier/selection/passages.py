@@ -35,7 +35,7 @@ class PassageTuning:
     referring_share: float = 0.85
     unfinished_share: float = 0.8
     agenda_share: float = 5
-    overlap_s: float = 0.3
+    overlap_s: float = 0.5
     aside_s: float = 2
     longest_overlapping_s: float = 30
     punctuated_share: float = 0.3

@@ -48,13 +48,13 @@ class PassageValueTuning:
     most_short_share: float = 0.45
     too_many_short_share: float = 0.2
     mean_length: float = 1.4
-    longest_s: float = 30
+    longest_s: float = 20
     ends_tried: int = 3
     least_importance: float = 0.001
     sharpness: float = 3
-    content_exponent: float = 0.5
+    content_exponent: float = 0.25
     repeat_cosines: tuple[float, float] = (0.2, 0.8)
-    repeat_penalty: float = 0.6
+    repeat_penalty: float = 0.3
     most_compared: int = 100
 
 

@@ -9,8 +9,10 @@ import numpy as np
 from keyclip.arrays import Floats, unit_rows
 from keyclip.schemas.transcript import Sentence, Transcript, joined
 from keyclip.transcripts import discourse_cues as cues
+from keyclip.transcripts.sentence_boundaries import has_full_stop
 from keyclip.word_rarity import term_weights, words_of
 from keyclip_classifier.recording import Recording, local_mean
+from keyclip_classifier.sentence_scoring.wording_columns import wording_columns
 
 _BLOCK = 2048
 _PRONOUNS = frozenset(("it", "that", "they", "this", "those", "there"))
@@ -23,6 +25,7 @@ class ColumnTuning:
     Attributes:
         echo_windows_s: Before it and after it, for how far their meaning is the sentence's own.
         context_sigmas_s: For the means of its neighbours' columns.
+        content_windows_s: Before it and after it, for how much is said there.
         memory_s: A word is new if it was not said for this long.
         closing_s: A recording's closing remarks last about this long.
         longest_s: A longer sentence counts as this long.
@@ -31,6 +34,7 @@ class ColumnTuning:
 
     echo_windows_s: tuple[int, ...] = (30, 120)
     context_sigmas_s: tuple[int, ...] = (10, 45)
+    content_windows_s: tuple[int, ...] = (20, 90)
     memory_s: float = 60
     closing_s: float = 120
     longest_s: float = 25
@@ -66,6 +70,9 @@ def sentence_columns(recording: Recording) -> dict[str, Floats]:
         "asks": 1.0 * cues.has_cue(cues.ASKS, recording.texts),
         "refers_back": 1.0 * cues.has_cue(cues.REFERS_BACK, recording.texts),
         "completes": 1.0 * cues.has_cue(cues.COMPLETES_A_SENTENCE, recording.texts),
+        "finished": np.array([has_full_stop(text) for text in recording.texts], float),
+        **wording_columns(recording),
+        **_content_beside(recording),
     }
     for name in ("phrase_words", "new_share", "no_filler", "density"):
         for sigma_s in TUNING.context_sigmas_s:
@@ -117,6 +124,18 @@ def _word_use(recording: Recording) -> dict[str, Floats]:
         rows.append((once, brought_up))
         said.update(terms)
     return dict(zip(("said_once", "brings_up"), np.log1p(rows).T, strict=True))
+
+
+def _content_beside(recording: Recording) -> dict[str, Floats]:
+    """Against the recording's usual. What opens a subject has little before it, and much after."""
+    starts_s, totals, columns = recording.starts_s, np.append(0, recording.content.cumsum()), {}
+    for window_s in TUNING.content_windows_s:
+        usual = totals[-1] / recording.duration_s * window_s + 1e-9
+        before = totals[:-1] - totals[np.searchsorted(starts_s, starts_s - window_s)]
+        after = totals[np.searchsorted(starts_s, recording.ends_s + window_s)] - totals[1:]
+        columns[f"content_before_{window_s}"] = np.log(0.2 + before / usual)
+        columns[f"content_after_{window_s}"] = np.log(0.2 + after / usual)
+    return columns
 
 
 def _echoes(recording: Recording) -> dict[str, Floats]:

@@ -9,7 +9,7 @@ from typing import BinaryIO, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from keyclip.arrays import Arrays, Floats, load_arrays, save_arrays
 from keyclip.errors import KeyclipError
@@ -18,6 +18,7 @@ from keyclip.schemas.transcript import Sentence, Speech, Transcript
 from keyclip.settings import Settings
 from keyclip.transcripts import discourse_cues as cues
 from keyclip_classifier.recording import Recording, RecordingPart
+from keyclip_classifier.scoring.predictors import predict
 from keyclip_classifier.sentence_scoring.sentence_columns import sentence_columns
 
 SHIPPED_SENTENCE_MODEL = Path(__file__).with_name("ami-sentences.npz")
@@ -37,13 +38,16 @@ class SentenceDescription(BaseModel):
     languages: list[str]
     """Those of the transcripts that it learned from."""
     transcripts: int
+    tree_share: float = 0
+    """The part of the output that is the boosted trees', and not the regression's."""
 
 
 @dataclass(frozen=True)
 class SentenceModel:
     """Two logistic regressions on the columns. That with `meaning_weights` reads the sentence's embedding too.
 
-    It serves the languages and the encoder that it was fitted with, and that with `general_weights` all others.
+    It serves the languages and the encoder that it was fitted with, and that with `general_weights` all others. Boosted
+    trees on the same columns work beside them.
     """
 
     description: SentenceDescription
@@ -59,6 +63,8 @@ class SentenceModel:
         if len(on_embedding) == recording.embeddings.shape[1]:
             is_known = [language in self.description.languages for language in recording.languages]
             log_odds = np.where(is_known, rows @ on_rows + recording.embeddings @ on_embedding, log_odds)
+        if share := self.description.tree_share:
+            log_odds = logit((1 - share) * expit(log_odds) + share * predict("boosted_trees", self.arrays, rows))
         log_odds += _SIGNPOST_BONUS * cues.has_cue(cues.SIGNPOSTS, recording.texts)
         importance: Floats = expit(log_odds) * (1 - _FILLER_PENALTY * (1 - recording.informativeness))
         return importance
@@ -69,7 +75,7 @@ class SentenceModel:
         scaled = ((matrix - self.arrays["mean"]) / self.arrays["scale"]).clip(
             -_FURTHEST_DEVIATIONS, _FURTHEST_DEVIATIONS
         )
-        return np.column_stack([scaled, np.ones(len(scaled))])
+        return np.column_stack([scaled, np.ones(len(scaled))]).astype(np.float32)
 
     def save(self, file: BinaryIO) -> None:
         save_arrays(file, {"description": np.array(self.description.model_dump_json()), **self.arrays}, compress=True)

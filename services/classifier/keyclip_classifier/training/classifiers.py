@@ -55,7 +55,7 @@ def _sklearn_trees(fitted: Any) -> Arrays:
     )
 
 
-def _xgboost_trees(fitted: Any) -> Arrays:
+def xgboost_trees(fitted: Any) -> Arrays:
     stored = json.loads(fitted.get_booster().save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
     return _pack_trees(
         (
@@ -142,6 +142,6 @@ CLASSIFIERS = {
         ),
         {"max_depth": [2, 5]},
         "boosted_trees",
-        _xgboost_trees,
+        xgboost_trees,
     ),
 }

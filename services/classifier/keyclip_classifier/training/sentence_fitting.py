@@ -9,12 +9,14 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
+from xgboost import XGBRegressor
 
-from keyclip.arrays import Floats
+from keyclip.arrays import Arrays, Floats
 from keyclip_classifier.recording import Recording
 from keyclip_classifier.sentence_scoring.sentence_columns import sentence_columns
 from keyclip_classifier.sentence_scoring.sentence_model import SentenceDescription, SentenceModel
 from keyclip_classifier.time_series import seconds_of
+from keyclip_classifier.training.classifiers import xgboost_trees
 from keyclip_classifier.training.ratings import Ratings
 
 
@@ -27,12 +29,26 @@ class SentenceFitTuning:
         embedding_scale: The embedding is multiplied by this, which eases its penalty.
         bias_penalty_share: The bias is all but free.
         rarest_share: A transcript's share of marked speech is taken to be at least this, and at most the rest.
+        tree_share: Of the output, for the boosted trees. They carry over to other kinds of meeting best.
+        tree_sentences: With fewer, the trees would learn noise, and their share shrinks in proportion.
+        trees: How many there are.
+        tree_depth: Of each.
+        tree_step: The learning rate.
+        tree_column_share: Of the columns, that each split may choose from.
+        least_leaf_transcripts: A leaf holds about this many transcripts' weight, or more.
     """
 
     penalty: float = 0.04
-    embedding_scale: float = 3.5
+    embedding_scale: float = 8
     bias_penalty_share: float = 0.01
     rarest_share: float = 0.02
+    tree_share: float = 0.5
+    tree_sentences: int = 20_000
+    trees: int = 200
+    tree_depth: int = 4
+    tree_step: float = 0.04
+    tree_column_share: float = 0.3
+    least_leaf_transcripts: float = 0.3
 
 
 TUNING = SentenceFitTuning()
@@ -87,28 +103,52 @@ def fit_sentence_model(examples: Sequence[TranscriptExample], text_embedder: str
     names = list(examples[0].columns)
     columns = {name: np.concatenate([example.columns[name] for example in examples]) for name in names}
     languages = Counter(language for example in examples for language in example.recording.languages if language)
-    description = SentenceDescription(
-        columns=names, text_embedder=text_embedder, languages=sorted(languages), transcripts=len(examples)
-    )
     matrix = np.column_stack(list(columns.values()))
+    description = SentenceDescription(
+        columns=names,
+        text_embedder=text_embedder,
+        languages=sorted(languages),
+        transcripts=len(examples),
+        tree_share=TUNING.tree_share * min(len(matrix) / TUNING.tree_sentences, 1),
+    )
     scaling = {"mean": matrix.mean(axis=0), "scale": matrix.std(axis=0).clip(0.02)}
-    rows = SentenceModel(description, scaling).rows(columns).astype(np.float32)
+    rows = SentenceModel(description, scaling).rows(columns)
     embeddings = np.concatenate([example.recording.embeddings for example in examples])
     embeddings *= TUNING.embedding_scale
-    meaning_weights = _fit(np.column_stack([rows, embeddings]), len(names), examples)
+    meaning_weights = _fit_regression(np.column_stack([rows, embeddings]), len(names), examples)
     meaning_weights[len(names) + 1 :] *= TUNING.embedding_scale
-    weights = {"general_weights": _fit(rows, len(names), examples), "meaning_weights": meaning_weights}
-    return SentenceModel(description, scaling | weights)
+    weights = {"general_weights": _fit_regression(rows, len(names), examples), "meaning_weights": meaning_weights}
+    return SentenceModel(description, scaling | weights | _fit_trees(rows, examples))
 
 
-def _fit(rows: Floats, bias_column: int, examples: Sequence[TranscriptExample]) -> Floats:
-    """A logistic regression on shares."""
+def _targets(examples: Sequence[TranscriptExample]) -> tuple[Floats, Floats, Floats]:
+    """Each sentence's target, its weight, and its transcript's offset in log-odds."""
     target = np.concatenate([example.target for example in examples])
     counts = np.concatenate([example.weights for example in examples])
-    # Some people mark twice as much as others. An offset for each transcript keeps that out of the weights.
+    # Some people mark twice as much as others. An offset for each transcript keeps that out of the model.
     shares = np.array([np.average(example.target, weights=example.weights) for example in examples])
     generosity = logit(shares.clip(TUNING.rarest_share, 1 - TUNING.rarest_share))
-    offsets = np.repeat(generosity - generosity.mean(), [len(example.target) for example in examples])
+    return target, counts, np.repeat(generosity - generosity.mean(), [len(example.target) for example in examples])
+
+
+def _fit_trees(rows: Floats, examples: Sequence[TranscriptExample]) -> Arrays:
+    target, counts, offsets = _targets(examples)
+    trees = XGBRegressor(
+        objective="reg:logistic",
+        n_estimators=TUNING.trees,
+        max_depth=TUNING.tree_depth,
+        learning_rate=TUNING.tree_step,
+        colsample_bynode=TUNING.tree_column_share,
+        min_child_weight=TUNING.least_leaf_transcripts / 4,  # The logistic loss curves by a quarter at most.
+        reg_lambda=0,
+        random_state=0,
+    )
+    return xgboost_trees(trees.fit(rows, target.clip(0, 1), sample_weight=counts, base_margin=offsets))
+
+
+def _fit_regression(rows: Floats, bias_column: int, examples: Sequence[TranscriptExample]) -> Floats:
+    """A logistic regression on shares."""
+    target, counts, offsets = _targets(examples)
     penalties = np.full(rows.shape[1], TUNING.penalty * np.sqrt(len(examples)))
     penalties[bias_column] *= TUNING.bias_penalty_share
 
