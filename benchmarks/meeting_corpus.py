@@ -11,7 +11,7 @@ from keyclip.media.video_info import Span
 HELD_OUT_SERIES = ("ES2003", "ES2008", "ES2013", "IS1000", "IS1005", "IS1009", "TS3007", "TS3012")
 """Every fourth of AMI's. No shipped model or threshold has learned from them."""
 ICSI_TUNING_SERIES = "Bmr"
-"""No model is fitted on ICSI, but these helped to choose the sentence model's design, and how passages are valued."""
+"""No model is fitted on ICSI. These, and every other meeting of the rest, helped to settle how passages are chosen."""
 EDGE_TOLERANCE_S = 30
 
 
@@ -45,6 +45,8 @@ def read_meetings(folder: Path) -> dict[str, list[Meeting]]:
     parts: dict[str, list[Meeting]] = {"training": [], "held-out": [], "icsi-tuning": [], "icsi": []}
     for path in sorted(folder.glob("*/*.vtt")):
         parts[_part_of(path)].append(Meeting(path, topics[path.stem], questions[path.stem]))
+    parts["icsi-tuning"] += parts["icsi"][::2]
+    del parts["icsi"][::2]
     return parts
 
 

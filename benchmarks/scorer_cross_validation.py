@@ -30,6 +30,8 @@ _OTHER_EMBEDDINGS = {
 _OPTIONAL_COLUMNS = {"appeal_feedback", "relative_nearness_to_ends"}
 # The weight of activity under each rule. None leaves it to the video's empty scenes.
 _RULES = {"beside lulls": None, "always": 1}
+# What the second rule must gain in tau. It differs on few videos, so a smaller gain is chance.
+_RULE_MARGIN = 0.002
 
 
 def run(dataset: Path) -> None:
@@ -65,7 +67,8 @@ def _choose_and_score(embeddings: dict[str, list[Example]], held: list[int]) -> 
             for rule in _RULES:
                 pairs = zip(training.examples, inner, strict=True)
                 final = [_adjusted(own, example.features, rule) for example, own in pairs]
-                trials.append((agreement(training.examples, final).tau or 0, embedding, rule, model))
+                tau = agreement(training.examples, final).tau or 0
+                trials.append((tau - _RULE_MARGIN * (rule == "always"), embedding, rule, model))
     _, embedding, rule, model = max(trials, key=lambda trial: trial[0])
     unseen = [embeddings[embedding][index].features for index in held]
     choices = [embedding, len(model.description.columns), model.description.ridge_share, rule]

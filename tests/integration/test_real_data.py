@@ -52,7 +52,7 @@ def test_the_empty_scene_is_never_chosen(real_data, summarize):
 def test_the_default_scorer_agrees_with_tvsums_raters(real_data, keyclip):
     result = keyclip("evaluate", real_data / "tvsum", "--folds", real_data / "tvsum-folds.tsv")
     tau, auc = re.search(r"All: 40 videos, tau (\S+), AUC (\S+)", result.stdout).groups()
-    assert float(tau) >= 0.21
+    assert float(tau) >= 0.22
     assert float(auc) >= 0.75
 
 
@@ -92,7 +92,7 @@ QUERIES = {
 def test_queries_find_their_clip_in_spliced_footage(real_data, summarize, tmp_path):
     video = tmp_path / "spliced.mp4"
     spans = splice(video, {real_data / "footage" / name: start_s for name, (_, start_s) in QUERIES.items()})
-    firsts = {name: summarize(video, captions=True, query=query).clips[:1] for name, (query, _) in QUERIES.items()}
+    firsts = {name: summarize(video, query=query).clips[:1] for name, (query, _) in QUERIES.items()}
     missed = [
         name
         for name, clips in firsts.items()
@@ -100,7 +100,7 @@ def test_queries_find_their_clip_in_spliced_footage(real_data, summarize, tmp_pa
     ]
     assert len(missed) <= 0.2 * len(QUERIES), missed
     for query in ("an elephant", "a pizza", "a sailing boat", "snow skiing", "a birthday cake"):
-        assert not summarize(video, captions=True, query=query).clips, query
+        assert not summarize(video, query=query).clips, query
 
 
 def test_real_footage_scores_alike_at_other_rates_and_sizes(real_data, summarize, tmp_path):

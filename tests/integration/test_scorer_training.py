@@ -129,8 +129,8 @@ def test_a_dataset_with_a_gap_or_a_copy_is_refused(dataset, tmp_path, keyclip):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "newer Keyclip"),
-        ({"feature_version": 2}, "newer Keyclip"),
+        ({"format": 3}, "newer Keyclip"),
+        ({"feature_version": 3}, "newer Keyclip"),
         ({"columns": ["smell"]}, "column `smell`"),
         ({"predictor": "linear"}, "damaged"),
     ],

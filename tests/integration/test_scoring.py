@@ -199,7 +199,7 @@ def test_the_shipped_model_is_small_and_uses_no_sound():
 
 def test_a_long_video_is_scored_in_blocks_with_no_seams(monkeypatch):
     embedding = unit_rows(np.random.default_rng(0).normal(size=(300, 768)).cumsum(axis=0)).astype(np.float16)
-    videos, model = [scored(300, embedding=embedding).features], Model.load(SHIPPED_MODEL)
+    videos, model = [scored(300, embedding=embedding, cuts=5).features], Model.load(SHIPPED_MODEL)
     (whole,) = model.tables(videos)
     monkeypatch.setattr(embedding_similarity, "_BLOCK_S", 70)
     (in_blocks,) = model.tables(videos)

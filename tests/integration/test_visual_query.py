@@ -2,9 +2,10 @@
 
 from keyclip.client import Client
 from keyclip.options import Options
+from tests.support.synthetic_videos import drifting, write_video
 
 
-def test_a_query_ranks_what_it_names_first_and_a_second_one_computes_nothing_again(server, tour):
+def test_a_query_ranks_what_it_names_first_and_needs_no_captioner_to_search(server, tour):
     with Client(server.url) as client:
         job = client.summarize(tour, Options(query="an orange flower", reel=False))
         assert all(clip.start_s >= 24 and clip.reason.startswith("matches: ") for clip in job.result.clips)
@@ -22,7 +23,19 @@ def test_a_query_ranks_what_it_names_first_and_a_second_one_computes_nothing_aga
         assert absent.result.warnings[0].startswith("Nothing matches the query")
 
 
-def test_without_captions_detected_objects_are_searched(summarize, tour):
-    clips = summarize(tour, query="a person", duration="20").clips
-    assert clips
-    assert all(11 <= clip.start_s < clip.end_s <= 25 for clip in clips)
+def test_without_captions_things_and_people_are_found(summarize, tour):
+    for query, (start_s, end_s) in {"a Chinese temple": (0, 13), "a person": (11, 25)}.items():
+        clips = summarize(tour, query=query, duration="20").clips
+        assert clips
+        assert all(start_s <= clip.start_s < clip.end_s <= end_s and not clip.caption for clip in clips)
+
+
+def test_events_that_match_come_in_time_order(summarize, tmp_path):
+    def picture(t):
+        pixels = drifting("flower" if t // 10 % 2 else "china", t)
+        # The first flower is dull, and so the weaker match.
+        return pixels // 2 + 60 if 10 <= t < 20 else pixels
+
+    video = write_video(tmp_path / "flowers.mp4", picture, 50, fps=5)
+    clips = summarize(video, query="an orange flower", preset="events").clips
+    assert [clip.keyframe.time_s // 10 for clip in clips] == [1, 3]

@@ -28,7 +28,7 @@ class PauseTuning:
         longest_pause_in_long_clips_s: The same, where the user wants few clips or long ones.
     """
 
-    breath_s: float = 0.25
+    breath_s: float = 0.2
     longest_pause_s: float = 1.5
     longest_pause_in_long_clips_s: float = 4.5
 

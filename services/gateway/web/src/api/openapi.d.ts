@@ -129,6 +129,70 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Search By Words
+         * @description Find moments in the videos of your jobs, the best first.
+         */
+        get: operations["search_by_words_v1_search_get"];
+        put?: never;
+        /**
+         * Search By Picture
+         * @description Find moments that look like the picture which is the request's body.
+         */
+        post: operations["search_by_picture_v1_search_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/search/reel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Cut Reel
+         * @description Make a job that cuts hits into a reel. Send a search's answer as it is, or with some hits left out.
+         */
+        post: operations["cut_reel_v1_search_reel_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/jobs/{job_id}/videos/{index}/thumbnails/{time_ms}.jpg": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Thumbnail
+         * @description A small picture of a moment. If the video cannot be read just now, it is the job's nearest keyframe.
+         */
+        get: operations["get_thumbnail_v1_jobs__job_id__videos__index__thumbnails__time_ms__jpg_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/submissions": {
         parameters: {
             query?: never;
@@ -325,6 +389,11 @@ export interface components {
              * @default false
              */
             own_caption: boolean;
+            /**
+             * Caption Removed
+             * @default false
+             */
+            caption_removed: boolean;
             /** Speech */
             speech: string | null;
             /** Reel Start S */
@@ -348,7 +417,7 @@ export interface components {
             end_s: number;
             /**
              * Caption
-             * @description Your own words. Left out, earlier ones stay. Empty, they are withdrawn.
+             * @description Your own words, or `-` for no caption. Left out, earlier ones stay. Empty withdraws them.
              */
             caption: string | null;
             /**
@@ -406,6 +475,59 @@ export interface components {
             options: components["schemas"]["Options"];
             progress: components["schemas"]["Progress"];
             result: components["schemas"]["Summary"] | null;
+        };
+        /**
+         * JobHit
+         * @description A hit on a server.
+         */
+        JobHit: {
+            /**
+             * Video
+             * @description Its path, or on a server its name.
+             */
+            video: string;
+            /** Start S */
+            start_s: number;
+            /** End S */
+            end_s: number;
+            /**
+             * Score
+             * @description From 0 to 1. A video's best match has 0.5 or more.
+             */
+            score: number;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "seen" | "said" | "text";
+            /**
+             * Text
+             * @description What is said or written, or the objects that were detected.
+             */
+            text: string;
+            /** Job Id */
+            job_id: string;
+            /**
+             * Video Index
+             * @description Among the job's videos.
+             */
+            video_index: number;
+            /**
+             * Thumbnail
+             * @description The URL of a JPEG on this server. A file of sound only has none.
+             */
+            thumbnail: string | null;
+        };
+        /** JobHits */
+        JobHits: {
+            /** Hits */
+            hits: components["schemas"]["JobHit"][];
+            /**
+             * Waiting Videos
+             * @description How many videos were left out because they are still being indexed. Absent if none were.
+             * @default 0
+             */
+            waiting_videos?: number;
         };
         /** JobPage */
         JobPage: {
@@ -883,7 +1005,7 @@ export interface operations {
                         end_s: number;
                         /**
                          * Caption
-                         * @description Your own words. Left out, earlier ones stay. Empty, they are withdrawn.
+                         * @description Your own words, or `-` for no caption. Left out, earlier ones stay. Empty withdraws them.
                          */
                         caption?: string | null;
                         /**
@@ -1105,7 +1227,7 @@ export interface operations {
                         end_s: number;
                         /**
                          * Caption
-                         * @description Your own words. Left out, earlier ones stay. Empty, they are withdrawn.
+                         * @description Your own words, or `-` for no caption. Left out, earlier ones stay. Empty withdraws them.
                          */
                         caption?: string | null;
                         /**
@@ -1248,7 +1370,7 @@ export interface operations {
                         end_s: number;
                         /**
                          * Caption
-                         * @description Your own words. Left out, earlier ones stay. Empty, they are withdrawn.
+                         * @description Your own words, or `-` for no caption. Left out, earlier ones stay. Empty withdraws them.
                          */
                         caption?: string | null;
                         /**
@@ -1634,6 +1756,313 @@ export interface operations {
                 };
                 content: {
                     "*/*": unknown;
+                };
+            };
+            /** @description A problem document */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+            /** @description A problem document */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+        };
+    };
+    search_by_words_v1_search_get: {
+        parameters: {
+            query: {
+                /** @description What is seen, said or written. */
+                q: string;
+                /** @description By default 20, or with `all` 1,000. */
+                limit?: number | null;
+                /** @description Also rank what is too weak to count as a match. */
+                all?: boolean;
+                /** @description Search only the videos of these jobs. Their ids, with commas between them. */
+                jobs?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobHits"];
+                };
+            };
+            /** @description A problem document */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+            /** @description A problem document */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+        };
+    };
+    search_by_picture_v1_search_post: {
+        parameters: {
+            query?: {
+                /** @description By default 20, or with `all` 1,000. */
+                limit?: number | null;
+                /** @description Also rank what is too weak to count as a match. */
+                all?: boolean;
+                /** @description Search only the videos of these jobs. Their ids, with commas between them. */
+                jobs?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "image/*": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobHits"];
+                };
+            };
+            /** @description A problem document */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+            /** @description A problem document */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+        };
+    };
+    cut_reel_v1_search_reel_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** Hits */
+                    hits: {
+                        /** Job Id */
+                        job_id: string;
+                        /**
+                         * Video Index
+                         * @default 0
+                         */
+                        video_index?: number;
+                        /** Start S */
+                        start_s: number;
+                        /** End S */
+                        end_s: number;
+                    }[];
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description A problem document */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+            /** @description A problem document */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+        };
+    };
+    get_thumbnail_v1_jobs__job_id__videos__index__thumbnails__time_ms__jpg_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                index: number;
+                time_ms: number;
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/jpeg": string;
                 };
             };
             /** @description A problem document */
