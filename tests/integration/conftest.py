@@ -19,6 +19,14 @@ def engine():
         yield started
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _idle_models_unloaded(request, engine):
+    """The engine's processes hold 5 GB, which a module that starts its own would need. They start again on demand."""
+    own_tests = [item for item in request.session.items if item.path == request.path]
+    if not any({"summarize", "produce", "extract"} & set(item.fixturenames) for item in own_tests):
+        engine.pool.close()
+
+
 @pytest.fixture(scope="session")
 def summarize(engine):
     def run(video, captions=False, reel=False, **options):
@@ -60,7 +68,7 @@ def keyclip():
     return run
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def server(tmp_path_factory):
     with serving(tmp_path_factory.mktemp("server")) as started:
         yield started

@@ -79,7 +79,7 @@ def test_a_recut_after_a_change_of_captioner_or_embedder_uses_the_new_one(client
     captioned = start_worker("captioner", KEYCLIP_CAPTIONER=altered_copy(Settings().captioner, tmp_path / "captioner"))
     measured = start_worker("features", KEYCLIP_EMBEDDER="facebook/dinov2-small")
     client.wait(client.recut(job.id).id)
-    assert (captioned(), measured()) == (["caption"], ["probe", "measure", "join", "list_text_frames"])
+    assert (captioned(), measured()) == (["caption"], ["probe", "measure", "join", "list_text_frames", "find_topics"])
 
 
 @needs_espeak

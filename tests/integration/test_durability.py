@@ -27,7 +27,7 @@ from tests.support.problem_responses import problem
 from tests.support.simulated_jobs import World
 from tests.support.synthetic_videos import flat, panning, stamped, write_video
 
-NO_CAPTIONS = Options(captions=False, reel=False)
+NO_CAPTIONS = Options(captions=False, reel=False, transcribe=False)
 
 
 @pytest.fixture(scope="module")
@@ -146,7 +146,8 @@ def test_a_worker_goes_on_after_redis_dies_under_its_acknowledgement(small_clust
 def test_a_worker_without_its_model_leaves_steps_to_a_healthy_one(small_cluster, tmp_path):
     cluster, client = small_cluster
     for folder in (Settings().cache_dir / "models").glob("*-*/"):
-        (tmp_path / "emptied/models" / folder.name).mkdir(parents=True)
+        (copy := tmp_path / "emptied/models" / folder.name).parent.mkdir(parents=True, exist_ok=True)
+        copy.mkdir() if folder.name.startswith("detector") else copy.symlink_to(folder)
     cluster.worker("features", log := tmp_path / "broken.log", KEYCLIP_CACHE_DIR=str(tmp_path / "emptied"))
     cluster.worker("features")
     wait_until(

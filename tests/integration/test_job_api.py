@@ -252,11 +252,10 @@ def test_retention_deletes_only_finished_jobs(tmp_path):
 
 def test_schemathesis_finds_no_server_error(tmp_path):
     with Cluster(tmp_path, {"KEYCLIP_LOG_LEVEL": "ERROR"}) as cluster:
-        # With no worker, /readyz is rightly 503, and /process and a long poll would rightly wait.
+        # With no worker, /readyz and a search are rightly 503, and /process and a long poll would rightly wait.
         (tmp_path / "schemathesis.toml").write_text('[parameters]\n"query.wait" = 0\n')
-        options = (
-            "--checks not_a_server_error --max-examples 30 --seed 1 --exclude-path /readyz --exclude-path /process"
-        )
+        options = "--checks not_a_server_error --max-examples 30 --seed 1"
+        options += "".join(f" --exclude-path {path}" for path in ("/readyz", "/process", "/v1/search"))
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{cluster.gateway()[0]}/openapi.json"]
         result = subprocess.run([*command, *options.split()], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout

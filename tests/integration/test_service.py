@@ -39,6 +39,8 @@ def test_submit_poll_and_fetch(http, tour):
     result = job["result"]
     assert (job["status"], job["progress"]["fraction"], result["schema"]) == ("succeeded", 1, 1)
     assert result == http.get(f"{location}/files/summary.json").json()
+    described = [result["videos"][0].pop(name) for name in ("title", "description", "keywords")]
+    assert all(described)
     assert result["videos"][0] | {"scores": 0} == {
         "name": "é tour.mp4",
         "duration_s": 36,

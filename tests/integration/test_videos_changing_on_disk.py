@@ -65,7 +65,8 @@ def test_no_keyframe_caption_or_transcript_comes_from_a_changed_file(engine, ext
     recopy_with_old_times(ride)
     with pytest.raises(KeyclipError, match="changed while it was being read"):
         engine.run_one(job, lambda job: None)
-    assert cached(engine, job) == before
+    # These two are made from the features alone.
+    assert [name for name in cached(engine, job) if not name.startswith(("text_frames", "topics"))] == before
 
 
 def test_a_change_in_the_middle_of_a_step_stops_its_reading(engine, ride, capfd):

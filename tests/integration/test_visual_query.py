@@ -32,10 +32,13 @@ def test_without_captions_things_and_people_are_found(summarize, tour):
 
 def test_events_that_match_come_in_time_order(summarize, tmp_path):
     def picture(t):
-        pixels = drifting("flower" if t // 10 % 2 else "china", t)
-        # The first flower is dull, and so the weaker match.
-        return pixels // 2 + 60 if 10 <= t < 20 else pixels
+        pixels, shown = drifting("china", 0).copy(), {1: "flower", 3: "portrait", 5: "flower"}.get(t // 8)
+        if shown:
+            # The first flower is dull, and so the weaker match.
+            pixels[10:170, 60:280] = drifting(shown, t, (220, 160)) // (2 if t < 20 else 1)
+        return pixels
 
-    video = write_video(tmp_path / "flowers.mp4", picture, 50, fps=5)
+    video = write_video(tmp_path / "flowers.mp4", picture, 70, fps=5)
+    assert len(summarize(video, preset="events").clips) == 3
     clips = summarize(video, query="an orange flower", preset="events").clips
-    assert [clip.keyframe.time_s // 10 for clip in clips] == [1, 3]
+    assert [clip.keyframe.time_s // 8 for clip in clips] == [1, 5]

@@ -157,7 +157,7 @@ def test_a_clip_never_runs_on_from_a_sentence_of_another_video():
         )
 
     clips = clips_of([4, 8], Options(duration="100%"), {0: speech(0, 4), 1: speech(4, 8)})
-    assert [clip.span for clip in clips] == [(0, 0, 4), (1, 3.65, 8)]
+    assert [clip.span for clip in clips] == [(0, 0, 4), (1, 3.8, 8)]
 
 
 def test_a_second_copy_of_a_file_is_not_chosen():
@@ -187,9 +187,9 @@ def test_a_summary_needs_only_the_declared_options(fields):
 @pytest.mark.parametrize(
     ("sentences_s", "clips_s"),
     [
-        ([(0.26, 5.12), (13.09, 14)], [(0, 5.47)]),
-        ([(0.26, 5.12), (10.2, 14)], [(9.85, 14)]),
-        ([(0.26, 6), (13.09, 14)], [(12.74, 14)]),
+        ([(0.26, 5.12), (13.09, 14)], [(0.06, 5.32)]),
+        ([(0.26, 5.12), (10.2, 14)], [(10, 14)]),
+        ([(0.26, 6), (13.09, 14)], [(12.89, 14)]),
     ],
     ids=["far short otherwise", "met without it", "too far over"],
 )

@@ -8,7 +8,7 @@ from keyclip.word_rarity import clauses_of, rarity, stem
 
 _MOST_WORDS = 4
 # Outside English, a commoner word is taken for a function word.
-_LEAST_RARITY = 0.2
+_LEAST_RARITY = 0.14
 # A commoner adverb only adds emphasis, where a rare one makes a term, as in "statically typed".
 _LEAST_ADVERB_RARITY = 0.6
 _SHORT_WORD_LETTERS = 3
@@ -53,7 +53,7 @@ def noun_phrases(text: str, language: str | None) -> Iterator[NounPhrase]:
         if is_english(language):
             words, kinds = _english_kinds(words)
         else:
-            kinds = "".join("N" if rarity(word, language) >= _LEAST_RARITY else "-" for word in words)
+            kinds = "".join("N" if len(word) > 1 and rarity(word, language) >= _LEAST_RARITY else "-" for word in words)
         for whole in _NOUN_PHRASE.finditer(kinds):
             for start in range(*whole.span()):
                 for end in range(start + 1, min(start + _MOST_WORDS, whole.end()) + 1):

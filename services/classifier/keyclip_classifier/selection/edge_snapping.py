@@ -11,11 +11,11 @@ import numpy as np
 
 from keyclip.arrays import Floats
 from keyclip.media.video_info import Span
-from keyclip.schemas.features import Features
+from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.budget_filler import EPSILON_S, length_tolerance_s
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import ClipSpan, Videos
-from keyclip_classifier.time_series import overlapping
+from keyclip_classifier.time_series import overlapping, seconds_of
 
 _ROUNDING_S = 1e-3
 
@@ -64,7 +64,7 @@ def snap_edges(spans: Sequence[ClipSpan], videos: Videos, limits: ClipLimits) ->
     total_s = sum(span.length_s for span in spans)
     least_total_s = min(total_s, limits.total_s - length_tolerance_s(limits.total_s))
     most_total_s = max(total_s, limits.total_s)
-    choices = [_ranked_choices(span, videos[span.video].features, limits) for span in spans]
+    choices = [_ranked_choices(span, videos[span.video], limits) for span in spans]
     with_slivers = [
         index
         for index, span in enumerate(spans)
@@ -92,11 +92,13 @@ def _room_s(spans: Sequence[ClipSpan], index: int, duration_s: float) -> Span:
     return spans[index - 1].end_s if has_earlier else 0, spans[index + 1].start_s if has_later else duration_s
 
 
-def _ranked_choices(span: ClipSpan, features: Features, limits: ClipLimits) -> Floats:
+def _ranked_choices(span: ClipSpan, video: ScoredVideo, limits: ClipLimits) -> Floats:
     """Each start and end that the clip could have if it were alone, the best first."""
-    margin_s = TUNING.reach_s + 2 * TUNING.sliver_s
+    features, margin_s = video.features, TUNING.reach_s + 2 * TUNING.sliver_s
     around_s = span.start_s - margin_s, span.end_s + margin_s
     cuts_s, pauses_s = overlapping(features.cuts_s, *around_s), overlapping(features.pauses_s, *around_s)
+    # A dip in a cheer is no pause.
+    pauses_s = pauses_s[[not video.heuristics.has_burst[seconds_of(pause_s)].all() for pause_s in pauses_s.tolist()]]
     before_s, after_s = cuts_s.T
     starts = _places(span.start_s, np.append(after_s, 0), pauses_s, before_s - TUNING.sliver_s)
     ends = _places(span.end_s, np.append(before_s, features.video.duration_s), pauses_s, after_s + TUNING.sliver_s)
@@ -107,7 +109,7 @@ def _ranked_choices(span: ClipSpan, features: Features, limits: ClipLimits) -> F
     ]
     full_s = min(limits.shortest_s, span.length_s) - EPSILON_S
     shortest_s = full_s if limits.stated_shortest_s else full_s * (1 - TUNING.short_clip_share)
-    cuts = cuts_s.tolist()
+    cuts, damaged_s = cuts_s.tolist(), features.damaged[seconds_of(span.times_s)].sum()
     merits = {
         (start_s, end_s): starts.get(start_s, 0)
         + ends.get(end_s, 0)
@@ -117,6 +119,7 @@ def _ranked_choices(span: ClipSpan, features: Features, limits: ClipLimits) -> F
         * ((_start_past_sliver(start_s, cuts) > start_s) + (_end_before_sliver(end_s, cuts) < end_s))
         for start_s, end_s in pairs
         if shortest_s <= end_s - start_s <= max(limits.longest_s, span.length_s) + EPSILON_S
+        and features.damaged[seconds_of((max(start_s, 0), end_s))].sum() <= damaged_s
     }
     return np.array(sorted(merits, key=merits.__getitem__, reverse=True))
 

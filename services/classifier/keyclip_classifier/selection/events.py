@@ -42,12 +42,16 @@ def event_seconds(video: ScoredVideo) -> Mask:
     return np.asarray(happening | binary_closing(happening, np.ones(TUNING.longest_lull_s + 1)))
 
 
-def _padded_events(index: int, video: ScoredVideo) -> list[ClipSpan]:
+def unpadded_events(video: ScoredVideo) -> Mask:
+    """Where the camera moves there is no background, so there the scores decide."""
     features = video.features
-    # Where the camera moves there is no background, so the scores decide.
     informative = smooth_decisions(video.scores >= INFORMATIVE_FROM, minimum_run_s=1)
     in_motion = ~features.fixed_camera & (features.change > TUNING.moving_change_levels)
-    events = runs(event_seconds(video) | (informative & in_motion))
+    return np.asarray(event_seconds(video) | (informative & in_motion))
+
+
+def _padded_events(index: int, video: ScoredVideo) -> list[ClipSpan]:
+    features, events = video.features, runs(unpadded_events(video))
     borders_s = [0, *((end + start) / 2 for (_, end), (start, _) in pairwise(events)), video.duration_s]
     spans = (
         ClipSpan(index, max(start - TUNING.padding_s, earliest_s), min(end + TUNING.padding_s, latest_s))

@@ -16,7 +16,7 @@ from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.budget_filler import EPSILON_S, Budget, BudgetFiller, Cost
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import ClipSpan, Videos
-from keyclip_classifier.selection.events import choose_events
+from keyclip_classifier.selection.events import choose_events, unpadded_events
 from keyclip_classifier.selection.query_relevance import Relevance, visual_relevance
 from keyclip_classifier.selection.sentence_timeline import SentenceTimeline
 from keyclip_classifier.time_series import seconds_of, shot_at
@@ -114,8 +114,12 @@ def _matching_sentences(timeline: SentenceTimeline, matches: Sequence[Match], li
 
 
 def _matching_events(videos: Videos, relevance: Mapping[int, Relevance]) -> Iterator[tuple[float, ClipSpan]]:
+    happening_seconds = {index: unpadded_events(video) for index, video in videos.items()}
     for span in choose_events(videos).spans:
-        if strength := float(relevance[span.video].strength[seconds_of(span.times_s)].max()):
+        # What only its padding shows is not part of an event.
+        own = seconds_of(span.times_s)
+        happening = happening_seconds[span.video][own]
+        if strength := float(relevance[span.video].strength[own][happening].max(initial=0)):
             yield strength, span
 
 
