@@ -12,7 +12,7 @@ import keyclip
 from harness import measurement
 from keyclip.schemas.summary import Summary
 
-# The captions' checks and the descriptions were tuned on these, and on the short videos that are not listed below.
+# The descriptions were tuned on these. The captions' checks were too, and on other moments of all the videos.
 TUNED_TVSUM = ("AwmHb44_ouw", "i3wAGJaaktw", "cjibtmSLxQ4", "WxtbjNsCQ8A", "VuWGsYPqAX8")
 SHORT_VIDEOS = (
     "action/karma.mp4",
@@ -49,7 +49,7 @@ def run(data: Path, output: Path) -> None:
         for name in SHORT_VIDEOS:
             folder = output / Path(name).stem
             duration_s = engine.extract_features(data / name).video.duration_s
-            edges_s = np.linspace(0, duration_s, _KEYFRAMES_PER_SHORT_VIDEO + 1)
+            edges_s = np.linspace(0, duration_s, 2 * _KEYFRAMES_PER_SHORT_VIDEO + 1)
             clips = [{"start_s": start_s, "end_s": end_s} for start_s, end_s in pairwise(edges_s)]
             summary = engine.summarize(data / name, folder, reel=False, transcribe=False, clips=clips)
             _print_description(summary, "")
@@ -66,9 +66,9 @@ def _print_description(summary: Summary, known_title: str) -> None:
 
 
 def _spread(summary: Summary, folder: Path, count: int) -> Iterator[Sample]:
-    """The middle clip of each of `count` equal parts of the list."""
+    """The first clip of each of `count` equal parts of the list."""
     for part in range(count):
-        clip = summary.clips[int((part + 0.5) * len(summary.clips) / count)]
+        clip = summary.clips[part * len(summary.clips) // count]
         if clip.keyframe:
             yield folder / clip.keyframe.path, clip.caption or ""
 

@@ -17,7 +17,7 @@ class Term(BaseModel):
 
     @property
     def keyword(self) -> str:
-        return re.sub(r"^(?:(?:in|on|at|by) )?(?:(?:an?|the) )?", "", self.phrase)
+        return re.sub(r"^(?:(?:in|inside|on|at|by) )?(?:(?:an?|the) )?", "", self.phrase)
 
     def is_named_in(self, text: str) -> bool:
         words = self.phrase if self.kind == "place" else self.keyword.removesuffix("s")

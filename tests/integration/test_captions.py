@@ -5,7 +5,7 @@ from PIL import Image
 
 from keyclip.models.registry import load_model
 from keyclip.settings import Settings
-from keyclip_captioner.caption_check import choose_caption, trim_caption
+from keyclip_captioner.caption_check import checked_caption
 from keyclip_captioner.picture_evidence import MeasuredEvidence
 from tests.support.synthetic_videos import drifting
 
@@ -33,7 +33,13 @@ def test_the_model_names_what_it_sees(tour, summarize, beam_width):
 def test_what_is_not_in_the_picture_is_left_out(scene, written, kept):
     models = (load_model(name, Settings()) for name in ("picture_judge", "caption_detector"))
     evidence = MeasuredEvidence(Image.fromarray(drifting(scene, 0, (640, 360))), *models)
-    assert choose_caption([trim_caption(written, evidence)], evidence) == kept
+    assert checked_caption([written, written], evidence) == kept
+
+
+def test_a_thing_that_only_one_caption_names_is_left_out():
+    models = (load_model(name, Settings()) for name in ("picture_judge", "caption_detector"))
+    evidence = MeasuredEvidence(Image.fromarray(drifting("china", 0, (640, 360))), *models)
+    assert checked_caption(["A pagoda overlooking a lake.", "A pagoda."], evidence) == "A pagoda."
 
 
 def test_a_description_covers_the_whole_video_with_or_without_captions(tour, summarize):

@@ -7,6 +7,7 @@ from itertools import islice
 
 from keyclip.schemas.picture import UNCLEAR_CAPTION
 from keyclip.schemas.topics import Term
+from keyclip_captioner.caption_agreement import Witnesses
 from keyclip_captioner.caption_phrases import Phrase, as_sentence, join_phrases, split_phrases
 from keyclip_captioner.picture_evidence import Evidence
 
@@ -30,11 +31,11 @@ class CheckTuning:
         least_quote_gain: Of one that quotes text. The model rewards even a few right letters.
         least_verb_gain: Of a bare verb, and of the phrase that completes it. The model hardly tells verbs apart.
         least_person_confidence: The detector's, for a person to be named. A lone hand gets little more.
-        good_margin: Below it, a second caption is written.
-        least_margin: Below it, a caption is cut down to its subject.
+        least_margin: Below it, a caption is cut down to its subject, or gives way to a term.
         least_subject_margin: Of the subject alone, if it is no person. The model hardly responds to a bare "a man".
         undetected_person_margin: From it, a subject who is too small for the detector is believed.
         least_term_logit: Of a term that stands for a caption, unless the detector saw it.
+        least_activity_logit: Of an activity that stands for a caption.
         least_object_confidence: The detector's, for that.
         least_lead: A term that is this far ahead of all others can stand for a caption too.
         least_leading_logit: Unless it is below this.
@@ -48,11 +49,11 @@ class CheckTuning:
     least_quote_gain: float = 4
     least_verb_gain: float = -0.3
     least_person_confidence: float = 0.05
-    good_margin: float = 1
     least_margin: float = -1.5
     least_subject_margin: float = -5
     undetected_person_margin: float = 1
     least_term_logit: float = -2
+    least_activity_logit: float = -3.3
     least_object_confidence: float = 0.7
     least_lead: float = 1.5
     least_leading_logit: float = -6
@@ -71,13 +72,23 @@ class Candidate:
     phrases: list[Phrase]
     margin: float
     has_absent_subject: bool
-
-    @property
-    def is_good(self) -> bool:
-        return self.margin >= TUNING.good_margin and not self.has_absent_subject
+    is_agreed: bool
+    """Something else names its subject too."""
 
 
-def trim_caption(caption: str, evidence: Evidence) -> Candidate:
+def checked_caption(captions: Sequence[str], evidence: Evidence) -> str:
+    """From several that the model wrote of one picture. It seldom invents the same thing twice."""
+    seen = _surely_detected(evidence)
+    return _choose(
+        [
+            _trim(caption, Witnesses([*captions[:index], *captions[index + 1 :], *seen]), evidence)
+            for index, caption in enumerate(captions)
+        ],
+        evidence,
+    )
+
+
+def _trim(caption: str, witnesses: Witnesses, evidence: Evidence) -> Candidate:
     subject, *rest = split_phrases(caption)
     kept = [subject]
     is_after_gap = False
@@ -85,7 +96,7 @@ def trim_caption(caption: str, evidence: Evidence) -> Candidate:
         has_verb = any(earlier.role in ("verb", "action") for earlier in kept)
         # After a gap, any phrase but the subject's verb would be read as part of the wrong one.
         can_follow = not is_after_gap or (phrase.role in ("verb", "action") and not has_verb)
-        is_after_gap = not (can_follow and _is_supported(phrase, kept, evidence))
+        is_after_gap = not (can_follow and witnesses.confirm(phrase) and _is_supported(phrase, kept, evidence))
         if not is_after_gap:
             kept.append(phrase)
         elif has_verb or phrase.role == "action":
@@ -94,24 +105,43 @@ def trim_caption(caption: str, evidence: Evidence) -> Candidate:
         kept.pop()
     margin = _margin(kept, evidence)
     if _names_person(subject):
-        return Candidate(kept, margin, margin < TUNING.undetected_person_margin and not _has_person(evidence))
+        return Candidate(kept, margin, margin < TUNING.undetected_person_margin and not _has_person(evidence), True)
     # Words that are read off the picture make up for a subject as vague as "a sign".
     is_quoted = '"' in join_phrases(kept)
-    return Candidate(kept, margin, not is_quoted and _margin([subject], evidence) < TUNING.least_subject_margin)
+    return Candidate(
+        kept,
+        margin,
+        not is_quoted and _margin([subject], evidence) < TUNING.least_subject_margin,
+        witnesses.confirm(subject),
+    )
 
 
-def choose_caption(candidates: Sequence[Candidate], evidence: Evidence) -> str:
+def _choose(candidates: Sequence[Candidate], evidence: Evidence) -> str:
     """The best, or where none is supported, as much as can be said for sure."""
     ranked = sorted((each for each in candidates if not each.has_absent_subject), key=lambda each: -each.margin)
+    ranked = [each for each in ranked if each.is_agreed] or ranked
     if ranked and ranked[0].margin >= TUNING.least_margin:
         return as_sentence(ranked[0].phrases)
-    for candidate in ranked:
-        subject, *rest = candidate.phrases
-        if not _names_person(subject):
-            return as_sentence([subject])
-        if evidence.detected.get("person", 0) >= TUNING.least_object_confidence:
-            return as_sentence([subject, *(phrase for phrase in rest if phrase.role == "verb")])
-    return _from_detections(evidence)
+    (term, logit), (_, next_logit) = islice(evidence.term_logits.items(), 2)
+    stands_out = logit >= TUNING.least_leading_logit and logit - next_logit >= TUNING.least_lead
+    subject = next((each.phrases[0] for each in ranked if _can_stand_alone(each.phrases[0], evidence)), None)
+    if term.kind == "activity" and (stands_out or logit >= TUNING.least_activity_logit):
+        return _with_activity(subject, term)
+    if subject and logit < TUNING.least_term_logit:
+        return as_sentence([subject])
+    return _from_detections(evidence, stands_out=stands_out)
+
+
+def _can_stand_alone(subject: Phrase, evidence: Evidence) -> bool:
+    return not _names_person(subject) or evidence.detected.get("person", 0) >= TUNING.least_object_confidence
+
+
+def _with_activity(subject: Phrase | None, activity: Term) -> str:
+    if not subject or not _names_person(subject):
+        return f"A scene of {activity.phrase}."
+    first = activity.phrase.partition(" ")[0]
+    link = "" if first.endswith("ing") else "at " if first in ("a", "an") else "doing "
+    return as_sentence([subject, Phrase(f" {link}{activity.phrase}", "action")])
 
 
 def fitting_terms(caption: str, evidence: Evidence) -> list[Term]:
@@ -134,15 +164,18 @@ def _is_supported(phrase: Phrase, kept: Sequence[Phrase], evidence: Evidence) ->
     return gain >= TUNING.least_gain
 
 
-def _from_detections(evidence: Evidence) -> str:
-    seen = {name for name, confidence in evidence.detected.items() if confidence >= TUNING.least_object_confidence}
-    (best, best_logit), (_, next_logit) = islice(evidence.term_logits.items(), 2)
-    stands_out = best_logit >= TUNING.least_leading_logit and best_logit - next_logit >= TUNING.least_lead
-    for term in [best] if stands_out else fitting_terms("", evidence):
+def _from_detections(evidence: Evidence, *, stands_out: bool) -> str:
+    """`stands_out` says that the best term is far ahead of the next."""
+    seen = _surely_detected(evidence)
+    for term in islice(evidence.term_logits, 1) if stands_out else fitting_terms("", evidence):
         is_sure = stands_out or evidence.term_logits[term] >= TUNING.least_term_logit or term.keyword in seen
         if term.kind != "activity" and is_sure:
             return as_sentence([Phrase(f"A view {term.phrase}" if term.kind == "place" else term.phrase, "subject")])
     return "A person." if "person" in seen else UNCLEAR_CAPTION
+
+
+def _surely_detected(evidence: Evidence) -> list[str]:
+    return [name for name, confidence in evidence.detected.items() if confidence >= TUNING.least_object_confidence]
 
 
 def _gain(added: Sequence[Phrase], kept: Sequence[Phrase], evidence: Evidence) -> float:

@@ -90,6 +90,7 @@ def as_sentence(phrases: Sequence[Phrase]) -> str:
     """With the commas mended that a missing phrase has left wrong."""
     text = join_phrases(phrases)
     text = re.sub(rf"^([^,]*), (?={_FINITE_VERB})", r"\1 ", text)
-    if len(phrases) > 1 and re.match(rf", (?!{_PREPOSITION}|{_LINK}|\w+ing\b)", phrases[-1].text):  # A list's last.
-        text = " and ".join(text.rsplit(", ", 1))
+    if ", " in text and re.match(rf", (?!{_PREPOSITION}|{_LINK}|\w+ing\b)", phrases[-1].text):
+        # It is a list's last item, or else the subject of a clause that has lost its verb.
+        text = " and ".join(text.rsplit(", ", 1)) if " with " in text else text.rpartition(", ")[0]
     return f"{text[:1].upper()}{text[1:]}."

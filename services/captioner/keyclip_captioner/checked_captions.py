@@ -1,18 +1,18 @@
-"""Has a pretrained model write captions, and write again where the picture does not support the first."""
+"""Has a pretrained model write two captions of each picture, which are checked against it and each other."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from PIL import Image
 
-from keyclip_captioner.caption_check import Candidate, choose_caption, trim_caption
+from keyclip_captioner.caption_check import checked_caption
 from keyclip_captioner.picture_evidence import Evidence
 
 PROMPTS = (
     "Provide a one-sentence caption for the provided image.",
     "Describe only what is clearly visible, in ten words or fewer.",
 )
-"""The first gives fuller sentences. The second makes other mistakes, and so often mends the first's."""
+"""The first gives fuller sentences. The second makes other mistakes, and so shows up the first's."""
 
 
 @runtime_checkable
@@ -37,10 +37,5 @@ def checked_captions(
 def _captions(
     captioner: PromptedCaptioner, encoded: Sequence[Any], evidence: Sequence[Evidence], beam_width: int
 ) -> list[str]:
-    candidates: list[list[Candidate]] = [[] for _ in encoded]
-    for prompt in PROMPTS:
-        if pending := [index for index, own in enumerate(candidates) if not any(each.is_good for each in own)]:
-            written = captioner.write([encoded[index] for index in pending], prompt, beam_width)
-            for index, caption in zip(pending, written, strict=True):
-                candidates[index].append(trim_caption(caption, evidence[index]))
-    return list(map(choose_caption, candidates, evidence))
+    by_picture = zip(*(captioner.write(encoded, prompt, beam_width) for prompt in PROMPTS), strict=True)
+    return list(map(checked_caption, by_picture, evidence))

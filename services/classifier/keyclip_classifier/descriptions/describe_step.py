@@ -27,7 +27,7 @@ def describe(
             terms = choose_terms(own.topics, shown[index])
             video.title = _title_card(text_frames[index]) or title_of(terms, shown[index])
             video.description = description_of(video.duration_s, own, terms, shown[index])
-            video.keywords = [term.keyword for term in terms]
+            video.keywords = list(dict.fromkeys(term.keyword for term in terms))
     return summary
 
 

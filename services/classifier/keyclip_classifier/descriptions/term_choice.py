@@ -16,6 +16,8 @@ class TermTuning:
         sure_share: A topic with this share of the video, and `sure_logit`, needs no keyframe to confirm it.
         sure_logit: Its least peak.
         first_topic_logit: Nor does the largest topic, if it has this peak.
+        least_confirmed_share: Of a topic that a keyframe confirms, unless a caption names it.
+        least_captions: A term that is no topic is named in this many captions, or in all of them.
         least_relative_share: Of any topic, against the largest one's.
         rival_share: Of a second activity or place, against the first's. Lesser ones are mostly its look-alikes.
         most_of_a_kind: Activities, and places.
@@ -25,6 +27,8 @@ class TermTuning:
     sure_share: float = 0.04
     sure_logit: float = -1.5
     first_topic_logit: float = -2.7
+    least_confirmed_share: float = 0.03
+    least_captions: int = 2
     least_relative_share: float = 0.08
     rival_share: float = 0.6
     most_of_a_kind: int = 2
@@ -37,16 +41,19 @@ TUNING = TermTuning()
 def choose_terms(topics: Sequence[Topic], captions: Sequence[Caption]) -> dict[Term, float]:
     """Each with its share of the video, the largest first. One that only captions name has none."""
     confirmed = {term for caption in captions for term in caption.terms}
+    named = Counter(term for caption in captions for term in caption.terms if term.is_named_in(caption.text))
     chosen: dict[Term, float] = {}
     for topic in topics:
         is_sure = topic.share >= TUNING.sure_share and topic.peak_logit >= TUNING.sure_logit
         is_first = topic is topics[0] and topic.peak_logit >= TUNING.first_topic_logit
         is_large = topic.share >= TUNING.least_relative_share * topics[0].share
-        if is_large and (is_sure or is_first or topic.term in confirmed) and _has_room(topic, chosen):
+        is_confirmed = topic.term in (confirmed if topic.share >= TUNING.least_confirmed_share else named)
+        if is_large and (is_sure or is_first or is_confirmed) and _has_room(topic, chosen):
             chosen[topic.term] = topic.share
-    named = Counter(term for caption in captions for term in caption.terms if term.is_named_in(caption.text))
-    for term, _ in named.most_common():
-        if all(term.keyword != other.keyword for other in chosen):
+    for term, count in named.most_common():
+        if count >= min(TUNING.least_captions, len(captions)) and all(
+            term.keyword != other.keyword for other in chosen
+        ):
             chosen[term] = 0
     return dict(list(chosen.items())[: TUNING.most_terms])
 

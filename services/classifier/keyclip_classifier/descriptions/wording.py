@@ -15,19 +15,15 @@ _HAS_VERB = re.compile(r"\b(?:is|are|has|sits|stands|lies|holds|walks|runs|rides
 
 def title_of(terms: Mapping[Term, float], captions: Sequence[Caption]) -> str:
     """Empty if nothing was recognised."""
-    if subject := _subject(terms):
-        place = _leading(terms, "place")
-        repeats = place and set(place.keyword.split()) & set(subject.keyword.split())
-        return _capitalised(f"{subject.phrase} {place.phrase}" if place and not repeats else subject.phrase)
-    if place := _leading(terms, "place"):
-        return _capitalised(place.phrase)
+    if named := [term.phrase for term in (_subject(terms), _place(terms)) if term]:
+        return _capitalised(" ".join(named))
     return next((caption.text.removesuffix(".") for caption in _typical_first(captions, terms)), "")
 
 
 def description_of(
     duration_s: float, topics: VideoTopics, terms: Mapping[Term, float], captions: Sequence[Caption]
 ) -> str:
-    subject, place = _subject(terms), _leading(terms, "place")
+    subject, place = _subject(terms), _place(terms)
     opening = _video_of_length(duration_s) + (f" of {subject.phrase}" if subject else "")
     sentences = [opening + (f"{',' if subject else ''} set {place.phrase}." if place else ".")]
     if things := [term.phrase for term in terms if term.kind == "thing" and term != subject][:_MOST_THINGS]:
@@ -41,6 +37,12 @@ def description_of(
 
 def _subject(terms: Mapping[Term, float]) -> Term | None:
     return _leading(terms, "activity") or _leading(terms, "thing")
+
+
+def _place(terms: Mapping[Term, float]) -> Term | None:
+    """None that only repeats the subject, as in "a vehicle stuck in snow, in the snow"."""
+    subject, place = _subject(terms), _leading(terms, "place")
+    return None if subject and place and set(place.keyword.split()) & set(subject.keyword.split()) else place
 
 
 def _leading(terms: Mapping[Term, float], kind: TermKind) -> Term | None:
