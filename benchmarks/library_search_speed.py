@@ -19,8 +19,9 @@ from benchmarks.generated_library import PICTURE_S, fill_index
 from harness import measurement
 from keyclip.arrays import Floats
 from keyclip.engines.local.library_index import LibraryIndex
-from keyclip.retrieval.entries import Entry
+from keyclip.errors import given
 from keyclip.retrieval.index_search import TUNING, find_moments
+from keyclip.retrieval.picture_relevance import TUNING as RELEVANCE
 from keyclip.retrieval.query import Query
 from keyclip.retrieval.ranking import rank_hits
 from keyclip.retrieval.search_models import SearchModels
@@ -32,8 +33,8 @@ from keyclip.storage.search_index_reader import TableReader
 _QUERIES = Path(__file__).with_name("search_queries.tsv")
 _FIRST = 10
 _WARM_UPS, _COLD_ROUNDS = 3, 5
-# An exact search ranks this many of the nearest pictures, found by comparing all in full.
-_EXACT_PICTURES = 10_000
+# An exact search compares every picture in full, and ranks all those of this many videos, which have the best ones.
+_EXACT_VIDEOS = 60
 
 
 def run(hours: float, folder: Path, real_features: Path | None) -> None:
@@ -80,17 +81,20 @@ def _recalls(index: IndexVersion, queries: Sequence[Query]) -> Iterator[tuple[fl
     """For each query, the share of an exact search's first ten that the index gives: of pictures, and of hits."""
     table, reader = index.tables["pictures"], TableReader(index, "pictures")
     wanted = np.array([query.image_vector for query in queries]).T
-    similarities = np.concatenate([_vectors(rows) @ wanted for rows in table.search().select(["vector"]).to_batches()])
+    rivals, blocks = given(queries[0].rival_vectors), []
+    for rows in table.search().select(["document", "start_s", "vector"]).to_batches():
+        vectors = _vectors(rows)
+        to_rivals = np.sort(vectors @ rivals.T)[:, -RELEVANCE.rivals :].mean(axis=1)
+        blocks.append((rows["document"].to_numpy(), rows["start_s"].to_numpy(), vectors @ wanted, to_rivals))
+    documents, starts_s, similarities, to_rivals = map(np.concatenate, zip(*blocks, strict=True))
     videos = {document: document for document in index.documents}
     for query, own in zip(queries, similarities.T, strict=True):
-        rows = table.take_offsets(np.sort(np.argsort(-own)[:_EXACT_PICTURES]).tolist()).to_arrow()
-        columns = zip(
-            *(rows[name].to_pylist() for name in ("document", "start_s", "end_s")), _vectors(rows), strict=True
-        )
-        exact = [(video, Entry("seen", start_s, end_s, "", vector)) for video, start_s, end_s, vector in columns]
-        exact.sort(key=lambda pair: -float(pair[1].vector @ query.image_vector))
+        best_first = documents[np.argsort(RELEVANCE.rival_share * to_rivals - own)[:100_000]]
+        exact = reader.everything(list(dict.fromkeys(best_first.tolist()))[:_EXACT_VIDEOS])
+        closest = np.argpartition(-own, _FIRST)[:_FIRST]
         nearest = reader.nearest(query.image_vector, videos, TUNING.pictures_per_hit * TUNING.counted_hits[0])
-        pictures = [{(video, entry.start_s) for video, entry in found[:_FIRST]} for found in (exact, nearest)]
+        pictures = {(video, entry.start_s) for video, entry in nearest[:_FIRST]}
+        exact_pictures = set(zip(documents[closest].tolist(), starts_s[closest].tolist(), strict=True))
 
         query = replace(query, sentence_vector=None)
         hits = find_moments(Search(text=query.text, limit=_FIRST, all=True), query, videos, index)
@@ -99,7 +103,7 @@ def _recalls(index: IndexVersion, queries: Sequence[Query]) -> Iterator[tuple[fl
             any(hit.video == exact_hit.video and hit.start_s <= exact_hit.best_s <= hit.end_s for hit in hits)
             for exact_hit in exact_hits
         )
-        yield len(pictures[0] & pictures[1]) / _FIRST, shared / len(exact_hits)
+        yield len(pictures & exact_pictures) / _FIRST, shared / len(exact_hits)
 
 
 def _vectors(rows: Any) -> Floats:

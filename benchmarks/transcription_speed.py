@@ -28,5 +28,5 @@ def run(talk: Path, footage: Path, query: str, scratch: Path) -> None:
             measurement.print_row(title, took_s, "12 times")
         measurement.print_row("A query of that transcript, to its clips", query_s(job, query)[0], "1 s")
         first_s, job = query_s(client.summarize(footage, Options(transcribe=False, reel=False)), query)
-        measurement.print_row("A first query of the footage, which captions its looks", first_s, "")
+        measurement.print_row("A first query of the footage", first_s, "")
         measurement.print_row("A second query", query_s(job, f"{query} outdoors")[0], "1 s")

@@ -4,10 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Generic
+
+from threadpoolctl import ThreadpoolController
 
 from keyclip.arrays import Floats
 from keyclip.retrieval.entries import Entry
+from keyclip.retrieval.picture_relevance import picture_similarities
 from keyclip.retrieval.query import Query
 from keyclip.retrieval.ranking import Moment, Video, rank_hits, score_entries
 from keyclip.schemas.search import Hit, Search
@@ -23,7 +27,8 @@ class CandidateTuning:
         whole_up_to_pictures: With no more than this to look in, all are fetched, and the search is exact.
         whole_up_to_texts: Likewise.
         pictures_per_hit: Otherwise, this many of the nearest are fetched for each hit that is wanted.
-        texts_per_hit: Likewise, and as many by their words.
+        videos_per_hit: Of those, only the pictures of this many of the best videos are ranked.
+        texts_per_hit: As for pictures, and as many by their words.
         counted_hits: The fewest and the most hits that those two are multiplied by.
         enough_videos: If the nearest all match and come from fewer videos, the other videos are searched too.
         most_searches: How often that is done in all.
@@ -35,7 +40,8 @@ class CandidateTuning:
 
     whole_up_to_pictures: int = 10_000
     whole_up_to_texts: int = 2000
-    pictures_per_hit: int = 40
+    pictures_per_hit: int = 70
+    videos_per_hit: int = 4
     texts_per_hit: int = 5
     counted_hits: tuple[int, int] = (20, 200)
     enough_videos: int = 10
@@ -47,6 +53,7 @@ class CandidateTuning:
 
 
 TUNING = CandidateTuning()
+_thread_pools = cache(ThreadpoolController)
 
 
 def find_moments(
@@ -61,12 +68,14 @@ def find_moments(
     sizes = (index.documents if index else {}) | {key: DocumentSize.of(entries) for key, entries in unindexed.items()}
     query = replace(query, searched_s=sum(size.duration_s for key, size in sizes.items() if key in videos))
     candidates = _Candidates(search, query, videos)
-    candidates.add((document, entry) for document, entries in unindexed.items() for entry in entries)
-    if index:
-        candidates.fetch(index, "pictures", query.image_vector)
-        if query.sentence_vector is not None:
-            candidates.fetch(index, "texts", query.sentence_vector)
-    return candidates.whole_moments()
+    # After each small product, BLAS's idle threads would spin on the cores that the index needs.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        candidates.add((document, entry) for document, entries in unindexed.items() for entry in entries)
+        if index:
+            candidates.fetch(index, "pictures", query.image_vector)
+            if query.sentence_vector is not None:
+                candidates.fetch(index, "texts", query.sentence_vector)
+        return candidates.whole_moments()
 
 
 def hit_of(moment: Moment[Video], name: str) -> Hit:
@@ -101,12 +110,15 @@ class _Candidates(Generic[Video]):
             return
         self._read_in_part[table] = reader, documents
         fewest, most = TUNING.counted_hits
-        count = min(max(self._search.most_hits, fewest), most)
-        count *= TUNING.pictures_per_hit if is_of_pictures else TUNING.texts_per_hit
+        hits = min(max(self._search.most_hits, fewest), most)
+        if is_of_pictures:
+            nearest = self._nearest_of_several_videos(reader, vector, documents, hits * TUNING.pictures_per_hit)
+            self.add(self._of_best_videos(nearest, max(hits, self._search.most_hits) * TUNING.videos_per_hit))
+            return
+        count = hits * TUNING.texts_per_hit
         self.add(self._nearest_of_several_videos(reader, vector, documents, count))
-        if not is_of_pictures:
-            self.add(reader.with_words(self._query.text, documents, count))
-            self.add(reader.newest(documents, TUNING.whole_up_to_texts))
+        self.add(reader.with_words(self._query.text, documents, count))
+        self.add(reader.newest(documents, TUNING.whole_up_to_texts))
 
     def whole_moments(self) -> list[Moment[Video]]:
         limit = self._search.most_hits
@@ -149,6 +161,14 @@ class _Candidates(Generic[Video]):
             if not score_entries(self._query, [nearest[-1][1]], matches_only=not self._search.all):
                 break
         return found
+
+    def _of_best_videos(self, pictures: Found, count: int) -> Found:
+        """Ranking takes its time by the video, and most have one weak picture here."""
+        if not pictures:
+            return []
+        best_first = (-picture_similarities(self._query, [entry for _, entry in pictures])).argsort()
+        kept = set(list(dict.fromkeys(pictures[place][0] for place in best_first))[:count])
+        return [found for found in pictures if found[0] in kept]
 
     def _missing_surroundings(self, moments: Iterable[Moment[Video]], table: EntryTable) -> Iterator[Stretch]:
         for moment in (moment for moment in moments if table_of(moment.kind) == table):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -47,13 +47,20 @@ _OTHER_NAMES = {"people": "person", "someone": "person", "somebody": "person", "
 _KINDS_OF_PERSON = {"man", "men", "woman", "women", "boy", "girl", "child", "children"}
 
 
-def picture_margins(query: Query, entries: Sequence[Entry]) -> Floats:
-    """For entries of one video: zero at the threshold for a match, and about one for a clear one."""
+def picture_similarities(query: Query, entries: Sequence[Entry]) -> Floats:
+    """Each by itself, so they may be of any videos."""
     vectors = np.array([entry.vector for entry in entries], np.float32)
     similarities: Floats = vectors @ query.image_vector
     if query.rival_vectors is not None:
-        to_rivals = np.sort(vectors @ query.rival_vectors.T)[:, -TUNING.rivals :].mean(axis=1)
+        to_rivals = np.partition(vectors @ query.rival_vectors.T, -TUNING.rivals)[:, -TUNING.rivals :].mean(axis=1)
         similarities += _object_bonuses(query, entries) - TUNING.rival_share * to_rivals
+    return similarities
+
+
+def picture_margins(query: Query, entries: Sequence[Entry]) -> Floats:
+    """For entries of one video: zero at the threshold for a match, and about one for a clear one."""
+    similarities = picture_similarities(query, entries)
+    if query.rival_vectors is not None:
         similarities = _supported(similarities, entries)
     thresholds = TUNING.least_to_words if query.text else TUNING.least_to_picture
     least = np.interp(np.log1p(query.searched_s), np.log1p(TUNING.searched_s), thresholds)
@@ -62,16 +69,16 @@ def picture_margins(query: Query, entries: Sequence[Entry]) -> Floats:
 
 
 def _object_bonuses(query: Query, entries: Sequence[Entry]) -> Floats:
-    words = {_OTHER_NAMES.get(word, word) for word in stems(query.text)}
+    return np.array([_object_bonus(query.text, entry.text) for entry in entries])
+
+
+@lru_cache(maxsize=10_000)
+def _object_bonus(query: str, objects: str) -> float:
+    words = {_OTHER_NAMES.get(word, word) for word in stems(query)}
     bonus = TUNING.commonplace_bonus if words in ({"person"}, {"car"}) else TUNING.object_bonus
     words = {"person" if word in _KINDS_OF_PERSON else word for word in words}
-
-    @cache
-    def share_named(objects: str) -> float:
-        names = (stems(name) for name in objects.split(", "))
-        return sum(len(name) for name in names if name <= words) / max(len(words), 1)
-
-    return np.array([bonus * share_named(entry.text) for entry in entries])
+    names = (stems(name) for name in objects.split(", "))
+    return bonus * sum(len(name) for name in names if name <= words) / max(len(words), 1)
 
 
 def _supported(similarities: Floats, entries: Sequence[Entry]) -> Floats:

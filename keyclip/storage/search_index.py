@@ -8,6 +8,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, Self
 
 from keyclip.errors import DISK_FULL, KeyclipError
@@ -56,6 +57,10 @@ class DocumentSize(NamedTuple):
         return self.pictures if table == "pictures" else self.texts
 
 
+# Every search lists every document. New objects for each would set off Python's slowest collection of garbage.
+_size = lru_cache(100_000)(DocumentSize)
+
+
 class SearchIndex(NamedTuple):
     """Where one lies."""
 
@@ -84,7 +89,7 @@ class IndexVersion:
         self.tables = {name: table for name, table in opened.items() if table is not None}
         listed = list(self._listed_documents())
         self.documents: dict[int, DocumentSize] = {
-            document: DocumentSize(*size) for document, is_whole, *size in listed if is_whole
+            document: _size(*size) for document, is_whole, *size in listed if is_whole
         }
         self.unfinished: set[int] = {row[0] for row in listed} - self.documents.keys()
         """Those that a writer is at, or that one left half written."""

@@ -21,16 +21,13 @@ class LookupTuning:
     """How the index is asked.
 
     Attributes:
-        rechecked_pictures: Compressed vectors give only rough cosines, so at least this many of the best are compared
-            in full. A text lies far from all pictures, which leaves little between the best and the rest.
-        rechecked_texts: The same for sentences, which lie near to a query that fits them.
+        text_refinement: Few texts are asked for, so the index compares this many times as many in full.
         one_edit_from_letters: A word this long also finds those that differ in one letter, as a plural may.
         two_edits_from_letters: One this long finds those that differ in two, as a misheard name may.
         most_words: Of a longer query, only the longest words are looked up.
     """
 
-    rechecked_pictures: int = 1600
-    rechecked_texts: int = 400
+    text_refinement: int = 4
     one_edit_from_letters: int = 4
     two_edits_from_letters: int = 7
     most_words: int = 12
@@ -54,18 +51,23 @@ class TableReader:
     def __init__(self, index: IndexVersion, table: EntryTable) -> None:
         self._table = index.tables[table]
         self._listed = index.documents.keys() | index.unfinished
-        self._rechecked = TUNING.rechecked_pictures if table == "pictures" else TUNING.rechecked_texts
+        self._is_of_texts = table == "texts"
 
     def everything(self, documents: Collection[int]) -> Found:
         with index_faults():
             return _entries(self._within(self._table.search(), documents).select(_COLUMNS).to_arrow(), documents)
 
     def nearest(self, vector: Floats, documents: Collection[int], count: int) -> Found:
-        """The nearest first. Every partition is searched, as those nearest to a text say little of its pictures."""
+        """The nearest first. Compressed vectors give only rough cosines, so ask for many times more than are wanted.
+
+        Every partition is searched, as those nearest to a text say little of its pictures.
+        """
         with index_faults():
-            query = self._table.search(vector).distance_type("dot").search_effort(1)
-            query = query.limit(count).refine_factor(max(self._rechecked // count, 2))
-            return _entries(self._within(query, documents).select([*_COLUMNS, "_distance"]).to_arrow(), documents)
+            query = self._table.search(vector).distance_type("dot").search_effort(1).limit(count)
+            query = query.refine_factor(TUNING.text_refinement) if self._is_of_texts else query
+            found = _entries(self._within(query, documents).select([*_COLUMNS, "_distance"]).to_arrow(), documents)
+        cosines = np.array([entry.vector for _, entry in found], np.float32).reshape(-1, len(vector)) @ vector
+        return [found[place] for place in np.argsort(-cosines, kind="stable")]
 
     def with_words(self, text: str, documents: Collection[int], count: int) -> Found:
         """The best by BM25, with words that are spelt a little otherwise. The text is never read as query syntax."""

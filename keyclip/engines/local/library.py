@@ -86,6 +86,8 @@ class Library:
         ]
 
     def _update(self, paths: Sequence[Path], *, retry: bool) -> IndexReport:
+        if not paths and self._documents(self._catalog.files()).keys() == self._index.documents():
+            return IndexReport()
         indexing = Indexing(self._settings, self._index, self._open_engine, self._on_progress)
         indexing.run(paths, retry=retry)
         self._reconcile(has_grown=bool(indexing.report.indexed))

@@ -4,6 +4,8 @@ import os
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
+from functools import lru_cache
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +28,12 @@ class LibraryFile(NamedTuple):
     """Why it cannot be indexed."""
 
 
+@lru_cache(maxsize=100_000)  # Every search reads every row, and paths are slow to make.
+def _as_file(path: bytes, signature: str, content: str, document: int, failure: str | None) -> LibraryFile:
+    cause = Failure.model_validate_json(failure) if failure else None
+    return LibraryFile(Path(os.fsdecode(path)), signature, content, document, cause)
+
+
 class LibraryCatalog:
     """Any number of commands may use it at once."""
 
@@ -34,10 +42,7 @@ class LibraryCatalog:
 
     def files(self) -> list[LibraryFile]:
         """The one that was seen last comes last."""
-        return [
-            LibraryFile(Path(os.fsdecode(path)), *facts, failure and Failure.model_validate_json(failure))  # type: ignore[call-arg]
-            for path, *facts, failure in self._execute("SELECT * FROM files ORDER BY rowid")
-        ]
+        return list(starmap(_as_file, self._execute("SELECT * FROM files ORDER BY rowid")))
 
     def paths_of(self, content: str) -> list[Path]:
         return [

@@ -26,13 +26,13 @@ _SAME_THINGS = {
 
 class Witnesses:
     def __init__(self, texts: Iterable[str]) -> None:
-        self._named = {thing for text in texts for thing in _things(text)}
+        self._named = {thing for text in texts for thing in things_named(text)}
 
     def confirm(self, phrase: Phrase) -> bool:
         """Quoted text is left to the image-text model, which reads."""
-        return '"' in phrase.text or _things(phrase.text) <= self._named
+        return '"' in phrase.text or things_named(phrase.text) <= self._named
 
 
-def _things(text: str) -> set[str]:
+def things_named(text: str) -> set[str]:
     words = (stem(word) for word in re.findall(r"[a-z][a-z-]+", text.lower()) if not word.endswith("ing"))
     return {_SAME_THINGS.get(word, word) for word in words if word not in _NO_THING and rarity(word, "en") > 0.1}

@@ -7,7 +7,7 @@ from itertools import islice
 
 from keyclip.schemas.picture import UNCLEAR_CAPTION
 from keyclip.schemas.topics import Term
-from keyclip_captioner.caption_agreement import Witnesses
+from keyclip_captioner.caption_agreement import Witnesses, things_named
 from keyclip_captioner.caption_phrases import Phrase, as_sentence, join_phrases, split_phrases
 from keyclip_captioner.picture_evidence import Evidence
 
@@ -133,7 +133,9 @@ def _choose(candidates: Sequence[Candidate], evidence: Evidence) -> str:
 
 
 def _can_stand_alone(subject: Phrase, evidence: Evidence) -> bool:
-    return not _names_person(subject) or evidence.detected.get("person", 0) >= TUNING.least_object_confidence
+    if _names_person(subject):
+        return evidence.detected.get("person", 0) >= TUNING.least_object_confidence
+    return bool(things_named(subject.text))  # "A view" says nothing.
 
 
 def _with_activity(subject: Phrase | None, activity: Term) -> str:

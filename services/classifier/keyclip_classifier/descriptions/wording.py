@@ -10,7 +10,9 @@ from keyclip.schemas.topics import Term, TermKind, VideoTopics
 _LEADING_SHARE = 0.25
 _MOST_THINGS = 4
 _MOST_SENTENCES = 3
-_HAS_VERB = re.compile(r"\b(?:is|are|has|sits|stands|lies|holds|walks|runs|rides|looks|wears|hangs|rests|shows)\b")
+_HAS_VERB = re.compile(
+    r"\b(?:is|are|has|sits|stands|lies|holds|walks|runs|rides|looks|wears|hangs|rests|shows|points)\b"
+)
 
 
 def title_of(terms: Mapping[Term, float], captions: Sequence[Caption]) -> str:
@@ -61,7 +63,7 @@ def _typical_first(captions: Sequence[Caption], terms: Mapping[Term, float]) -> 
 
 
 def _scene_sentence(caption: str, scene: str) -> str:
-    clause = f"{caption[:1].lower()}{caption[1:]}"
+    clause = f"{caption[:1].lower()}{caption[1:]}".removeprefix("a scene of ")
     return f"In {scene}, {clause}" if _HAS_VERB.search(caption) else f"{scene.capitalize()} shows {clause}"
 
 
