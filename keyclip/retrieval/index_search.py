@@ -40,7 +40,7 @@ class CandidateTuning:
 
     whole_up_to_pictures: int = 10_000
     whole_up_to_texts: int = 2000
-    pictures_per_hit: int = 70
+    pictures_per_hit: int = 55
     videos_per_hit: int = 4
     texts_per_hit: int = 5
     counted_hits: tuple[int, int] = (20, 200)

@@ -106,8 +106,7 @@ def text_margins(query: Query, entries: Sequence[Entry]) -> Floats:
     has_all: Mask = np.all(matches >= WORD_TUNING.misheard_share - 1e-6, axis=1) & np.full(len(entries), bool(weights))
     strengths[has_all] = np.maximum(strengths, TUNING.all_words_strength * shared + cosines / 100)[has_all]
 
-    if entries[0].kind == "said" and weights:
-        best = _rivals(query.text, strengths, has_all)
+    if entries[0].kind == "said" and weights and len(best := _rivals(query.text, strengths, has_all)) > 1:
         # They trade their strengths, so that the video stands against others as it did.
         starts_s = np.array([entry.start_s for entry in entries])
         support = _support(query.text, weights, matches, starts_s, best, cosines[best])
