@@ -249,7 +249,7 @@ def meetings(
     """Summaries, chapters, titles and search on the AMI and ICSI meetings, against people's labels."""
     from benchmarks import meeting_accuracy
 
-    meeting_accuracy.run(folder, part or ["held-out", "icsi", "icsi-tuning"], limit)
+    meeting_accuracy.run(folder, part or ["held-out", "icsi"], limit)
 
 
 @app.command()

@@ -91,7 +91,7 @@ def look_of(grey: Pixels, unsettled_cells: Mask) -> Look:
 
 
 def _has_line_of_text(grey: Pixels, unsettled: Mask) -> bool:
-    steps: Ints = np.diff(grey.astype(np.int16), axis=1)
+    steps = grey[:, 1:].astype(np.int16) - grey[:, :-1]
     edges = (np.abs(steps) > CHANGED_LEVELS).view(np.uint8)
     # A frame around the text would join all of its lines.
     rules = cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones((TUNING.line_heights_px[1], 1), np.uint8))

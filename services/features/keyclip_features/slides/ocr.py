@@ -42,7 +42,7 @@ class TextReader:
             }
         )
         # RapidOCR has no option for the precision, and OpenVINO's default on Arm can overflow.
-        for part in (self._engine._load_det_model(), self._engine._load_rec_model()):
+        for part in (self._engine._load_det_model(), self._engine._load_rec_model()):  # type: ignore[no-untyped-call]
             part.session.session = compile_for_cpu(part.session.model, settings.precision)
 
     def __call__(self, rgb: Pixels) -> list[Line]:
