@@ -72,13 +72,21 @@ def _object_bonuses(query: Query, entries: Sequence[Entry]) -> Floats:
     return np.array([_object_bonus(query.text, entry.text) for entry in entries])
 
 
+def objects_asked_for(query: str, objects: str) -> list[str]:
+    """Of an entry's. The detector's other guesses are often wrong, as "bird" is for a squirrel."""
+    words = {"person" if word in _KINDS_OF_PERSON else word for word in _words(query)}
+    return [name for name in objects.split(", ") if name and stems(name) <= words]
+
+
 @lru_cache(maxsize=10_000)
 def _object_bonus(query: str, objects: str) -> float:
-    words = {_OTHER_NAMES.get(word, word) for word in stems(query)}
+    words = _words(query)
     bonus = TUNING.commonplace_bonus if words in ({"person"}, {"car"}) else TUNING.object_bonus
-    words = {"person" if word in _KINDS_OF_PERSON else word for word in words}
-    names = (stems(name) for name in objects.split(", "))
-    return bonus * sum(len(name) for name in names if name <= words) / max(len(words), 1)
+    return bonus * sum(len(stems(name)) for name in objects_asked_for(query, objects)) / max(len(words), 1)
+
+
+def _words(query: str) -> set[str]:
+    return {_OTHER_NAMES.get(word, word) for word in stems(query)}
 
 
 def _supported(similarities: Floats, entries: Sequence[Entry]) -> Floats:

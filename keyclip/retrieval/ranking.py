@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from keyclip.retrieval.entries import Entry
-from keyclip.retrieval.picture_relevance import picture_margins
+from keyclip.retrieval.picture_relevance import objects_asked_for, picture_margins
 from keyclip.retrieval.query import Query
 from keyclip.retrieval.text_relevance import text_margins
 from keyclip.schemas.match import Kind
@@ -93,12 +93,14 @@ def rank_hits(
         for video, entries in by_video.items()
         for moment in _moments(video, score_entries(query, entries, matches_only=matches_only))
     ]
-    return [_with_all_words(moment, by_video[moment.video]) for moment in _without_crowding(moments)[:limit]]
+    return [_with_shown_text(moment, query, by_video[moment.video]) for moment in _without_crowding(moments)[:limit]]
 
 
-def _with_all_words(moment: Moment[Video], entries: Sequence[Entry]) -> Moment[Video]:
+def _with_shown_text(moment: Moment[Video], query: Query, entries: Sequence[Entry]) -> Moment[Video]:
     """An answer is part of what is said in a moment, whether or not it matches."""
-    if moment.kind != "said":
+    if moment.kind == "seen":
+        return moment._replace(text=", ".join(objects_asked_for(query.text, moment.text)))
+    if moment.kind == "text":
         return moment
     heard = [entry for entry in entries if entry.kind == "said" and moment.start_s <= entry.start_s < moment.end_s]
     return moment._replace(text=" ".join(entry.text for entry in sorted(heard, key=lambda entry: entry.start_s)))

@@ -62,7 +62,7 @@ class Hit(BaseModel):
     end_s: float
     score: float = Field(description="From 0 to 1. A video's best match has 0.5 or more.")
     kind: Kind
-    text: str = Field(description="What is said or written, or the objects that were detected.")
+    text: str = Field(description="What is said or written, or the query's objects that were detected.")
 
 
 class JobHit(Hit):

@@ -219,10 +219,9 @@ def test_a_notebook_can_interrupt_a_job_and_go_on(warm, cache, ride, tmp_path):
 
 
 def test_a_workers_missing_package_names_its_extra(warm, cache, ride, tmp_path, monkeypatch):
-    warm.extract_features(ride)
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['PIL'] = None")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
-    with Engine(cache_dir=cache) as engine, pytest.raises(KeyclipError, match=r"`PIL.*keyclip\[renderer\]"):
+    with Engine(cache_dir=cache) as engine, pytest.raises(KeyclipError, match=r"`PIL`.*keyclip\[features\]"):
         engine.summarize(ride, captions=False)
 
 

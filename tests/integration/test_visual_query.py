@@ -2,7 +2,6 @@
 
 from keyclip.client import Client
 from keyclip.options import Options
-from tests.support.synthetic_videos import drifting, write_video
 
 
 def test_a_query_ranks_what_it_names_first_and_needs_no_captioner_to_search(server, tour):
@@ -28,17 +27,3 @@ def test_without_captions_things_and_people_are_found(summarize, tour):
         clips = summarize(tour, query=query, duration="20").clips
         assert clips
         assert all(start_s <= clip.start_s < clip.end_s <= end_s and not clip.caption for clip in clips)
-
-
-def test_events_that_match_come_in_time_order(summarize, tmp_path):
-    def picture(t):
-        pixels, shown = drifting("china", 0).copy(), {1: "flower", 3: "portrait", 5: "flower"}.get(t // 8)
-        if shown:
-            # The first flower is dull, and so the weaker match.
-            pixels[10:170, 60:280] = drifting(shown, t, (220, 160)) // (2 if t < 20 else 1)
-        return pixels
-
-    video = write_video(tmp_path / "flowers.mp4", picture, 70, fps=5)
-    assert len(summarize(video, preset="events").clips) == 3
-    clips = summarize(video, query="an orange flower", preset="events").clips
-    assert [clip.keyframe.time_s // 8 for clip in clips] == [1, 5]

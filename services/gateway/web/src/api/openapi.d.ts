@@ -502,7 +502,7 @@ export interface components {
             kind: "seen" | "said" | "text";
             /**
              * Text
-             * @description What is said or written, or the objects that were detected.
+             * @description What is said or written, or the query's objects that were detected.
              */
             text: string;
             /** Job Id */
