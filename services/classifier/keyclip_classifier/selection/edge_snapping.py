@@ -35,6 +35,7 @@ class SnappingTuning:
         past_sliver_merit: Of an edge that shows just enough of the neighbouring shot. It is the last resort.
         short_clip_share: By how much a clip may fall below the default shortest length, to keep to its shot.
         short_clip_cost: Of doing so.
+        late_for_burst_cost: Of moving a start past the onset of a bang or a cheer.
     """
 
     reach_s: float = 1.5
@@ -47,6 +48,7 @@ class SnappingTuning:
     past_sliver_merit: float = -1
     short_clip_share: float = 0.2
     short_clip_cost: float = 2.5
+    late_for_burst_cost: float = 2.5
 
 
 TUNING = SnappingTuning()
@@ -97,8 +99,6 @@ def _ranked_choices(span: ClipSpan, video: ScoredVideo, limits: ClipLimits) -> F
     features, margin_s = video.features, TUNING.reach_s + 2 * TUNING.sliver_s
     around_s = span.start_s - margin_s, span.end_s + margin_s
     cuts_s, pauses_s = overlapping(features.cuts_s, *around_s), overlapping(features.pauses_s, *around_s)
-    # A dip in a cheer is no pause.
-    pauses_s = pauses_s[[not video.heuristics.has_burst[seconds_of(pause_s)].all() for pause_s in pauses_s.tolist()]]
     before_s, after_s = cuts_s.T
     starts = _places(span.start_s, np.append(after_s, 0), pauses_s, before_s - TUNING.sliver_s)
     ends = _places(span.end_s, np.append(before_s, features.video.duration_s), pauses_s, after_s + TUNING.sliver_s)
@@ -110,11 +110,13 @@ def _ranked_choices(span: ClipSpan, video: ScoredVideo, limits: ClipLimits) -> F
     full_s = min(limits.shortest_s, span.length_s) - EPSILON_S
     shortest_s = full_s if limits.stated_shortest_s else full_s * (1 - TUNING.short_clip_share)
     cuts, damaged_s = cuts_s.tolist(), features.damaged[seconds_of(span.times_s)].sum()
+    opens_on_burst = bool(video.heuristics.has_burst[int(span.start_s)])
     merits = {
         (start_s, end_s): starts.get(start_s, 0)
         + ends.get(end_s, 0)
         - TUNING.cost_per_s * (abs(start_s - span.start_s) + abs(end_s - span.end_s))
         - TUNING.short_clip_cost * (end_s - start_s < full_s)
+        - TUNING.late_for_burst_cost * (opens_on_burst and start_s > span.start_s)
         - TUNING.sliver_cost
         * ((_start_past_sliver(start_s, cuts) > start_s) + (_end_before_sliver(end_s, cuts) < end_s))
         for start_s, end_s in pairs
