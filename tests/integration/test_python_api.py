@@ -218,7 +218,8 @@ def test_a_notebook_can_interrupt_a_job_and_go_on(warm, cache, ride, tmp_path):
     assert workers_of(cache) == before
 
 
-def test_a_workers_missing_package_names_its_extra(warm, cache, ride, tmp_path, monkeypatch):
+def test_a_workers_missing_package_names_its_extra(warm, ride, tmp_path, monkeypatch):
+    cache = private_cache(tmp_path / "cache")  # With the video's features cached, no worker would need the package.
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['PIL'] = None")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     with Engine(cache_dir=cache) as engine, pytest.raises(KeyclipError, match=r"`PIL`.*keyclip\[features\]"):
