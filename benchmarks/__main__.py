@@ -116,13 +116,15 @@ def memory(video: Video) -> None:
 
 
 @app.command()
-def events(minutes: int = 60, seed: int = 0) -> None:
+def events(minutes: int = 60, seed: int = 0, keyframe_s: int = 2) -> None:
     """How many planted events, one a minute, the events preset finds in noisy fixed-camera video."""
     plan = planted_events.plan_events(60 * minutes, minutes, seed)
     with _scratch() as scratch:
         with av.open(video := scratch / "yard.mp4", "w") as container:
             stream = container.add_stream(
-                "libx264", planted_events.FPS, {"preset": "ultrafast", "crf": "27", "g": "50"}
+                "libx264",
+                planted_events.FPS,
+                {"preset": "ultrafast", "crf": "27", "g": str(keyframe_s * planted_events.FPS)},
             )
             stream.width, stream.height = planted_events.SIZE
             for pixels in planted_events.frames(60 * minutes, plan, seed):
@@ -141,6 +143,20 @@ def search(dataset: Path) -> None:
 
     with _scratch() as scratch:
         search_accuracy.run(dataset, scratch)
+
+
+@app.command()
+def sampling(
+    paths: Annotated[list[Path], typer.Argument(exists=True, help="Real videos, or one folder with people's ratings.")],
+) -> None:
+    """What `auto` sampling costs against `full`, with a keyframe every second and every two."""
+    from benchmarks import sampling_quality
+
+    with _scratch() as scratch:
+        if paths[0].is_dir():
+            sampling_quality.on_ratings(paths[0], scratch)
+        else:
+            sampling_quality.on_footage(paths, scratch)
 
 
 @app.command()

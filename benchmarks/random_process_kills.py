@@ -94,7 +94,7 @@ def _kill(server: Server, target: str, store: redis.Redis, rng: random.Random) -
     for job in JobStore(store).unfinished():
         for task in state_machine.open_tasks(job):
             deaths = job.tries[task.number] - bool(store.exists(lease_key(task)))
-            if deaths >= state_machine.MAX_TRIES - 1 and target.endswith(job.step.service):
+            if deaths >= state_machine.MAX_TRIES - 1 and target.endswith(state_machine.step_of(job, task).service):
                 return False
     with suppress(psutil.NoSuchProcess, IndexError):
         rng.choice(server.processes(target)).kill()

@@ -11,7 +11,8 @@ from keyclip.client import Client
 from keyclip.errors import given
 from keyclip.options import Options
 from keyclip.schemas.job import Job
-from keyclip_renderer.reel import AAC_BITS_PER_S, X264_OPTIONS
+from keyclip_renderer.reel import AAC_BITS_PER_S
+from keyclip_renderer.segments import X264_OPTIONS
 
 
 def run(video: Path, scratch: Path, rounds: int) -> None:

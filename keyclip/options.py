@@ -37,6 +37,7 @@ _WAYS_TO_CHOOSE = (*_LENGTHS, "preset", "query")
 _SHORTEST_EDIT_S = 0.001
 _DASHES = (NO_CAPTION, "\N{EN DASH}", "\N{EM DASH}")
 
+Sampling = Literal["auto", "full"]
 EXPORT_CHOICES = f"{', '.join(EXPORTS)}, or all"
 ExportName = Annotated[str, Field(json_schema_extra={"enum": list(EXPORTS)})]
 Line = Annotated[str | None, Field(max_length=1000), AfterValidator(lambda text: one_line(text or "") or None)]
@@ -111,6 +112,10 @@ class Options(BaseModel):
     audio_track: Annotated[
         int | None, Field(ge=1, description="Counted from 1. By default, the tracks that belong together are mixed.")
     ] = None
+    sampling: Annotated[
+        Sampling,
+        Field(description="`auto` decodes the picture densely only where that matters, and `full` everywhere."),
+    ] = "auto"
     order: Annotated[
         Literal["recorded", "given"], Field(description="Of several videos. `recorded` needs each to state its time.")
     ] = "recorded"
@@ -193,6 +198,11 @@ class Options(BaseModel):
     def may_follow_speech(self) -> bool:
         is_left_to_detector = self.transcribe is None and self.preset != "events"
         return is_left_to_detector or self.insists_on_speech or bool(self.transcript_files)
+
+    @property
+    def seeks_exact_cuts(self) -> bool:
+        """Near the edges of clips. The user's own stay where they are."""
+        return self.sampling == "auto" and not self.clips
 
     @property
     def needs_media_root(self) -> bool:

@@ -71,6 +71,7 @@ def extract_features(video: AnyPath, *, on_progress: OnProgress | None = None, *
         video: The path of a video.
         on_progress: As for `summarize`.
         **options: Options that bear on features, as in `audio_track=2`, and any setting that `Engine` takes.
+            `sampling` is `full` unless it is given.
 
     Returns:
         The features. `matrix` has a row for each second and the 224 columns of docs/features.md, `column(name)`
@@ -206,7 +207,7 @@ class Engine:
     ) -> "Features":
         """As `keyclip.extract_features`, but the settings are this engine's."""
         videos = read_videos(read_path("video", video))
-        chosen = read_options(options, videos)
+        chosen = read_options({"sampling": "full"} | options, videos)
         with self._shared.finished_job(videos, chosen, on_progress, features_only=True) as job:
             return self._shared.engine.features(job)
 

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import av
 import av.logging
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 
 from keyclip.errors import Failure, KeyclipError
@@ -20,6 +21,8 @@ _OPTIONS = {
     # Read AVI by its index, so that frames after a damaged stretch keep their times.
     "fflags": "+sortdts",
 }
+# An MP4's index tells all that reading it needs. FFmpeg would still decode some frames, which takes 0.2 s in 4K.
+_INDEX_ONLY = {"skip_frame": "all", "probesize": "32768"}
 
 LogLine = tuple[int, str, str]
 """FFmpeg's level, component and message."""
@@ -54,16 +57,24 @@ def ffmpeg_errors() -> Iterator[list[LogLine]]:
 
 
 @contextmanager
-def open_container(open_file: Callable[[], BinaryIO], max_pixels: int) -> Iterator[InputContainer]:
+def open_container(
+    open_file: Callable[[], BinaryIO], max_pixels: int, hardware: str | None = None, *, is_quick: bool = False
+) -> Iterator[InputContainer]:
+    """A quick opening may leave unknown what only decoding tells, such as the shape of the pixels."""
     with open_file() as file:
+        options = {"max_pixels": str(with_padding(max_pixels))}
+        if is_quick and file.read(8)[4:] == b"ftyp":
+            options |= _INDEX_ONLY
+        file.seek(0)
         with ffmpeg_errors() as errors:
             try:
                 container = av.open(
                     _Nameless(file),
                     "r",
                     container_options=_OPTIONS,
-                    options={"max_pixels": str(with_padding(max_pixels))},
+                    options=options,
                     metadata_errors="replace",
+                    hwaccel=HWAccel(hardware, allow_software_fallback=False) if hardware else None,
                 )
             except av.FFmpegError:
                 file.seek(0)

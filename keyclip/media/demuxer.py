@@ -38,10 +38,12 @@ class VideoFile:
     open_file: Callable[[], BinaryIO]
     settings: Settings
     on_packet: Callable[[], object] = lambda: None
+    hardware: str | None = None
+    """The kind of device that is to decode it."""
 
     @contextmanager
-    def open(self) -> Iterator["Demuxer"]:
-        with open_container(self.open_file, self.settings.max_pixels) as container:
+    def open(self, *, is_quick: bool = False) -> Iterator["Demuxer"]:
+        with open_container(self.open_file, self.settings.max_pixels, self.hardware, is_quick=is_quick) as container:
             yield Demuxer(container, self.on_packet)
 
 

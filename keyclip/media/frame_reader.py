@@ -1,52 +1,25 @@
 """Decodes the frames that are asked for, and as few others as the codec allows."""
 
-import heapq
 import math
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
-from itertools import dropwhile
-from typing import NamedTuple, cast
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import NamedTuple
 
 import av
 import numpy as np
 
 from keyclip.arrays import Pixels
-from keyclip.media.container import with_padding
-from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, Packet, VideoFile, time_s
+from keyclip.media.demuxer import TIME_TOLERANCE_S, VideoFile
 from keyclip.media.display import Display, Size
-from keyclip.media.seek import SeekPoint, find_seek_points, picture_packets
+from keyclip.media.gop_reader import Gop, GopReader
+from keyclip.media.picture_decoder import PictureDecoder, open_decoder
+from keyclip.media.samples import SAMPLES_PER_S, Sample, slot
+from keyclip.media.seek import SeekPoint, find_seek_points
 from keyclip.media.video_info import Span, VideoInfo
 
-SAMPLES_PER_S = 5
-_MAX_B_FRAMES = 16
-
-
-@dataclass(frozen=True)
-class FrameReaderTuning:
-    """How frames are decoded and chosen.
-
-    Attributes:
-        unfiltered_from_pixels: From this size the deblocking filter is skipped, which saves a sixth of the decoding.
-            Shrinking such a picture averages its blocks away.
-        longest_smear_s: An error smears the picture until the next keyframe. Where none comes, motion washes it out in
-            this time.
-        look_ahead_s: A frame that began before the time allowed gives way to one that follows within this.
-    """
-
-    unfiltered_from_pixels: int = 1280 * 720
-    longest_smear_s: float = 10
-    look_ahead_s: float = 0.1
-
-
-TUNING = FrameReaderTuning()
-
-
-class Sample(NamedTuple):
-    time_s: float
-    pixels: Pixels
+_LOOK_AHEAD_S = 0.1
 
 
 class Moment(NamedTuple):
@@ -55,19 +28,6 @@ class Moment(NamedTuple):
     time_s: float
     not_before_s: float = -math.inf
     """A frame from before this gives way to the next one, if that follows within a tenth of a second."""
-
-
-def slot(at_s: float) -> int:
-    """Which of the video's 0.2 s stretches a time falls in."""
-    return math.floor((at_s + TIME_TOLERANCE_S) * SAMPLES_PER_S)
-
-
-class _Decoder(NamedTuple):
-    demuxer: Demuxer
-    stream: av.VideoStream
-    packets: Iterator[Packet]
-    """From the start of the file, for a pass that does not seek."""
-    display: Display
 
 
 class FrameReader:
@@ -98,10 +58,10 @@ class FrameReader:
             earliest_s.pop(slot(at_s) - 100, None)
             return slot(at_s) >= slot(start_s) - 2 * SAMPLES_PER_S
 
-        unfiltered = self._video.width * self._video.height >= TUNING.unfiltered_from_pixels
-        (seek_point,) = find_seek_points(self._file, self._video, [start_s - 1 / SAMPLES_PER_S])
-        with self._open_decoder(seek_point, unfiltered=unfiltered) as decoder:
-            frames, display = self._frames_from(decoder, seek_point, may_be_sample), decoder.display
+        seek_point = self._seek_point_before(start_s)
+        with self._open_decoder(seek_point, is_measured=True) as decoder:
+            frames = decoder.frames(decoder.packets_from(seek_point), seek_point.first_s, may_be_sample)
+            display = decoder.display
             before, last_slot = None, -math.inf
             for at_s, frame in frames:
                 if slot(at_s) <= last_slot:
@@ -118,6 +78,13 @@ class FrameReader:
                 yield Sample(at_s, display.rgb(frame, size))
             if before:
                 yield Sample(before[0], display.rgb(before[1], size))
+
+    @contextmanager
+    def gops(self, start_s: float, size: Size) -> Iterator[Iterator[Gop]]:
+        """From the one that holds the last sample before `start_s`. At any damage they raise `CannotSkipError`."""
+        seek_point, damaged_s = self._seek_point_before(start_s), list[Span]()
+        with open_decoder(self._file, self._video, seek_point, damaged_s, threads=1, is_measured=True) as decoder:
+            yield GopReader(decoder, damaged_s, size).gops(seek_point)
 
     def pictures(self, times_s: Sequence[float]) -> Iterator[Pixels]:
         """What a player shows at each of these times, at full size and quality."""
@@ -138,11 +105,13 @@ class FrameReader:
             for seek_point, moments in passes:
                 if decoder is None or not seek_point.is_seek or seek_point.keyframe_s < last_s:
                     opened.close()
-                    decoder = opened.enter_context(self._open_decoder(seek_point, unfiltered=False))
+                    decoder = opened.enter_context(self._open_decoder(seek_point, is_measured=False))
                 yield from ((frame, decoder.display) for frame in self._frames_after(decoder, seek_point, moments))
                 last_s = seek_point.keyframe_s
 
-    def _frames_after(self, decoder: _Decoder, seek_point: SeekPoint, moments: list[Moment]) -> Iterator[av.VideoFrame]:
+    def _frames_after(
+        self, decoder: PictureDecoder, seek_point: SeekPoint, moments: list[Moment]
+    ) -> Iterator[av.VideoFrame]:
         latest_s = [-math.inf] * len(moments)
 
         def may_be_shown(at_s: float) -> bool:
@@ -154,10 +123,10 @@ class FrameReader:
 
         waiting = deque(moments)
         shown_s, shown = -math.inf, None
-        for at_s, frame in self._frames_from(decoder, seek_point, may_be_shown):
+        for at_s, frame in decoder.frames(decoder.packets_from(seek_point), seek_point.first_s, may_be_shown):
             while waiting and at_s > waiting[0].time_s + TIME_TOLERANCE_S:
                 from_s = waiting.popleft().not_before_s
-                gives_way = shown_s < from_s - TIME_TOLERANCE_S and at_s <= from_s + TUNING.look_ahead_s
+                gives_way = shown_s < from_s - TIME_TOLERANCE_S and at_s <= from_s + _LOOK_AHEAD_S
                 yield frame if gives_way or shown is None else shown
             if not waiting:
                 return
@@ -167,93 +136,10 @@ class FrameReader:
         for _ in waiting:
             yield shown
 
-    def _time_s(self, packet: Packet) -> float:
-        return time_s(packet) - self._video.origin_s
+    def _seek_point_before(self, start_s: float) -> SeekPoint:
+        return find_seek_points(self._file, self._video, [start_s - 1 / SAMPLES_PER_S])[0]
 
-    @contextmanager
-    def _open_decoder(self, seek_point: SeekPoint, *, unfiltered: bool) -> Iterator[_Decoder]:
-        with self._file.open() as demuxer:
-            stream = cast(av.VideoStream, demuxer.container.streams[self._video.stream_index])
-            codec = stream.codec_context
-            codec.options = {"max_pixels": str(with_padding(self._file.settings.max_pixels))}
-            if unfiltered and codec.name in ("h264", "hevc"):
-                codec.options["skip_loop_filter"] = "all"
-            codec.thread_count, codec.thread_type = self._threads, "AUTO"
-            packets = picture_packets(demuxer, self._video, None)
-            if seek_point.keyframe_s > 0:
-                _read_headers(stream, packets)
-            yield _Decoder(demuxer, stream, packets, Display(stream))
-
-    def _frames_from(
-        self, decoder: _Decoder, seek_point: SeekPoint, wanted: Callable[[float], bool]
-    ) -> Iterator[tuple[float, av.VideoFrame]]:
-        packets = decoder.packets
-        if seek_point.is_seek:
-            decoder.stream.codec_context.flush_buffers()
-            packets = picture_packets(decoder.demuxer, self._video, seek_point.seek_s)
-        # The first keyframe can lie before time zero, where an edit list hides it.
-        first_s = seek_point.keyframe_s - TIME_TOLERANCE_S if seek_point.keyframe_s > 0 else -math.inf
-        packets = dropwhile(lambda packet: not packet.is_keyframe or self._time_s(packet) < first_s, packets)
-        frames = self._decode(decoder.stream, packets, wanted)
-        if self._video.decode_order_timestamps:
-            frames = _with_times_sorted(frames)
-        return ((at_s, frame) for at_s, frame in frames if at_s >= max(first_s, 0) - TIME_TOLERANCE_S)
-
-    def _decode(
-        self, stream: av.VideoStream, packets: Iterator[Packet], wanted: Callable[[float], bool]
-    ) -> Iterator[tuple[float, av.VideoFrame]]:
-        codec, tick_s = stream.codec_context, float(stream.time_base or 1)
-        # Skipping needs to know each packet's time, and must not part the two fields of a frame.
-        may_skip = not (self._video.decode_order_timestamps or self._video.interlaced)
-        at_s, smeared_until_s = 0.0, -math.inf
-        for packet in _then_none(packets):
-            if packet is not None:
-                at_s = self._time_s(packet)
-                if may_skip:
-                    codec.skip_frame = "DEFAULT" if not packet.is_discard and wanted(at_s) else "NONREF"
-                if packet.is_keyframe:
-                    smeared_until_s = -math.inf
-            try:
-                frames = codec.decode(packet)
-            except av.FFmpegError:
-                frames, smeared_until_s = [], at_s + TUNING.longest_smear_s
-            if any(frame.is_corrupt for frame in frames):
-                smeared_until_s = at_s + TUNING.longest_smear_s
-            if at_s < smeared_until_s:
-                self._note_damage(at_s)
-            for frame in frames:
-                yield (at_s if frame.pts is None else frame.pts * tick_s - self._video.origin_s), frame
-
-    def _note_damage(self, at_s: float) -> None:
-        if self.damaged_s and at_s - self.damaged_s[-1][0] >= 0 and at_s - self.damaged_s[-1][1] < 1:
-            self.damaged_s[-1] = (self.damaged_s[-1][0], max(self.damaged_s[-1][1], at_s + TIME_TOLERANCE_S))
-        else:
-            self.damaged_s.append((at_s, at_s + TIME_TOLERANCE_S))
-
-
-def _read_headers(stream: av.VideoStream, packets: Iterator[Packet]) -> None:
-    """Show the decoder the first keyframe. Some files state only there how the rest is to be decoded."""
-    codec = stream.codec_context
-    codec.skip_frame = "ALL"
-    with suppress(av.FFmpegError):
-        codec.decode(next((packet for packet in packets if packet.is_keyframe), None))
-    codec.flush_buffers()
-    codec.skip_frame = "DEFAULT"
-
-
-def _then_none(packets: Iterable[Packet]) -> Iterator[Packet | None]:
-    """A last None makes the decoder give up the frames that it still holds."""
-    yield from packets
-    yield None
-
-
-def _with_times_sorted(frames: Iterator[tuple[float, av.VideoFrame]]) -> Iterator[tuple[float, av.VideoFrame]]:
-    """The decoder returns frames in the right order, so their times in ascending order belong to them."""
-    waiting: deque[av.VideoFrame] = deque()
-    times_s: list[float] = []
-    for at_s, frame in frames:
-        waiting.append(frame)
-        heapq.heappush(times_s, at_s)
-        if len(waiting) > _MAX_B_FRAMES:
-            yield heapq.heappop(times_s), waiting.popleft()
-    yield from zip(sorted(times_s), waiting, strict=True)
+    def _open_decoder(self, seek_point: SeekPoint, *, is_measured: bool) -> AbstractContextManager[PictureDecoder]:
+        return open_decoder(
+            self._file, self._video, seek_point, self.damaged_s, threads=self._threads, is_measured=is_measured
+        )

@@ -12,11 +12,11 @@ from av.container import InputContainer
 from keyclip.media.audio_tracks import track_groups, undecodable_track
 from keyclip.media.container import STILL_IMAGE, ffmpeg_errors
 from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, VideoFile
-from keyclip.media.frame_reader import SAMPLES_PER_S
 from keyclip.media.limits import too_long
 from keyclip.media.mixdown import Mixdown
 from keyclip.media.packet_timeline import PacketTimeline
 from keyclip.media.recording_metadata import frame_rate, recorded_at, start_timecode
+from keyclip.media.samples import SAMPLES_PER_S
 from keyclip.media.stream_choice import NO_AUDIO, inspect
 from keyclip.media.transcript_input import is_transcript, probe_transcript
 from keyclip.media.truncation import TRUNCATION, early_ending, is_torn
@@ -34,13 +34,17 @@ class ChunkTuning:
 
     Attributes:
         shortest_s: No chunk is planned shorter.
+        shortest_of_long_s: In a long video none is shorter than this, as each decodes two keyframes of its neighbours'.
+        long_video_s: From this length, that holds in full.
         longest_s: A chunk ends at the first keyframe after this, at the latest.
         share_of_rest: Between those, a chunk takes this share of what is left of the video.
     """
 
     shortest_s: int = 5
+    shortest_of_long_s: int = 12
+    long_video_s: int = 120
     longest_s: int = 60
-    share_of_rest: float = 1 / 6
+    share_of_rest: float = 1 / 4
 
 
 CHUNKS = ChunkTuning()
@@ -142,11 +146,11 @@ def plan_chunks(keyframes_s: Sequence[float], seconds: int) -> list[int]:
     Each starts just after a keyframe, so little is decoded twice. They shrink towards the end, so that workers
     finish together.
     """
-    shortest_s, longest_s = CHUNKS.shortest_s, CHUNKS.longest_s
+    shortest_s = max(CHUNKS.shortest_of_long_s * min(seconds / CHUNKS.long_video_s, 1), CHUNKS.shortest_s)
     possible_s = sorted({math.ceil(at_s + 1 / SAMPLES_PER_S - TIME_TOLERANCE_S) for at_s in keyframes_s})
     starts_s = [0]
     while True:
-        length_s = min(max((seconds - starts_s[-1]) * CHUNKS.share_of_rest, shortest_s), longest_s)
+        length_s = min(max((seconds - starts_s[-1]) * CHUNKS.share_of_rest, shortest_s), CHUNKS.longest_s)
         found = bisect_left(possible_s, starts_s[-1] + length_s)
         if found == len(possible_s) or possible_s[found] > seconds - shortest_s / 2:
             return starts_s

@@ -1,5 +1,6 @@
 """Finds the keyframes from which given times can be decoded, without decoding anything."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache
@@ -19,11 +20,16 @@ class SeekPoint(NamedTuple):
     def is_seek(self) -> bool:
         return self.keyframe_s > 0 and self.seek_s is not None
 
+    @property
+    def first_s(self) -> float:
+        """Nothing before this is needed. The first keyframe can lie before time zero, where an edit list hides it."""
+        return self.keyframe_s - TIME_TOLERANCE_S if self.keyframe_s > 0 else -math.inf
+
 
 def find_seek_points(file: VideoFile, video: VideoInfo, times_s: Sequence[float]) -> list[SeekPoint]:
     """The last keyframe at or before each time."""
     with ExitStack() as cleanup:
-        seeker = cache(lambda: cleanup.enter_context(file.open()))
+        seeker = cache(lambda: cleanup.enter_context(file.open(is_quick=True)))
         return [_seek_point(file, video, target_s, seeker) for target_s in times_s]
 
 
@@ -37,7 +43,7 @@ def _seek_point(file: VideoFile, video: VideoInfo, target_s: float, seeker: Call
             return SeekPoint(keyframe_s, seek_s)
     if target_s <= 0:
         return SeekPoint(0, None)
-    with file.open() as demuxer:
+    with file.open(is_quick=True) as demuxer:
         return SeekPoint(_last_keyframe_s(demuxer, video, None, target_s) or 0, None)
 
 

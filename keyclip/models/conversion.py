@@ -24,12 +24,14 @@ _EXPORTERS: dict[Kind, str] = {
     "transcriber": "keyclip_speech.ctranslate2_conversion",
     "text_embedder": "keyclip_speech.ctranslate2_conversion",
 }
+# Part of a folder's name, so that a copy that lacks today's files is not taken for one that has them.
+_LAYOUTS: dict[Kind, str] = {"image_encoder": "-int8"}
 
 
 def converted_folder(kind: Kind, settings: Settings) -> Path:
     """The model that the settings name, downloaded and converted if this is its first use."""
     name = model_name(kind, settings)
-    folder = settings.cache_dir / "models" / f"{kind}-{model_id(name, settings)}"
+    folder = settings.cache_dir / "models" / f"{kind}{_LAYOUTS.get(kind, '')}-{model_id(name, settings)}"
     if folder.exists():
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)

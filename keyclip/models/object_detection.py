@@ -1,13 +1,13 @@
 """Runs the object detector on a picture."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from keyclip.arrays import Floats, Ints, Pixels
-from keyclip.models.openvino_model import OpenVinoModel
 from keyclip.models.vision_network import VisionNetwork
-from keyclip.settings import Settings
+from keyclip.models.vision_runtime import VisionModel
 
 
 class Detections(NamedTuple):
@@ -21,14 +21,18 @@ class Detections(NamedTuple):
 
 
 class DetectorNetwork:
-    def __init__(self, settings: Settings, landscape_size: tuple[int, int], threads: int = 1) -> None:
-        model = OpenVinoModel("detector", settings)
+    def __init__(self, model: VisionModel, landscape_size: tuple[int, int], threads: int = 1) -> None:
         self._network = VisionNetwork(model, landscape_size, threads=threads)
         labels = model.config["id2label"]
         self.names: list[str] = [labels[str(index)] for index in range(len(labels))]
 
     def __call__(self, rgb: Pixels) -> Detections:
-        logits, boxes = self._network(rgb)
+        return self._detections(*self._network(rgb))
+
+    def each(self, pictures: Sequence[Pixels]) -> Iterator[Detections]:
+        return (self._detections(*outputs) for outputs in self._network.each(pictures))
+
+    def _detections(self, logits: Floats, boxes: Floats) -> Detections:
         odds = np.exp(logits.astype(np.float64))
         # DETR has one more output, for "no object". Its successors judge each class alone.
         has_no_object = logits.shape[1] > len(self.names)

@@ -24,6 +24,8 @@ class ModelEntry:
     """The package and the file that the name `default` stands for."""
     default_name: str | None = None
     """Names the model where its setting does not."""
+    fact: str | None = None
+    """For an entry that is no model but a fact about one: gives it. It is then all that the entry's id depends on."""
     is_remote: bool = False
     """The LLM server runs it, if there is one. It then goes by its name there, as each host may use another address."""
 
@@ -32,6 +34,8 @@ class ModelEntry:
         """It is fetched and loaded at its first use, so that those who never need it are spared both."""
         return self.fetch is None
 
+
+_SCORER_SAMPLING = "keyclip.models.scorer_needs:scorer_sampling"
 
 MODELS = {
     "detector": ModelEntry(
@@ -52,8 +56,9 @@ MODELS = {
         "keyclip.models.image_encoder:load_embedder",
         "keyclip.models.vision_downloads:fetch_embedder",
         has_precision=True,
-        default_name="keyclip.models.scorer_embedder:scorer_embedder",
+        default_name="keyclip.models.scorer_needs:scorer_embedder",
     ),
+    "scorer_sampling": ModelEntry("model", _SCORER_SAMPLING, fetch=_SCORER_SAMPLING, fact=_SCORER_SAMPLING),
     "text_reader": ModelEntry(
         "text_reader", "keyclip_features.slides.ocr:TextReader", has_precision=True, shipped=("rapidocr", "models")
     ),
@@ -111,6 +116,8 @@ def model_name(name: str, settings: Settings) -> str:
 
 def model_version(name: str, settings: Settings) -> str:
     """Changes whenever the model might compute something else, and is the same on every host."""
+    if fact := MODELS[name].fact:
+        return str(resolve_name(fact)(settings))
     precision = f"-{settings.precision}" if MODELS[name].has_precision else ""
     return model_id(model_name(name, settings), settings) + precision
 

@@ -33,14 +33,14 @@ class TextEncoder:
         self.typical_vectors: Floats = np.load(model.folder / TYPICAL_VECTORS_FILE)
         tokens = model.config["text_config"]["max_position_embeddings"]
         self._tokenizer = padding_tokenizer(model.folder, tokens)
-        self._request = model.compile([-1, tokens], min(usable_cores(), _MOST_THREADS))
+        self._run = model.compile([-1, tokens], min(usable_cores(), _MOST_THREADS))
         self._turn = threading.Lock()
 
     def __call__(self, texts: Sequence[str]) -> Floats:
         """A row for each of one or more texts."""
         ids = np.array([self._tokenizer.encode(text.lower()).ids for text in texts], np.int64)
         with self._turn:
-            rows = [self._request.infer([ids[start : start + _BATCH]])[0] for start in range(0, len(ids), _BATCH)]
+            rows = [self._run(ids[start : start + _BATCH])[0] for start in range(0, len(ids), _BATCH)]
         return unit_rows(np.concatenate(rows))
 
     def logits(self, cosines: Floats) -> Floats:

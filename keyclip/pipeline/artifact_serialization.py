@@ -33,7 +33,7 @@ class _LazyArtifacts(Mapping[Any, Any]):
 
 
 def load_argument(schema: Any, keys: Sequence[tuple[Part, str]], storage: JobStorage) -> Any:
-    """A `Mapping` holds several: by `Picture`, or by number, which is an item's or else a video's. None is none."""
+    """A `Mapping` holds several: by `Picture`, `Part`, or an item's number or else a video's. None is none."""
 
     def load(key: str) -> object:
         return _load(artifact_type(schema), key, storage)
@@ -66,6 +66,8 @@ def json_adapter(schema: Any) -> TypeAdapter[Any]:
 def _index(schema: Any, part: Part) -> object:
     if schema is Picture:
         return Picture._make(part)
+    if schema is Part:
+        return part
     return part.video if part.item is None else part.item
 
 

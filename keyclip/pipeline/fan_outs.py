@@ -1,10 +1,13 @@
 """The ways in which steps fall into parts."""
 
+import json
 from collections.abc import Iterator, Mapping
 
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
 from keyclip.pipeline.step import FanOut, Part
+from keyclip.schemas.cuts import CutSearch
+from keyclip.schemas.segment import ReelSegments, Segment
 from keyclip.schemas.speech_source import SpeechSource
 from keyclip.schemas.summary import Summary
 
@@ -33,6 +36,10 @@ def _videos_for_whisper(sources: Mapping[int, SpeechSource], _options: Options) 
     return (Part(video) for video, source in sources.items() if source.kind == "whisper")
 
 
+def _cut_searches(searches: list[CutSearch], _options: Options) -> Iterator[Part]:
+    return (Part(search.video, json.dumps(search.span_s)) for search in searches)
+
+
 def _keyframes(summary: Summary, _options: Options) -> list[Part]:
     """In the order in which they are decoded fastest."""
     return sorted(Part(clip.video, clip.keyframe.time_ms) for clip in summary.clips if clip.keyframe)
@@ -46,6 +53,14 @@ def _keyframes_to_caption(summary: Summary, options: Options) -> Iterator[Part]:
             yield Part(clip.video, clip.keyframe.time_ms)
 
 
+def segment_part(video: int, segment: Segment) -> Part:
+    return Part(video, segment.model_dump_json())
+
+
+def _segments(segments: ReelSegments, _options: Options) -> Iterator[Part]:
+    return (segment_part(*own) for own in segments)
+
+
 CHUNKS = FanOut("video", Mapping[int, VideoInfo], _chunks)
 STILLS = FanOut("still_times", Mapping[int, list[int]], _stills)
 VIDEOS_WITH_SOUND_OR_WORDS = FanOut(
@@ -54,5 +69,7 @@ VIDEOS_WITH_SOUND_OR_WORDS = FanOut(
 VIDEOS_WITH_SPEECH = FanOut("speech_source", Mapping[int, SpeechSource], _videos_with_speech)
 VIDEOS_FOR_WHISPER = FanOut("speech_source", Mapping[int, SpeechSource], _videos_for_whisper)
 SPEECH_SEGMENTS = FanOut("speech_starts", Mapping[int, list[float]], _speech_segments, within=VIDEOS_FOR_WHISPER)
+CUT_SEARCHES = FanOut("cut_searches", list[CutSearch], _cut_searches)
 KEYFRAMES = FanOut("summary", Summary, _keyframes)
 KEYFRAMES_TO_CAPTION = FanOut("summary", Summary, _keyframes_to_caption)
+SEGMENTS = FanOut("reel_segments", ReelSegments, _segments)

@@ -61,6 +61,7 @@ class _Planner:
         step, progress = remaining[0], self._job.step.progress_range[1]
         share = step.progress_share / sum(later.progress_share for later in remaining)
         is_long = step.is_slow and (self._duration_s or 0) > _SHORT_VIDEO_S
+        writers = (self._keys.writer(artifact, step) for artifact in step.reads)
         return CurrentStep(
             name=step.name,
             service=step.service,
@@ -68,6 +69,8 @@ class _Planner:
             stage=step.stage,
             is_timed=step.is_timed,
             is_last=len(remaining) == 1,
+            in_background=step.in_background,
+            waits_for_background=any(writer and writer.in_background for writer in writers),
             progress_range=(progress, progress + (1 - progress) * share),
         )
 

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from keyclip.errors import Failure
 from keyclip.pipeline.task import Outcome, Plan, Task, TaskId
-from keyclip.schemas.job import JobState, Service, Wait
+from keyclip.schemas.job import CurrentStep, JobState, Service, StepTasks, Wait
 
 MAX_TRIES = 3
 # A waiting job's pauses double up to this, or for a long task, up to this many times what a try wastes.
@@ -18,13 +18,25 @@ _LONGEST_PAUSE_IN_TRIES = 3
 
 def issue(job: JobState, in_flight: Callable[[Service], int]) -> list[TaskId]:
     """Hand out the tasks that can start now. `in_flight` bounds those out at once, so other jobs get a turn."""
-    if job.finished or job.next_task == job.end_task:
+    if job.finished:
         return []
-    room = in_flight(job.step.service) - len(job.tries)
-    numbers = range(job.next_task, min(job.next_task + room, job.end_task))
-    job.tries |= dict.fromkeys(numbers, 0)
-    job.next_task += len(numbers)
+    numbers = _issue_of(job.background, job, in_flight) if job.background else []
+    if not (job.step.waits_for_background and has_background_work(job)):
+        numbers += _issue_of(job, job, in_flight)
     return [TaskId(job_id=job.id, number=number) for number in numbers]
+
+
+def step_of(job: JobState, task_id: TaskId) -> CurrentStep:
+    return job.background.step if job.background and job.background.has(task_id.number) else job.step
+
+
+def has_background_work(job: JobState) -> bool:
+    return job.background is not None and _left(job.background, job) > 0
+
+
+def planning_task(job: JobState) -> TaskId:
+    """Of a job that `needs_plan`."""
+    return TaskId(job_id=job.id, number=job.first_task)
 
 
 def open_tasks(job: JobState) -> list[TaskId]:
@@ -50,7 +62,8 @@ def begin(job: JobState, task_id: TaskId, task: Task | None, at: datetime) -> bo
     job.tries[task_id.number] += 1
     job.status = "running"
     job.started_at = job.started_at or at
-    job.step_started_at = job.step_started_at or at
+    if job.has(task_id.number):
+        job.step_started_at = job.step_started_at or at
     return True
 
 
@@ -70,8 +83,9 @@ def finish(job: JobState, task_id: TaskId, outcome: Outcome, at: datetime) -> bo
         job.recipe |= outcome.other_recipe
         job.step.name = None  # Keys have changed, so every step is looked at again.
         job.step.progress_range = (progress(job),) * 2
+        job.background = None
         _start_planning(job)
-    elif not job.tries and job.next_task == job.end_task:
+    elif job.has(task_id.number) and not _left(job, job):
         _leave_step(job, at)
     return True
 
@@ -104,8 +118,24 @@ def progress(job: JobState) -> float:
     before, after = job.step.progress_range
     if job.is_planning:
         return after
-    done = 0 if job.finished else job.next_task - job.first_task - len(job.tries)
-    return before + (after - before) * done / (job.end_task - job.first_task)
+    counted = [job, job.background] if job.background and job.step.waits_for_background else [job]
+    total = sum(tasks.end_task - tasks.first_task for tasks in counted)
+    done = 0 if job.finished else total - sum(_left(tasks, job) for tasks in counted)
+    return before + (after - before) * done / total
+
+
+def _issue_of(tasks: StepTasks, job: JobState, in_flight: Callable[[Service], int]) -> list[int]:
+    if tasks.next_task == tasks.end_task:
+        return []
+    room = in_flight(tasks.step.service) - sum(map(tasks.has, job.tries))
+    numbers = range(tasks.next_task, min(tasks.next_task + room, tasks.end_task))
+    job.tries |= dict.fromkeys(numbers, 0)
+    tasks.next_task += len(numbers)
+    return list(numbers)
+
+
+def _left(tasks: StepTasks, job: JobState) -> int:
+    return tasks.end_task - tasks.next_task + sum(map(tasks.has, job.tries))
 
 
 def _enter_step(job: JobState, plan: Plan, at: datetime) -> None:
@@ -113,9 +143,13 @@ def _enter_step(job: JobState, plan: Plan, at: datetime) -> None:
     if not plan.tasks:
         _end(job, at, None)
         return
-    job.step, job.step_started_at, job.is_planning = plan.step, None, False
+    job.step, job.is_planning = plan.step, False
+    job.step_started_at = at if plan.step.waits_for_background and has_background_work(job) else None
     job.first_task = job.next_task = job.end_task
     job.end_task += len(plan.tasks)
+    if plan.step.in_background:
+        job.background = StepTasks(**job.model_dump(include=set(StepTasks.model_fields)))
+        _start_planning(job)
 
 
 def _leave_step(job: JobState, at: datetime) -> None:
@@ -130,8 +164,9 @@ def _leave_step(job: JobState, at: datetime) -> None:
 
 
 def _start_planning(job: JobState) -> None:
-    """Planning is a task too, so that it is done again if its process dies. Any task still out is given up."""
-    job.is_planning, job.tries = True, {job.end_task: 0}
+    """Planning is a task too, so that it is done again if its process dies. Only the background's go on."""
+    kept = {number: tries for number, tries in job.tries.items() if job.background and job.background.has(number)}
+    job.is_planning, job.tries = True, {job.end_task: 0} | kept
     job.first_task = job.end_task
     job.next_task = job.end_task = job.end_task + 1
 

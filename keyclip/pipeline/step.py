@@ -19,7 +19,8 @@ class Part(NamedTuple):
     """What one artifact is of. The whole job's has neither field."""
 
     video: int | None = None
-    item: int | None = None
+    item: int | str | None = None
+    """A number, or JSON that says all there is to say about the item, so that other jobs find its artifact too."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Step:
     batch_size: int | None = None
     """Parts for one task. The function then reads mappings, and yields an output for each part."""
     when: Callable[[Options], object] = field(default=lambda _options: True)
+    in_background: bool = False
+    """Its tasks run beside the next steps. The one that reads its output waits, and shows their progress and time."""
     prepares: str | None = None
     """The later step that it works for. A job that ends before that one leaves it out."""
 

@@ -89,7 +89,9 @@ class StepRunner:
             return Outcome()
         function, outcome = resolve_name(step.function), Outcome()
         with ExitStack() as files:
-            returned = function(*self._inputs(function, step, task, files), **self._keywords(step, task, files))
+            returned = function(
+                *self._inputs(function, step, task, files), **self._keywords(function, step, task, files)
+            )
             for keys, artifacts in zip(task.output_keys, _by_part(step, returned), strict=True):
                 for name, artifact in zip(step.writes, artifacts, strict=True):
                     self._storage.store_of(keys[name]).write(keys[name], to_bytes(artifact))
@@ -124,14 +126,15 @@ class StepRunner:
             video: partial(open_with_deadline, self._storage, source, video) for video, source in task.sources.items()
         }
 
-    def _keywords(self, step: Step, task: Task, files: ExitStack) -> dict[str, object]:
+    def _keywords(self, function: Callable[..., object], step: Step, task: Task, files: ExitStack) -> dict[str, object]:
         keywords = self._models(step)
         if step.options:
             keywords["options"] = only_declared(task.options, step.options)
         if step.batch_size:
             keywords["parts"] = task.parts
         elif step.scope == "item":
-            keywords["item"] = task.parts[0].item
+            schema = inspect.signature(function).parameters["item"].annotation
+            keywords["item"] = json_adapter(schema).validate_json(str(task.parts[0].item))
         if step.writes_results:
             keywords["results"] = ResultFiles(self._storage, task.job_id)
         for name in step.streams:

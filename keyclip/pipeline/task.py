@@ -61,6 +61,10 @@ class Plan(BaseModel):
     spent_prefixes: list[str]
     """Of the scratch artifacts that no later step reads."""
 
+    def numbered(self, planning: TaskId) -> dict[int, Task]:
+        """Its tasks take the numbers after that of the task that made it."""
+        return dict(enumerate(self.tasks, planning.number + 1))
+
 
 class Outcome(BaseModel):
     """What a task tells its job. Artifacts go to a store instead."""

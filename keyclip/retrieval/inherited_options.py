@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from keyclip.options import NO_TRANSCRIPT
 from keyclip.schemas.job import JobRecord
 
-_OF_THE_WHOLE_JOB = ("transcribe", "language", "vocabulary", "audio_track")
+_OF_THE_WHOLE_JOB = ("transcribe", "language", "vocabulary", "audio_track", "sampling")
 
 
 def speech_options(videos: Sequence[tuple[JobRecord, int]]) -> dict[str, object]:

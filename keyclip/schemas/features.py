@@ -1,6 +1,6 @@
 """All that is measured of a video, as the feature cache stores it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import BinaryIO, Self
 
 import numpy as np
@@ -18,9 +18,9 @@ _STORED_NAMES = {"frame_difference": "stirring"}
 
 @dataclass(frozen=True)
 class Features:
-    """Arrays have one row per second, except `object_names`, `cuts_s` and `pauses_s`.
+    """Arrays have one row per second, except `object_names`, `cuts_s`, `pauses_s` and `unsure_s`.
 
-    A second's picture is the sharpest of its samples.
+    A second's picture is the sharpest of its samples. One without any has the picture of the second before.
     """
 
     video: VideoInfo
@@ -51,6 +51,8 @@ class Features:
     """For each cut, the last sample before it and the first after it."""
     pauses_s: Floats
     """The start and end of each pause in the audio."""
+    unsure_s: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    """The stretches between samples in which a cut may lie. One in `cuts_s` too is a guess."""
     separate_image_embedding: Floats | None = None
     """The image-text model's vectors, where the embedder is another model."""
 
@@ -63,7 +65,7 @@ class Features:
         return self.matrix[:, feature_columns.INDEX[name]]
 
     def to_bytes(self) -> bytes:
-        arrays = {_STORED_NAMES.get(field.name, field.name): getattr(self, field.name) for field in fields(self)}
+        arrays = {_STORED_NAMES.get(own.name, own.name): getattr(self, own.name) for own in fields(self)}
         arrays |= {"video": np.array(self.video.model_dump_json()), "embedder": np.array(self.embedder)}
         return pack_arrays({name: array for name, array in arrays.items() if array is not None})
 
@@ -72,6 +74,6 @@ class Features:
         arrays = load_arrays(file)
         video = VideoInfo.model_validate_json(arrays.pop("video").item())
         embedder = arrays.pop("embedder").item()
-        for field, stored in _STORED_NAMES.items():
-            arrays[field] = arrays.pop(stored)
+        for name, stored in _STORED_NAMES.items():
+            arrays[name] = arrays.pop(stored)
         return cls(video=video, embedder=embedder, **arrays)

@@ -94,8 +94,23 @@ class CurrentStep(BaseModel):
     stage: str = "queued"
     is_timed: bool = False
     is_last: bool = False
+    in_background: bool = False
+    waits_for_background: bool = False
     progress_range: tuple[float, float] = (0, 0)
     """The job's progress before and after the step."""
+
+
+class StepTasks(BaseModel):
+    """A step, and how far its tasks have been handed out."""
+
+    step: CurrentStep = CurrentStep()
+    first_task: int = 0
+    next_task: int = 1
+    end_task: int = 1
+    """Tasks are numbered through the job. The step has those from `first_task`, handed out up to `next_task`."""
+
+    def has(self, number: int) -> bool:
+        return self.first_task <= number < self.end_task
 
 
 class Wait(BaseModel):
@@ -106,7 +121,7 @@ class Wait(BaseModel):
     retry_at: datetime
 
 
-class JobState(JobBase):
+class JobState(JobBase, StepTasks):
     """How far a job has got. Every task writes this, so nothing in it grows with the job."""
 
     format: Literal[2] = 2
@@ -120,14 +135,11 @@ class JobState(JobBase):
     duration_s: float | None = None
     """Of all the videos, once they are probed."""
 
-    step: CurrentStep = CurrentStep()
     step_started_at: datetime | None = None
     is_planning: bool = True
     """The one open task is to find the next step that has work. A job starts so."""
-    first_task: int = 0
-    next_task: int = 1
-    end_task: int = 1
-    """Tasks are numbered through the job. The step has those from `first_task`, handed out up to `next_task`."""
+    background: StepTasks | None = None
+    """An earlier step, whose tasks run beside the later ones."""
     tries: dict[int, int] = {0: 0}
     """For each task that is handed out and not yet done, how often a worker has begun it."""
     wait: Wait | None = None

@@ -51,7 +51,9 @@ def produce(engine, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def extract(engine):
-    return lambda video: engine.features(engine.run_one(engine.job(video, Options(), "join"), lambda job: None))
+    return lambda video: engine.features(
+        engine.run_one(engine.job(video, Options(sampling="full"), "join"), lambda job: None)
+    )
 
 
 @pytest.fixture(scope="session")

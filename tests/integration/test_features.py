@@ -16,7 +16,7 @@ from keyclip.schemas.features import Features
 from keyclip.settings import Settings
 from keyclip_features.audio import measure_audio
 from keyclip_features.chunk_join import join_chunks
-from keyclip_features.visual_features import VisionModels, measure_picture
+from keyclip_features.visual_features import VisionModels, measure_picture, working_size
 from tests.support.reader_shortcuts import Reading
 from tests.support.reference_audio_features import reference_features, whole_file_call
 from tests.support.synthetic_videos import RATE_HZ, flat, panning, texture, write_video
@@ -36,18 +36,18 @@ def test_no_sound_gives_the_features_of_silence(tmp_path, extract):
     np.testing.assert_allclose(features.matrix[:, :136], whole_file_call(np.zeros(3 * RATE_HZ, np.int16))[0], atol=1e-6)
 
 
-@pytest.mark.parametrize("ahead_s", [0, 2])
-def test_chunked_and_unchunked_runs_agree(tour, extract, ahead_s):
+def test_chunked_and_unchunked_runs_agree(tour, extract):
     chunked, reading = extract(tour), Reading(tour)
     seconds = range(reading.video.seconds)
     reader = FrameReader(reading.file, reading.video)
     arrays, _ = measure_picture(
-        reader,
-        reading.video,
+        reader.samples(0, seconds.stop, working_size(reading.video)),
         seconds,
         VisionModels(*(load_model(name, Settings()) for name in ("detector", "image_encoder", "embedder"))),
-        ahead_s,
+        "full",
+        reader.keep_alive,
     )
+    arrays["damaged_s"] = np.zeros((0, 2))
     arrays |= measure_audio(io.BytesIO(reading.sound), reading.video.audio, seconds)
     unchunked = join_chunks([arrays], reading.video, chunked.embedder, chunked.object_names)
     assert len(chunked.video.chunk_starts_s) > 4

@@ -85,13 +85,13 @@ print(Settings().feature_processes, torch.get_num_threads())
     ],
 )
 def test_a_gpu_is_chosen_only_if_pytorch_has_code_for_it(capability, built_for, expected):
-    from keyclip_captioner.torch_device import CudaGpu, device_name
+    from keyclip.models.torch_device import CudaGpu, device_name
 
     assert device_name("auto", CudaGpu(capability, built_for), has_mps=False) == expected
 
 
 def test_a_gpu_that_is_asked_for_and_too_old_is_refused_with_the_reason():
-    from keyclip_captioner.torch_device import CudaGpu, device_name
+    from keyclip.models.torch_device import CudaGpu, device_name
 
     with pytest.raises(KeyclipError, match=r"no code for the GPU, whose compute capability is 6\.1"):
         device_name("cuda", CudaGpu((6, 1), CUDA_13), has_mps=False)

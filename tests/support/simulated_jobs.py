@@ -10,7 +10,9 @@ from keyclip.pipeline.job_view import view
 from keyclip.pipeline.planner import plan_next_step
 from keyclip.pipeline.recipe import recipe_of
 from keyclip.pipeline.task import Outcome
+from keyclip.schemas.cuts import CutSearch
 from keyclip.schemas.job import JobInputs, JobRecord, JobState, now
+from keyclip.schemas.segment import Segment
 from keyclip.schemas.source import Source
 from keyclip.schemas.speech_source import SpeechSource
 from keyclip.schemas.summary import Clip, Keyframe, Summary
@@ -43,7 +45,12 @@ class World:
             "still_times": [],
             "speech_source": SpeechSource(kind="whisper"),
             "speech_starts": list(range(segments)),
+            "cut_searches": [CutSearch(0, (at_s, at_s + 1)) for at_s in range(clips)],
             "summary": Summary(videos=[], clips=chosen),
+            "reel_segments": [
+                (0, Segment(clip_s=(at_s, 99), first_frame_s=at_s, frames=(0, 9), rate=30, canvas=(2, 2)))
+                for at_s in range(clips)
+            ],
         }
 
     def job(self, **options):
@@ -65,7 +72,7 @@ class World:
         random, ran, fractions, tasks = random or Random(0), [], [], {}
         while not job.state.finished:
             state_machine.issue(job.state, lambda _service: in_flight)
-            assert len(job.state.tries) <= in_flight
+            assert len(job.state.tries) <= in_flight * (1 + bool(job.state.background))
             task_id = random.choice(state_machine.open_tasks(job.state))
             task = tasks.get(task_id.number)
             assert state_machine.begin(job.state, task_id, task, now())
@@ -76,11 +83,11 @@ class World:
                 outcome = plan_next_step(job.state, job.inputs, self.storage, recipe if offered is None else offered)
             assert [state_machine.finish(job.state, task_id, outcome, now()) for _ in range(2)] == [True, False]
             if outcome.plan:
-                tasks = dict(enumerate(outcome.plan.tasks, job.state.first_task))
+                tasks |= outcome.plan.numbered(task_id)
                 for prefix in outcome.plan.spent_prefixes:
                     self.storage.blobs.delete_under(prefix)
             job.state = JobState.model_validate_json(stored := job.state.model_dump_json())
-            assert len(stored) < 1500
+            assert len(stored) < 2000
             fractions.append(view(job).progress.fraction)
         assert fractions == sorted(fractions)
         return ran

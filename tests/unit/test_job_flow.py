@@ -6,6 +6,7 @@ from collections import Counter
 from copy import deepcopy
 from dataclasses import replace
 from datetime import timedelta
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -25,7 +26,10 @@ from keyclip.storage.job_storage import JobStorage
 from tests.support.simulated_jobs import RECIPE, World
 
 FEATURE_STEPS = {"probe", "measure", "join", "find_topics"}
-JOB_STEPS = {"select", "publish_keyframes", "add_captions", "describe", "write_notes", "render", "publish"}
+JOB_STEPS = {
+    *("list_cut_searches", "select", "publish_keyframes", "list_segments"),
+    *("add_captions", "describe", "write_notes", "render", "publish"),
+}
 
 
 def batches(count, size=8):
@@ -56,9 +60,12 @@ def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, opt
         "transcribe": videos * segments * options["transcribe"],
         "split_sentences": videos * bool(segments) * options["transcribe"],
         "match": bool(options["query"]),
+        "list_cut_searches": 1,
+        "find_exact_cuts": clips,
         "select": 1,
         "decode_keyframes": bool(clips),
         "publish_keyframes": 1,
+        "list_segments": options["reel"],
         "caption": batches(clips) * options["captions"],
         "add_captions": options["captions"],
         "describe": 1,
@@ -66,7 +73,9 @@ def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, opt
         "render": options["reel"],
         "publish": 1,
     }
-    assert ran == [step for step, count in expected.items() for _ in range(count)]
+    in_turn = [step for step in ran if step != "encode_segment"]
+    assert in_turn == [step for step, count in expected.items() for _ in range(count)]
+    assert len(ran) - len(in_turn) == clips * options["reel"]
     assert job.state.status == "succeeded"
     scratch_keys = {key for key in world.written_keys if "/audio/" in key or "/chunk/" in key}
     assert len(scratch_keys) == videos * (1 + chunks)
@@ -90,12 +99,15 @@ def test_each_task_is_run_once_and_in_order(videos, chunks, segments, clips, opt
                 "find_speech",
                 "transcribe",
                 "split_sentences",
+                "find_exact_cuts",
                 "decode_keyframes",
+                "encode_segment",
                 "caption",
             },
         ),
         ({}, ["captioner"], {"caption"}),
         ({}, ["scorer"], set()),
+        ({}, ["scorer_sampling"], {*FEATURE_STEPS, "list_text_frames", "transcribe", "split_sentences"}),
         ({}, ["transcriber"], {"transcribe", "split_sentences"}),
         ({}, ["text_embedder"], {"split_sentences"}),
         ({}, ["embedder"], {*FEATURE_STEPS, "list_text_frames", "transcribe", "split_sentences"}),
@@ -114,6 +126,13 @@ def test_no_artifact_is_stored_under_the_key_of_a_model_that_did_not_make_it(off
     world.run(job := world.job(), offered=offered)
     assert (job.state.status, job.state.recipe) == ("succeeded", RECIPE)
     assert set(world.run(world.job())) == JOB_STEPS
+
+
+def test_segments_are_encoded_beside_the_captions_and_hold_up_only_the_reel():
+    orders = [(world := World(clips=9)).run(world.job(), random=Random(seed)) for seed in range(20)]
+    assert any(ran.index("encode_segment") < ran.index("caption") for ran in orders)
+    assert any("encode_segment" in ran[ran.index("add_captions") :] for ran in orders)
+    assert not any("encode_segment" in ran[ran.index("render") :] for ran in orders)
 
 
 def test_a_job_of_another_version_of_the_pipeline_is_planned_from_its_start():

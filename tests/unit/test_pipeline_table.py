@@ -10,11 +10,13 @@ import pytest
 
 from keyclip.caption_corrections import Correction
 from keyclip.media.deadline import OpenVideo
+from keyclip.media.video_info import Span
 from keyclip.models.registry import MODELS
 from keyclip.options import Options, only_declared
 from keyclip.pipeline.artifact_serialization import artifact_type
 from keyclip.pipeline.step import Part
 from keyclip.pipeline.table import STEPS
+from keyclip.schemas.segment import Segment
 from keyclip.schemas.source import Source
 from keyclip.schemas.speech_source import TranscriptContent
 from keyclip.settings import Settings
@@ -78,9 +80,11 @@ def test_a_function_takes_just_the_keywords_that_its_row_declares(step):
     declared = {name: model_type(name) for name in step.models} | dict.fromkeys(step.streams, Writable)
     declared |= {"options": Options} if step.options else {}
     declared |= {"results": ResultFiles} if step.writes_results else {}
-    declared |= {"parts": Sequence[Part]} if step.batch_size else {"item": int} if step.scope == "item" else {}
+    declared |= {"parts": Sequence[Part]} if step.batch_size else {}
     parameters = inspect.signature(resolve_name(step.function)).parameters.values()
     keywords = {each.name: each.annotation for each in parameters if each.kind is each.KEYWORD_ONLY}
+    if step.scope == "item" and not step.batch_size:
+        assert keywords.pop("item") in (int, Span, Segment)
     assert keywords == declared
     assert set(step.options) <= set(Options.model_fields)
     assert step.function.startswith(f"keyclip_{step.service}.")

@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keyclip.media.demuxer import VideoFile
-from keyclip.media.frame_reader import FrameReader, slot
+from keyclip.media.frame_reader import FrameReader
+from keyclip.media.samples import slot
 from keyclip.media.probe import plan_chunks, probe
 from keyclip.settings import Settings
 from tests.support.reader_shortcuts import Reading

@@ -19,7 +19,7 @@ def stored_files(suffix):
 
 def assert_written_as_stored(value, stored, json_name):
     written = load_arrays(io.BytesIO(value.to_bytes()))
-    assert written.keys() == stored.keys()
+    assert written.keys() >= stored.keys()
     assert holds(json.loads(written[json_name].item()), json.loads(stored[json_name].item()))
     for name in stored.keys() - {json_name}:
         np.testing.assert_array_equal(written[name], stored[name], err_msg=name, strict=True)

@@ -56,7 +56,7 @@ class Dispatcher:
 
     def start(self, job: JobState) -> None:
         """Plan a small job here, which spares it a wait in a queue. If that fails, a worker does it and says why."""
-        (task_id,) = state_machine.open_tasks(job)
+        task_id = state_machine.planning_task(job)
         with suppress(RedisError):  # The job is stored, so a worker will find it.
             inputs = self.jobs.inputs(job.id)
             if inputs and len(inputs.sources) <= _MOST_VIDEOS_PLANNED_HERE and (outcome := self.plan(job)).plan:
@@ -83,12 +83,13 @@ class Dispatcher:
     def send(self, job: JobState, task_ids: Iterable[TaskId]) -> None:
         try:
             for task_id in task_ids:
+                step = state_machine.step_of(job, task_id)
                 self.celery.send_task(
                     TASK_NAME,
                     kwargs=task_id.model_dump(),
                     task_id=_message_id(task_id),
-                    queue=queue_name(job.step.service),
-                    priority=INDEXING_PRIORITY if is_indexing_job(job.id) else CELERY_PRIORITIES[job.step.priority],
+                    queue=queue_name(step.service),
+                    priority=INDEXING_PRIORITY if is_indexing_job(job.id) else CELERY_PRIORITIES[step.priority],
                 )
         except (OperationalError, RedisError):
             log.warning("A task could not be queued. Its job is stored, so a worker will queue it again.")

@@ -203,15 +203,17 @@ class JobStore:
     ) -> tuple[JobState, list[TaskId]] | None:
         """Take in an outcome with the tasks or the summary that it brings, and issue more. None if it came too late."""
         job_id = task_id.job_id
-        tasks = [task.model_dump_json() for task in outcome.plan.tasks] if outcome.plan else []
+        numbered = outcome.plan.numbered(task_id) if outcome.plan else {}
+        tasks = {number: task.model_dump_json() for number, task in numbered.items()}
         summary = outcome.summary.model_dump_json() if outcome.summary else None
 
         def change(job: JobState, transaction: Any) -> list[TaskId] | None:
             if not state_machine.finish(job, task_id, outcome, now()):
                 return None
             if tasks:
-                transaction.unlink(_tasks_key(job_id))
-                transaction.hset(_tasks_key(job_id), mapping=dict(enumerate(tasks, job.first_task)))
+                if job.step.in_background or not state_machine.has_background_work(job):
+                    transaction.unlink(_tasks_key(job_id))
+                transaction.hset(_tasks_key(job_id), mapping=tasks)
             if summary:
                 transaction.set(_summary_key(job_id), summary)
             return issue(job)

@@ -68,8 +68,8 @@ class TaskExecutor:
             self._metrics.task_begun(sent_at_s, is_retry=job.tries[task_id.number] > 1)
             job = self._conclude(task_id, *self._work(job, task_id, task))
             # Whoever ends a step plans the next, which spares the job a wait in a queue.
-            if job and state_machine.needs_plan(job):
-                self._conclude(state_machine.open_tasks(job)[0], self._dispatcher.plan(job), took_s=0)
+            while job and state_machine.needs_plan(job):
+                job = self._conclude(state_machine.planning_task(job), self._dispatcher.plan(job), took_s=0)
 
     def send_thumbnail(self, call: ThumbnailCall) -> None:
         from keyclip.engines.celery.thumbnails import thumbnail  # Not every service has a decoder.

@@ -48,8 +48,8 @@ _MOST_RESTARTS = 3
 
 @dataclass
 class LocalJob(JobRecord):
-    tasks: list[Task] = field(default_factory=list)
-    """Those of its present step."""
+    tasks: dict[int, Task] = field(default_factory=dict)
+    """Those that are planned and not yet done, by number."""
     paths: list[Path] = field(default_factory=list)
     """Of its inputs' `files`, with links followed."""
     restarts: int = 0
@@ -84,7 +84,7 @@ class LocalEngine:
         files = [*paths, *(transcript.path for own in transcripts for transcript in own)]
         self._begin(job := LocalJob(state, inputs, paths=[path.resolve() for path in files]))
         if position(state.step.name) == 0:
-            for index in (index for task in job.tasks for index in task.sources):
+            for index in (index for task in job.tasks.values() for index in task.sources):
                 with _blaming(index):
                     self._check_header(paths[index], sources[index].content, allow_audio_only=options.may_follow_speech)
         self._start_services(job)
@@ -168,7 +168,7 @@ class LocalEngine:
     def _restart(self, job: LocalJob) -> None:
         self.pool.abandon_tasks(job.state.id)
         job.state = JobState(**job.state.model_dump(include={"id", "name", "last_step", "timings_s"}))
-        job.summary, job.restarts = None, job.restarts + 1
+        job.summary, job.tasks, job.restarts = None, {}, job.restarts + 1
         self._begin(job)
 
     def _start_services(self, job: LocalJob) -> None:
@@ -181,30 +181,31 @@ class LocalEngine:
             self.pool.open(*(service for service in services if has_picture or service != "captioner"))
 
     def _plan(self, job: LocalJob) -> None:
-        (task_id,) = state_machine.open_tasks(job.state)
+        task_id = state_machine.planning_task(job.state)
         self._finish(job, task_id, plan_next_step(job.state, job.inputs, self.storage, self.recipe))
 
     def _finish(self, job: LocalJob, task_id: TaskId, outcome: Outcome) -> None:
         if not state_machine.finish(job.state, task_id, outcome, now()):
             return
         job.summary = outcome.summary or job.summary
+        job.tasks.pop(task_id.number, None)
         self.recipe.update(outcome.other_recipe or {})
         if outcome.plan:
-            job.tasks = outcome.plan.tasks
+            job.tasks |= outcome.plan.numbered(task_id)
             for prefix in outcome.plan.spent_prefixes:
                 self.storage.blobs.delete_under(prefix)
-        elif state_machine.needs_plan(job.state):
+        if state_machine.needs_plan(job.state):
             self._plan(job)
 
     def _start_tasks(self, job: LocalJob) -> None:
         """Start as many as there are idle processes for, one whose process died among them."""
-        state, service = job.state, job.state.step.service
+        state = job.state
         state_machine.issue(state, self.pool.size)
         running = {process.task_id for process in self.pool.processes}
         for task_id in state_machine.open_tasks(state):
-            self.pool.open(service)
+            self.pool.open(service := state_machine.step_of(state, task_id).service)
             if task_id not in running and self.pool.has_room(service):
-                task = job.tasks[task_id.number - state.first_task]
+                task = job.tasks[task_id.number]
                 if state_machine.begin(state, task_id, task, now()):
                     self.pool.start(service, task_id, task)
 

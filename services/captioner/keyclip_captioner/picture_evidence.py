@@ -47,7 +47,7 @@ class PictureJudge:
 
 
 def load_detector(settings: Settings) -> DetectorNetwork:
-    return DetectorNetwork(settings, _DETECTOR_INPUT_SIZE, _threads())
+    return DetectorNetwork(OpenVinoModel("detector", settings), _DETECTOR_INPUT_SIZE, _threads())
 
 
 class MeasuredEvidence:

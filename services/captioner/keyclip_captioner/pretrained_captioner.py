@@ -11,11 +11,11 @@ import torch
 import transformers
 from PIL import Image
 
+from keyclip.models.torch_device import choose_device, choose_dtype
 from keyclip.settings import Settings, usable_cores
 from keyclip_captioner.caption_cleanup import one_sentence
 from keyclip_captioner.checked_captions import PROMPTS
 from keyclip_captioner.half_precision_copy import weights_folder
-from keyclip_captioner.torch_device import choose_device, choose_dtype
 
 # An answer that has to start so skips "The image depicts".
 _ANSWER_START = "A"

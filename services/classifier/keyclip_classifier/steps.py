@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from keyclip.caption_corrections import Correction
+from keyclip.errors import given
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.pictures import decoded_pictures, to_jpeg
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
 from keyclip.pipeline.step import Part
+from keyclip.schemas.cuts import CutSearch, ExactCuts
 from keyclip.schemas.features import Features
 from keyclip.schemas.match import Match
 from keyclip.schemas.on_screen_text import TextFrame
@@ -19,13 +22,37 @@ from keyclip.schemas.summary import Summary
 from keyclip.schemas.transcript import Speech
 from keyclip.settings import usable_cores
 from keyclip.storage.result_file_store import ResultFiles
+from keyclip_classifier.exact_cuts import cut_searches, with_exact_cuts
 from keyclip_classifier.input_video import InputVideo
-from keyclip_classifier.scoring.scorer import score_videos
+from keyclip_classifier.scoring.scorer import ScoredVideo, score_videos
 from keyclip_classifier.scoring.trained_model import Model
+from keyclip_classifier.selection.select import select_clips
 from keyclip_classifier.sentence_scoring.sentence_model import SentenceModel
 from keyclip_classifier.summary_builder import build_summary
 
 BLANK_CAPTION = "The picture is blank."
+
+
+def list_cut_searches(
+    sources: Mapping[int, Source],
+    features: Mapping[int, Features],
+    speech_sources: Mapping[int, SpeechSource],
+    speeches: Mapping[int, Speech],
+    text_frames: Mapping[int, list[TextFrame]],
+    matches: list[Match] | None,
+    *,
+    options: Options,
+    scorer: Model | None,
+    sentence_scorer: SentenceModel,
+) -> list[CutSearch]:
+    """Chooses the clips a first time, to learn where their edges will be."""
+    measured = list(features.values())
+    if not any(len(own.unsure_s) for own in measured):
+        return []
+    videos = _input_videos(sources, score_videos(measured, scorer), speech_sources, speeches, text_frames)
+    return cut_searches(
+        (clip.span for clip in select_clips(videos, options, matches or (), sentence_scorer).clips), measured
+    )
 
 
 def select(
@@ -35,6 +62,7 @@ def select(
     speeches: Mapping[int, Speech],
     text_frames: Mapping[int, list[TextFrame]],
     matches: list[Match] | None,
+    exact_cuts: Mapping[Part, ExactCuts],
     corrections: list[Correction],
     *,
     options: Options,
@@ -43,7 +71,25 @@ def select(
 ) -> Summary:
     started_s = time.monotonic()
     scored = score_videos(list(features.values()), scorer)
-    videos = [
+    # After scoring, so that the scores do not depend on where the clips fell.
+    for part, exact in exact_cuts.items():
+        index = given(part.video)
+        scored[index] = replace(scored[index], features=with_exact_cuts(scored[index].features, exact))
+    videos = _input_videos(sources, scored, speech_sources, speeches, text_frames)
+    scored_s = time.monotonic()
+    summary = build_summary(videos, options, matches or (), corrections, sentence_scorer)
+    summary.timings_s = {"classify": scored_s - started_s, "cluster": time.monotonic() - scored_s}
+    return summary
+
+
+def _input_videos(
+    sources: Mapping[int, Source],
+    scored: Sequence[ScoredVideo],
+    speech_sources: Mapping[int, SpeechSource],
+    speeches: Mapping[int, Speech],
+    text_frames: Mapping[int, list[TextFrame]],
+) -> list[InputVideo]:
+    return [
         InputVideo(
             source.name,
             source.content,
@@ -54,10 +100,6 @@ def select(
         )
         for index, source in sources.items()
     ]
-    scored_s = time.monotonic()
-    summary = build_summary(videos, options, matches or (), corrections, sentence_scorer)
-    summary.timings_s = {"classify": scored_s - started_s, "cluster": time.monotonic() - scored_s}
-    return summary
 
 
 def decode_pictures(

@@ -20,7 +20,8 @@ def export_features(video: Path, output: Path, settings: Settings) -> None:
     check_is_file(video)
     check_new_file(output)
     with local_engine(settings) as engine, progress_bar() as show:
-        job = engine.run_one(engine.job(video, Options(), FEATURES_STEP), lambda job: show_job(show, job))
+        job = engine.job(video, Options(sampling="full"), FEATURES_STEP)
+        engine.run_one(job, lambda job: show_job(show, job))
         features = engine.features(job)
     arrays = {"features": features.matrix, "names": np.array(feature_columns.ALL), "embedding": features.embedding}
     with whole_file(output) as file:

@@ -7,7 +7,7 @@ from pathlib import Path
 from keyclip.arrays import Floats
 from keyclip.engines.local.engine import FEATURES_STEP, LocalJob, local_engine
 from keyclip.errors import KeyclipError
-from keyclip.options import Options
+from keyclip.options import Options, Sampling
 from keyclip.settings import Settings
 from keyclip.storage.blobs import whole_file
 from keyclip.storage.output_folder import OutputFolder, check_new_file
@@ -21,7 +21,7 @@ _DEFAULT_CLASSIFIER = "forest"
 _STUDY_FILES = ["study.html", "study.json"]
 
 
-def train(dataset: Path, output: Path, classifier: str | None, settings: Settings) -> None:
+def train(dataset: Path, output: Path, classifier: str | None, sampling: Sampling, settings: Settings) -> None:
     check_new_file(output)
     videos = find_videos(dataset)
     if videos[0].is_transcript:
@@ -29,17 +29,20 @@ def train(dataset: Path, output: Path, classifier: str | None, settings: Setting
 
         sentence_training.train(videos, output, classifier, settings)
         return
-    examples, classifier = extract_examples(videos, settings), classifier or _DEFAULT_CLASSIFIER
+    examples, classifier = extract_examples(videos, settings, sampling), classifier or _DEFAULT_CLASSIFIER
     with progress_bar() as show:
         show("Fitting", 0)
         model = TrainingSet(examples).fit_for_serving(classifier)
+    model.description.sampling = sampling
     with whole_file(output) as file:
         model.save(file)
     seconds = sum(example.features.video.seconds for example in examples)
     say(f"Wrote {output}: {classifier} on {len(model.description.columns)} columns, from {seconds} s of video.")
 
 
-def evaluate(dataset: Path, classifier: str | None, folds_file: Path | None, settings: Settings) -> None:
+def evaluate(
+    dataset: Path, classifier: str | None, folds_file: Path | None, sampling: Sampling, settings: Settings
+) -> None:
     videos = find_videos(dataset)
     folds = find_folds(dataset, videos, folds_file)
     if videos[0].is_transcript:
@@ -47,7 +50,7 @@ def evaluate(dataset: Path, classifier: str | None, folds_file: Path | None, set
 
         _report(*sentence_training.held_out_scores(videos, folds, classifier, settings), folds, "transcripts")
         return
-    examples, classifier = extract_examples(videos, settings), classifier or _DEFAULT_CLASSIFIER
+    examples, classifier = extract_examples(videos, settings, sampling), classifier or _DEFAULT_CLASSIFIER
     with progress_bar() as show:
         done = count(1)
         show("Fitting", 0)
@@ -88,7 +91,7 @@ def find_folds(dataset: Path, videos: list[LabelledVideo], folds_file: Path | No
     return assign_folds([labelled.video.stem for labelled in videos], folds_file, in_blocks=videos[0].is_transcript)
 
 
-def extract_examples(videos: list[LabelledVideo], settings: Settings) -> list[Example]:
+def extract_examples(videos: list[LabelledVideo], settings: Settings, sampling: Sampling = "full") -> list[Example]:
     by_content: dict[str, LabelledVideo] = {}
     examples: dict[Path, Example] = {}
     with local_engine(settings) as engine, progress_bar() as show:
@@ -96,7 +99,7 @@ def extract_examples(videos: list[LabelledVideo], settings: Settings) -> list[Ex
         def jobs() -> Iterator[LocalJob]:
             for labelled in videos:
                 try:
-                    job = engine.job(labelled.video, Options(), FEATURES_STEP)
+                    job = engine.job(labelled.video, Options(sampling=sampling), FEATURES_STEP)
                 except KeyclipError as error:
                     raise KeyclipError(error.code, f"{labelled.video}: {error.detail}") from None
                 # Copies in two folds would have a model scored on what it was trained on.

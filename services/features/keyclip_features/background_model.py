@@ -85,7 +85,8 @@ class _BackgroundModel(NamedTuple):
     fixed: bool
 
 
-def find_background(thumbnails: Pixels) -> Background:
+def find_background(thumbnails: Pixels, is_sampled: Mask) -> Background:
+    """A second that was not sampled repeats the thumbnail before, and so tells nothing of noise or steadiness."""
     seconds = len(thumbnails)
     result = Background(np.zeros(seconds, bool), np.zeros(seconds), np.zeros(seconds))
     if seconds < TUNING.shortest_fixed_s:
@@ -93,7 +94,8 @@ def find_background(thumbnails: Pixels) -> Background:
 
     @lru_cache(maxsize=4 * TUNING.window_s // TUNING.step_s)
     def window_at(start_s: int) -> _BackgroundModel:
-        return _fit_model(thumbnails[start_s : start_s + TUNING.window_s])
+        window = slice(start_s, start_s + TUNING.window_s)
+        return _fit_model(thumbnails[window], is_sampled[window])
 
     for start_s in range(0, seconds, TUNING.step_s):
         step = slice(start_s, start_s + TUNING.step_s)
@@ -112,11 +114,11 @@ def find_background(thumbnails: Pixels) -> Background:
         result.frame_difference[step] = _standing_out(_excess(pictures, around._replace(picture=earlier)))
     for start_s in range(0, seconds, TUNING.resting_step_s):
         if result.fixed_camera[start_s : start_s + TUNING.resting_step_s].any():
-            _correct_by_resting_picture(thumbnails, start_s, result)
+            _correct_by_resting_picture(thumbnails, is_sampled, start_s, result)
     return result
 
 
-def _correct_by_resting_picture(thumbnails: Pixels, start_s: int, result: Background) -> None:
+def _correct_by_resting_picture(thumbnails: Pixels, is_sampled: Mask, start_s: int, result: Background) -> None:
     """Where visitors stay longer than the scene stays empty, a median shows a visitor, and the empty scene stands out.
 
     The empty scene is still the picture to which the camera returns most often.
@@ -128,7 +130,7 @@ def _correct_by_resting_picture(thumbnails: Pixels, start_s: int, result: Backgr
         0,
     )
     nearby = thumbnails[first_s : first_s + TUNING.resting_window_s]
-    window = _fit_model(nearby)
+    window = _fit_model(nearby, is_sampled[first_s : first_s + TUNING.resting_window_s])
     pictures = _exposed_like(_by_channel(nearby), window.picture)
     distances = _distances((pictures - window.picture) / window.tolerance_levels)
     same, other = distances < TUNING.same_picture_tolerances, distances > TUNING.other_picture_tolerances
@@ -168,11 +170,11 @@ def _by_channel(thumbnails: Pixels) -> Floats:
     return np.ascontiguousarray(thumbnails.reshape(len(thumbnails), -1, 3).transpose(0, 2, 1), np.float32)
 
 
-def _fit_model(thumbnails: Pixels) -> _BackgroundModel:
+def _fit_model(thumbnails: Pixels, is_sampled: Mask) -> _BackgroundModel:
     pictures = _by_channel(thumbnails)
     picture = _quantile(pictures, 0.5, axis=0)
     exposed = _exposed_like(pictures, picture)
-    steps = np.abs(np.diff(exposed, axis=0)).max(axis=1)
+    steps = np.abs(np.diff(exposed, axis=0)[is_sampled[1:]]).max(axis=1)
     steady = _quantile(steps, 0.5, axis=0) < TUNING.steady_levels
     # Black bars are steady under any camera.
     lit = _quantile(pictures.max(axis=1), TUNING.lit_quantile, axis=0) > TUNING.black_levels

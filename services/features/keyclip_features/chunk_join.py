@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from keyclip.arrays import Arrays, Floats, runs
-from keyclip.media.frame_reader import SAMPLES_PER_S, slot
+from keyclip.arrays import Arrays, Floats, Ints, runs
+from keyclip.media.samples import SAMPLES_PER_S, slot
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas import feature_columns
 from keyclip.schemas.features import Features
 from keyclip.schemas.summary import clock
 from keyclip_features.background_model import find_background
 from keyclip_features.cut_detection import find_cuts, shot_lengths_s
-from keyclip_features.motion import Motion
+from keyclip_features.cut_guesses import guess_cuts
 from keyclip_features.pauses import find_pauses, quiet_places
-from keyclip_features.visual_features import SAMPLING
+from keyclip_features.sample_pairs import Pairs
 
 _MOST_STRETCHES_NAMED = 10
 _TORN_END_S = 2
@@ -25,30 +25,41 @@ _TORN_END_S = 2
 
 def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, object_names: list[str]) -> Features:
     joined = _concatenate(chunks)
-    sample_s, picture_s = joined["sample_s"], joined["picture_s"]
-    cuts = find_cuts(sample_s, joined["sample_motion"], joined["sample_value_change"])
-    cuts_s = sample_s[cuts]
+    seconds, sampled = np.arange(video.seconds), joined["second"]
+    # A second without a sample takes the picture of the one before.
+    held = _latest(sampled, seconds)
+    picture_s, all_pairs = joined["picture_s"][held], Pairs(joined["pairs"])
+    pairs = all_pairs.where(across_gap=False)
+    pairs_s, cuts = pairs.times_s, find_cuts(pairs)
+    vectors = "image_embedding" if "image_embedding" in joined else "embedding"
+    guesses = guess_cuts(all_pairs, pairs_s[cuts], joined[vectors], picture_s[joined[f"{vectors}_second"]])
+    cut_spans_s = np.sort(np.concatenate([pairs_s[cuts], guesses.probable_s]), axis=0)
+    cuts_s = cut_spans_s[:, 1]
 
-    sample_second = np.array([slot(at_s) // SAMPLES_PER_S for at_s in sample_s])
-    sample_counts = np.bincount(sample_second, minlength=video.seconds)
+    pair_second = np.array([slot(at_s) // SAMPLES_PER_S for at_s in pairs_s[:, 1]])
+    pair_counts = np.bincount(pair_second, minlength=video.seconds)
+    with_motion = sampled[joined["has_motion"]]
+    motion_second = with_motion[_latest(with_motion, seconds)]
 
     def per_second(values: Floats) -> Floats:
-        means: Floats = np.bincount(sample_second, values, video.seconds) / np.maximum(sample_counts, 1)
-        return means
+        means: Floats = np.bincount(pair_second, values, video.seconds) / np.maximum(pair_counts, 1)
+        return means[motion_second]
 
-    motion = dict(zip(Motion._fields, joined["sample_motion"].T * joined["sample_per_slot"], strict=True))
+    def spread(name: str) -> Floats:
+        return _spread(joined[name], joined[f"{name}_second"], picture_s, cuts_s)
+
+    motion = {name: values * pairs.per_slot for name, values in pairs.motion.items()}
     motion["change_levels"][cuts] = motion["change_levels"][cuts - 1]
     held_shot_s = shot_lengths_s(picture_s, cuts_s, video.duration_s)
-    detected = _spread(joined["objects"], SAMPLING.objects_every_s, picture_s, cuts_s)
-    by_category, by_kind = np.hsplit(detected, [len(feature_columns.OBJECTS)])
+    by_category, by_kind = np.hsplit(spread("objects"), [len(feature_columns.OBJECTS)])
     matrix = np.column_stack(
         [
             joined["audio"],
-            joined["colour"],
-            per_second(joined["sample_value_change"]),
-            joined["faces"],
+            joined["colour"][held],
+            per_second(pairs.value_change),
+            spread("faces"),
             *(per_second(motion[name]) for name in ("tilt_pan", "mean_length", "length_deviation")),
-            np.where(sample_counts, per_second(shot_lengths_s(sample_s, cuts_s, video.duration_s)), held_shot_s),
+            np.where(pair_counts, per_second(shot_lengths_s(pairs_s[:, 1], cuts_s, video.duration_s)), held_shot_s),
             by_category,
         ]
     )
@@ -60,21 +71,17 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
     stretches_s = [
         (start, end) for start, end in runs(damaged) if not (video.cut_short and start >= video.seconds - _TORN_END_S)
     ]
-    background = find_background(joined["thumbnail"])
+    background = find_background(joined["thumbnail"][held], np.isin(seconds, sampled))
     warnings = [*_damage_warning(stretches_s), *video.warnings]
-    embeddings = {
-        name: _spread(joined[name], SAMPLING.embedding_every_s, picture_s, cuts_s)
-        for name in joined.keys() & {"embedding", "image_embedding"}
-    }
     return Features(
         video=video.model_copy(update={"warnings": warnings, "speech_starts_s": quiet_places(joined["frame_energy"])}),
         embedder=embedder,
         matrix=matrix,
-        embedding=embeddings["embedding"],
-        separate_image_embedding=embeddings.get("image_embedding"),
+        embedding=spread("embedding"),
+        separate_image_embedding=spread("image_embedding") if "image_embedding" in joined else None,
         picture_s=picture_s,
-        sharpness=joined["sharpness"],
-        contrast=joined["contrast"],
+        sharpness=joined["sharpness"][held],
+        contrast=joined["contrast"][held],
         change=per_second(motion["change_levels"]),
         fixed_camera=background.fixed_camera,
         foreground=background.foreground,
@@ -82,7 +89,8 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
         damaged=damaged,
         objects=by_kind.astype(np.float16),
         object_names=np.array(object_names),
-        cuts_s=np.column_stack([sample_s[cuts - 1], cuts_s]),
+        cuts_s=cut_spans_s,
+        unsure_s=guesses.possible_s,
         pauses_s=find_pauses(joined["frame_energy"]),
     )
 
@@ -95,12 +103,17 @@ def _concatenate(chunks: Iterable[Arrays]) -> Arrays:
     return {name: np.concatenate(parts.pop(name)) for name in list(parts)}
 
 
-def _spread(rows: Floats, every_s: int, picture_s: Floats, cuts_s: Floats) -> Floats:
+def _latest(measured: Ints, seconds: Ints) -> Ints:
+    """For each second, the index of the last measured one up to it."""
+    return np.maximum(np.searchsorted(measured, seconds, side="right") - 1, 0)
+
+
+def _spread(rows: Floats, measured: Ints, picture_s: Floats, cuts_s: Floats) -> Floats:
     """Give each second the nearer of the two rows measured around it, unless only the other shares its shot."""
     seconds = np.arange(len(picture_s))
     shot = np.searchsorted(cuts_s, picture_s, side="right")
-    around = np.minimum(seconds[:, None] // every_s + [0, 1], len(rows) - 1)
-    distance = np.abs(around * every_s - seconds[:, None]) + every_s * (shot[around * every_s] != shot[:, None])
+    around = np.minimum(_latest(measured, seconds)[:, None] + [0, 1], len(rows) - 1)
+    distance = np.abs(measured[around] - seconds[:, None]) + len(seconds) * (shot[measured[around]] != shot[:, None])
     spread: Floats = rows[around[seconds, distance.argmin(axis=1)]]
     return spread
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from keyclip.arrays import Floats, Ints
-from keyclip_features.motion import Motion
+from keyclip.arrays import Floats, Ints, Mask
+from keyclip_features.sample_pairs import Pairs
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,10 @@ class CutTuning:
 TUNING = CutTuning()
 
 
-def find_cuts(sample_s: Floats, motion: Floats, value_change: Floats) -> Ints:
-    """Indexes of the samples that open a new shot. `motion` has a `Motion` in each row."""
-    length, change, changed_share = (
-        motion[:, Motion._fields.index(name)] for name in ("mean_length", "change_levels", "changed_share")
-    )
+def find_cuts(pairs: Pairs, shot_start_s: float = 0) -> Ints:
+    """Indexes of the pairs of samples that a cut parts."""
+    sample_s, value_change = pairs.times_s[:, 1], pairs.value_change
+    length, change, changed_share = (pairs.motion[name] for name in ("mean_length", "change_levels", "changed_share"))
     # Shots of like brightness show few of the paper's three signs, so a lone spike of change is one too.
     neighbours = [1] * TUNING.spike_reach
     around = maximum_filter(change, footprint=[*neighbours, 0, *neighbours], mode="constant")
@@ -62,12 +61,18 @@ def find_cuts(sample_s: Floats, motion: Floats, value_change: Floats) -> Ints:
     )
     is_peak = change > TUNING.peak_ratio * np.maximum(np.roll(change, 1), np.roll(change, -1))
     cuts: list[int] = []
-    for index in np.flatnonzero((signs >= TUNING.least_signs) & is_peak):
-        if sample_s[index] - (sample_s[cuts[-1]] if cuts else 0) > TUNING.shortest_shot_s and index:
+    for index in np.flatnonzero((signs >= TUNING.least_signs) & is_peak & ~is_lone(pairs)):
+        if sample_s[index] - (sample_s[cuts[-1]] if cuts else shot_start_s) > TUNING.shortest_shot_s and index:
             cuts.append(int(index))
         elif cuts and change[index] > change[cuts[-1]]:
             cuts[-1] = int(index)
     return np.array(cuts, int)
+
+
+def is_lone(pairs: Pairs) -> Mask:
+    """Such a pair is a peak only against other times, at which the camera may have been calmer."""
+    before_s, after_s = pairs.times_s.T
+    return np.asarray((before_s != np.roll(after_s, 1)) & (after_s != np.roll(before_s, -1)))
 
 
 def shot_lengths_s(at_s: Floats, cuts_s: Floats, duration_s: float) -> Floats:

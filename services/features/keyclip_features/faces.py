@@ -33,8 +33,9 @@ TUNING = FaceTuning()
 _CASCADE = cv2.CascadeClassifier(str(Path(cv2.data.haarcascades) / "haarcascade_frontalface_default.xml"))
 
 
-def face_features(grey: Pixels) -> Floats:
+def face_features(rgb: Pixels) -> Floats:
     """The number of faces, and their mean share of the picture."""
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     found = _CASCADE.detectMultiScale(grey, scaleFactor=TUNING.scale_factor, minNeighbors=TUNING.least_neighbours)
     kept: list[Sequence[int]] = []
     for box in sorted(map(tuple, found), key=lambda box: (-box[2], box)):

@@ -54,14 +54,14 @@ class Motion(NamedTuple):
     changed_share: float = 0
 
 
-def measure_motion(before: Pixels, after: Pixels) -> Motion:
-    """Both are grey pictures of one size."""
+def measure_motion(before: Pixels, after: Pixels, *, has_flow: bool = True) -> Motion:
+    """Both are grey pictures of one size. Those that are seconds apart have no flow."""
     difference = cv2.absdiff(before, after)
     change = Motion(
         change_levels=cv2.mean(difference)[0],
         changed_share=int(np.count_nonzero(difference > TUNING.changed_levels)) / difference.size,
     )
-    if not change.change_levels:
+    if not change.change_levels or not has_flow:
         return change
     corners = cv2.goodFeaturesToTrack(
         before,

@@ -1,11 +1,13 @@
 """The 36 object features: count, confidence and area for each of COCO's twelve categories."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from keyclip.arrays import Floats, Pixels
-from keyclip.models.object_detection import DetectorNetwork
+from keyclip.models.object_detection import Detections, DetectorNetwork
+from keyclip.models.vision_runtime import fastest_model
 from keyclip.schemas import feature_columns
 from keyclip.settings import Settings
 
@@ -50,13 +52,16 @@ _CATEGORY_OF_CLASS = {
 
 class Detector:
     def __init__(self, settings: Settings) -> None:
-        self._network = DetectorNetwork(settings, TUNING.input_size)
+        self._network = DetectorNetwork(fastest_model("detector", settings), TUNING.input_size)
         self.names = self._network.names
         self._categories = np.array([_CATEGORY_OF_CLASS.get(name, -1) for name in self.names])
 
-    def __call__(self, rgb: Pixels) -> Floats:
-        """The paper's columns, and then the highest confidence in each of `names`."""
-        classes, confidences, boxes = self._network(rgb)
+    def measure(self, pictures: Sequence[Pixels]) -> list[Floats]:
+        """For each, the paper's columns, and then the highest confidence in each of `names`."""
+        return [self._row(detections) for detections in self._network.each(pictures)]
+
+    def _row(self, detections: Detections) -> Floats:
+        classes, confidences, boxes = detections
         categories = self._categories[classes]
         kept = (confidences >= TUNING.least_confidence) & (categories >= 0)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from keyclip.media.frame_reader import Sample
+from keyclip.media.samples import Sample
 
 
 @contextmanager

@@ -1,27 +1,35 @@
-"""The feature worker's steps: probe a video, measure each of its chunks, and join those."""
+"""The feature worker's steps: probe a video, measure each of its chunks, join those, and seek cuts in a stretch."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import BinaryIO, Self
 
 import cv2
+import numpy as np
 
 from keyclip.arrays import Arrays, load_arrays, pack_arrays
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.frame_reader import FrameReader
 from keyclip.media.probe import probe as probe_video
-from keyclip.media.video_info import VideoInfo
+from keyclip.media.samples import SAMPLES_PER_S
+from keyclip.media.video_info import Span, VideoInfo
 from keyclip.models.image_encoder import ImageEncoder
-from keyclip.options import Options
+from keyclip.options import Options, Sampling
+from keyclip.schemas.cuts import ExactCuts
 from keyclip.schemas.features import Features
 from keyclip.settings import usable_cores
 from keyclip.storage.blobs import Writable
 from keyclip_features.audio import measure_audio
 from keyclip_features.chunk_join import join_chunks
+from keyclip_features.cut_detection import find_cuts
 from keyclip_features.objects import Detector
+from keyclip_features.read_ahead import read_ahead
+from keyclip_features.sample_pairs import Pairs
 from keyclip_features.slides.builds import find_builds
 from keyclip_features.slides.stills import Stills
-from keyclip_features.visual_features import VisionModels, measure_picture
+from keyclip_features.sparse_sampling import sparse_samples
+from keyclip_features.visual_features import VisionModels, measure_picture, working_size
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,7 @@ class DecodingTuning:
 
 
 TUNING = DecodingTuning()
+_CONTEXT_S = 0.6
 
 cv2.setNumThreads(1)  # There is a process per core already.
 
@@ -70,6 +79,8 @@ def measure(
     pcm: BinaryIO,
     *,
     item: int,
+    options: Options,
+    scorer_sampling: Sampling,
     detector: Detector,
     image_encoder: ImageEncoder,
     embedder: ImageEncoder,
@@ -78,12 +89,19 @@ def measure(
     # With no keyframe to split at, threads are the only way to use the other cores.
     threads = usable_cores() if len(seconds) > TUNING.dominant_chunk_share * video.duration_s else 1
     ahead_s = TUNING.read_ahead_s if threads > 1 and len(seconds) >= TUNING.read_ahead_from_s else 0
+    sampling: Sampling = "auto" if options.sampling == scorer_sampling == "auto" else "full"
+    sound, size = measure_audio(pcm, video.audio, seconds), working_size(video)
     with open_video() as file:
         reader = FrameReader(file, video, threads)
-        arrays, stills = measure_picture(
-            reader, video, seconds, VisionModels(detector, image_encoder, embedder), ahead_s
+        samples = (
+            sparse_samples(reader, video, seconds, size, sound["frame_energy"])
+            if sampling == "auto"
+            else reader.samples(seconds.start, seconds.stop, size)
         )
-    return Chunk(arrays | measure_audio(pcm, video.audio, seconds)), stills
+        with read_ahead(samples, ahead_s * SAMPLES_PER_S) as ready:
+            models = VisionModels(detector, image_encoder, embedder)
+            picture, stills = measure_picture(ready, seconds, models, sampling, reader.keep_alive)
+    return Chunk(picture | sound | {"damaged_s": np.array(reader.damaged_s).reshape(-1, 2)}), stills
 
 
 def join(
@@ -99,3 +117,14 @@ def join(
     stills = find_builds(chunk_stills, video.duration_s)
     speech_starts_s = features.video.speech_starts_s if video.audio else []
     return features, speech_starts_s, stills, [still.time_ms for still in stills.stills]
+
+
+def find_exact_cuts(open_video: OpenVideo, video: VideoInfo, *, item: Span) -> ExactCuts:
+    """The samples on either side are there to compare with."""
+    start_s, end_s = item
+    with open_video() as file:
+        # The reader adds the sample before its start, so this begins at the keyframe and not in the GOP before.
+        samples = FrameReader(file, video).samples(start_s + 1 / SAMPLES_PER_S, end_s + _CONTEXT_S, working_size(video))
+        pairs = Pairs.of(samples)
+    cuts_s = pairs.times_s[find_cuts(pairs, shot_start_s=-math.inf if start_s else 0)].tolist()
+    return ExactCuts(span_s=item, cuts_s=[cut_s for cut_s in cuts_s if cut_s[0] < end_s])

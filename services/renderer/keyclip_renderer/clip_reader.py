@@ -1,6 +1,6 @@
 """Reads the picture and the sound of cuts, both from the same instant to the same instant."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import av
 import numpy as np
@@ -9,8 +9,9 @@ from keyclip.arrays import Floats
 from keyclip.media.audio_reader import AudioReader
 from keyclip.media.audio_to_pcm import PcmFormat
 from keyclip.media.demuxer import TIME_TOLERANCE_S, VideoFile
-from keyclip.media.display import Size
 from keyclip.media.frame_reader import FrameReader, Moment
+from keyclip.media.video_info import VideoInfo
+from keyclip.schemas.segment import Segment
 from keyclip.settings import usable_cores
 from keyclip_renderer.clip_timing import Cut, playable_rate
 from keyclip_renderer.frame_fitting import black, fitted
@@ -23,25 +24,24 @@ _LOOK_AHEAD_FRAMES = 0.45
 _INT16_FULL_SCALE = 32_768
 
 
-def pictures(file: VideoFile, cuts: Sequence[Cut], canvas: Size) -> Iterator[av.VideoFrame]:
-    """A frame for each of the reel's, for cuts of one video. A frame that is held comes several times."""
-    if not cuts[0].video.has_picture:
-        blank = black(canvas)
-        yield from (blank for cut in cuts for _ in cut.reel_frames)
-        return
-    last = shown = None
-    for frame, display in FrameReader(file, cuts[0].video, usable_cores()).frames([_moments(cut) for cut in cuts]):
-        if frame is not last or shown is None:
-            last, shown = frame, fitted(frame, display, canvas)
+def pictures(file: VideoFile, video: VideoInfo, segment: Segment) -> Iterator[av.VideoFrame]:
+    """A frame for each of the segment's. A frame that is held comes several times."""
+    frames = FrameReader(file, video, usable_cores()).frames([_moments(video, segment)])
+    last, shown = None, black(segment.canvas)
+    for _ in range(*segment.frames):
+        if video.has_picture:
+            frame, display = next(frames)
+            last, shown = frame, shown if frame is last else fitted(frame, display, segment.canvas)
+        file.on_packet()  # A held frame reads no packet, and is no hang.
         yield shown
 
 
-def _moments(cut: Cut) -> list[Moment]:
+def _moments(video: VideoInfo, segment: Segment) -> list[Moment]:
     """Looking a little ahead takes the nearest frame of an unsteady source, but never one past the clip's end."""
-    ahead_s = _LOOK_AHEAD_FRAMES / max(cut.reel_rate, playable_rate(cut.video.frame_rate))
-    start_s, last_s = cut.start_s, max(cut.clip.end_s - 2 * TIME_TOLERANCE_S, cut.clip.start_s)
-    frame_s, from_s = float(1 / cut.reel_rate), min(cut.clip.start_s, cut.start_s)
-    return [Moment(min(start_s + index * frame_s + ahead_s, last_s), from_s) for index in range(len(cut.reel_frames))]
+    ahead_s = _LOOK_AHEAD_FRAMES / max(segment.rate, playable_rate(video.frame_rate))
+    (start_s, end_s), first_s, frame_s = segment.clip_s, segment.first_frame_s, float(1 / segment.rate)
+    last_s, from_s = max(end_s - 2 * TIME_TOLERANCE_S, start_s), min(start_s, first_s)
+    return [Moment(min(first_s + index * frame_s + ahead_s, last_s), from_s) for index in range(*segment.frames)]
 
 
 def sound(reader: AudioReader, cut: Cut) -> Iterator[Floats]:

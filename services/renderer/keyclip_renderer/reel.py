@@ -1,7 +1,7 @@
-"""Encodes the reel: H.264 and AAC in MP4, with subtitles and chapters, and none of the sources' metadata."""
+"""Writes the reel: its encoded picture, with AAC sound, subtitles and chapters, and none of the sources' metadata."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from fractions import Fraction
 from itertools import groupby, islice
 from typing import BinaryIO
@@ -10,30 +10,24 @@ import av
 import numpy as np
 import pysubs2
 from av.container import OutputContainer
-from av.video.frame import PictureType
-from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
 from keyclip.arrays import Floats
 from keyclip.media.audio_reader import AudioReader
-from keyclip.media.demuxer import VideoFile
-from keyclip.media.display import Size
-from keyclip.settings import usable_cores
+from keyclip.media.demuxer import Packet, VideoFile
 from keyclip_renderer import clip_reader
 from keyclip_renderer.clip_reader import SOUND
 from keyclip_renderer.clip_timing import Cut
 from keyclip_renderer.frame_fitting import canvas_size
 from keyclip_renderer.reel_chapters import ReelChapter
+from keyclip_renderer.segment_joining import JoinedSegments, OpenSegment
 from keyclip_renderer.subtitle_cues import Cue, without_markup
 
-# a53cc would carry the source's closed captions along.
-X264_OPTIONS = {"preset": "veryfast", "crf": "23", "a53cc": "0"}
 AAC_BITS_PER_S = 128_000
 _AAC_PACKET_SAMPLES = 1024
 # The most that the MP4's index needs.
 _INDEX_BASE_BYTES = 8192
 _INDEX_BYTES_PER_PACKET = 36
 _INDEX_BYTES_PER_CHAPTER = 400
-_BT709_MATRIX = 1
 _MILLISECOND = Fraction(1, 1000)
 
 OpenVideoByIndex = Callable[[int], AbstractContextManager[VideoFile]]
@@ -42,21 +36,25 @@ OpenVideoByIndex = Callable[[int], AbstractContextManager[VideoFile]]
 def write_reel(
     file: BinaryIO,
     cuts: Sequence[Cut],
+    segments: Sequence[OpenSegment],
     cues: Sequence[Cue],
     chapters: Sequence[ReelChapter],
     open_video: OpenVideoByIndex,
 ) -> None:
     """`cues` are on the reel's timeline."""
     options = {"moov_size": str(_index_bytes(cuts, cues))}
-    with av.open(file, "w", format="mp4", container_options=options) as container:
-        tracks = _Tracks(container, cuts, cues)
+    with av.open(file, "w", format="mp4", container_options=options) as container, ExitStack() as cleanup:
+        picture: Iterator[Packet] = iter(())
+        if canvas := canvas_size(cuts):
+            picture = cleanup.enter_context(JoinedSegments(container, segments, canvas, cuts[0].reel_rate)).packets
+        tracks = _Tracks(container, picture, cuts, cues)
         _add_chapters(container, chapters)
         for video, group in groupby(cuts, lambda cut: cut.clip.video):
             video_cuts = list(group)
             with open_video(video) as source, AudioReader(source, video_cuts[0].video, SOUND) as reader:
-                pictures = clip_reader.pictures(source, video_cuts, tracks.canvas) if tracks.canvas else iter(())
-                for cut in video_cuts:
-                    tracks.add(cut, pictures, clip_reader.sound(reader, cut), source.on_packet)
+                for block in (block for cut in video_cuts for block in clip_reader.sound(reader, cut)):
+                    tracks.add(block)
+                    source.on_packet()  # Silence reads no packet, and is no hang.
         tracks.flush()
 
 
@@ -82,49 +80,29 @@ def _add_chapters(container: OutputContainer, chapters: Sequence[ReelChapter]) -
 
 
 class _Tracks:
-    def __init__(self, container: OutputContainer, cuts: Sequence[Cut], cues: Sequence[Cue]) -> None:
-        self._container, self._rate, self._samples = container, cuts[0].reel_rate, 0
-        self.canvas = canvas_size(cuts)
-        self._picture = self._add_picture(self.canvas) if self.canvas else None
+    def __init__(
+        self, container: OutputContainer, picture: Iterator[Packet], cuts: Sequence[Cut], cues: Sequence[Cue]
+    ) -> None:
+        self._container, self._picture, self._rate = container, picture, cuts[0].reel_rate
+        self._samples = self._frames = 0
         self._sound: av.AudioStream | None = None
         if any(cut.video.audio for cut in cuts):
             self._sound = container.add_stream("aac", SOUND.rate_hz, layout=SOUND.layout, bit_rate=AAC_BITS_PER_S)
         self._cues = self._cue_packets(cues) if cues else []
 
-    def add(
-        self, cut: Cut, pictures: Iterator[av.VideoFrame], sound: Iterator[Floats], keep_alive: Callable[[], object]
-    ) -> None:
+    def add(self, block: Floats) -> None:
         """Each block of sound is followed by its frames, so that a clip of any length takes little memory."""
-        number = cut.reel_frames.start
-        for block in sound:
-            self._add_sound(block)
-            due = min(round(self._samples * self._rate / SOUND.rate_hz), cut.reel_frames.stop)
-            for frame in islice(pictures, due - number):
-                self._add_frame(frame, number, opens_clip=number == cut.reel_frames.start)
-                number += 1
-                keep_alive()  # A held frame reads no packet, and is no hang.
-            while self._cues and (self._cues[-1].pts or 0) <= self._samples * 1000 / SOUND.rate_hz:
-                self._container.mux(self._cues.pop())
+        self._add_sound(block)
+        due = round(self._samples * self._rate / SOUND.rate_hz)
+        self._container.mux(list(islice(self._picture, due - self._frames)))
+        self._frames = due
+        while self._cues and (self._cues[-1].pts or 0) <= self._samples * 1000 / SOUND.rate_hz:
+            self._container.mux(self._cues.pop())
 
     def flush(self) -> None:
-        for stream in (self._picture, self._sound):
-            if stream:
-                self._container.mux(stream.encode(None))
-
-    def _add_picture(self, canvas: Size) -> av.VideoStream:
-        stream = self._container.add_stream("libx264", self._rate, X264_OPTIONS)
-        codec = stream.codec_context
-        codec.width, codec.height, codec.pix_fmt, codec.thread_type = *canvas, "yuv420p", "FRAME"
-        codec.thread_count = usable_cores() * 3 // 2  # x264's own rule, but it sees no CPU quota.
-        codec.colorspace, codec.color_range = _BT709_MATRIX, ColorRange.MPEG
-        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
-        return stream
-
-    def _add_frame(self, frame: av.VideoFrame, number: int, *, opens_clip: bool) -> None:
-        frame.pts, frame.time_base, frame.duration = number, 1 / self._rate, 1
-        frame.pict_type = PictureType.I if opens_clip else PictureType.NONE
-        if self._picture:
-            self._container.mux(self._picture.encode(frame))
+        self._container.mux(list(self._picture))
+        if self._sound:
+            self._container.mux(self._sound.encode(None))
 
     def _add_sound(self, block: Floats) -> None:
         if self._sound:
@@ -133,7 +111,7 @@ class _Tracks:
             self._container.mux(self._sound.encode(frame))
         self._samples += len(block)
 
-    def _cue_packets(self, cues: Sequence[Cue]) -> "list[av.Packet[av.stream.Stream]]":
+    def _cue_packets(self, cues: Sequence[Cue]) -> list[Packet]:
         """The last first. Made here, since the encoder would read the text as SubStation markup."""
         stream = self._container.add_stream("mov_text")
         stream.codec_context.subtitle_header = pysubs2.SSAFile().to_string("ass").encode()
@@ -141,7 +119,7 @@ class _Tracks:
         packets = []
         for cue in reversed(cues):
             text = "\n".join(map(without_markup, cue.lines)).encode()
-            packet: av.Packet[av.stream.Stream] = av.Packet(len(text).to_bytes(2) + text)
+            packet: Packet = av.Packet(len(text).to_bytes(2) + text)
             packet.stream, packet.time_base, packet.is_keyframe = stream, _MILLISECOND, True
             packet.pts = packet.dts = round(cue.start_s * 1000)
             packet.duration = round(cue.end_s * 1000) - packet.pts

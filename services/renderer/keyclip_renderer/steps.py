@@ -1,27 +1,47 @@
-"""The renderer's steps: render the reel, and publish the other files."""
+"""The renderer's steps: encode the segments of the reel, join them, and publish the other files."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import PurePosixPath
+from typing import BinaryIO
 
 from keyclip.export_registry import EXPORTS
 from keyclip.media.deadline import OpenVideo
+from keyclip.media.hardware_decoding import video_hardware, with_hardware_decoding
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
+from keyclip.pipeline.fan_outs import segment_part
+from keyclip.pipeline.step import Part
 from keyclip.play_order import ChapterIndex, play_order
 from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.schemas.picture import Picture
+from keyclip.schemas.segment import ReelSegments, Segment
 from keyclip.schemas.source import Source
 from keyclip.schemas.summary import REEL_FILE, SUMMARY_FILE, Summary, join_captions
 from keyclip.schemas.transcript import Speech, Transcript
+from keyclip.storage.blobs import Writable
 from keyclip.storage.result_file_store import ResultFiles
+from keyclip_renderer import clip_reader
 from keyclip_renderer.clip_timing import Cut, plan_cuts
 from keyclip_renderer.default_subtitle_outputs import source_subtitle_files
 from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.exports import export_files
 from keyclip_renderer.reel import write_reel
 from keyclip_renderer.reel_chapters import reel_chapters
+from keyclip_renderer.segments import segments_of, write_segment
 from keyclip_renderer.slide_pictures import publish_slides
 from keyclip_renderer.subtitle_cues import reel_cues
+
+
+def list_segments(videos: Mapping[int, VideoInfo], summary: Summary) -> ReelSegments:
+    return list(segments_of(plan_cuts(summary.clips, list(videos.values()))))
+
+
+def encode_segment(open_video: OpenVideo, video: VideoInfo, *, item: Segment, segment: Writable) -> None:
+    with open_video() as file:
+        hardware = video_hardware(file.settings)
+        source = with_hardware_decoding(file, video, hardware, item.first_frame_s) if video.has_picture else file
+        write_segment(segment, clip_reader.pictures(source, video, item), item.canvas, item.rate, hardware)
 
 
 def render(
@@ -29,6 +49,7 @@ def render(
     videos: Mapping[int, VideoInfo],
     speeches: Mapping[int, Speech],
     summary: Summary,
+    encoded: Mapping[Part, BinaryIO],
     *,
     options: Options,
     results: ResultFiles,
@@ -36,8 +57,9 @@ def render(
     if _has_reel(cuts := plan_cuts(summary.clips, list(videos.values()))):
         cues = reel_cues(cuts, _transcripts(speeches))
         chapters = reel_chapters(cuts, summary.chapters, ChapterIndex(summary.chapters, play_order(videos, options)))
+        segments = [partial(encoded.__getitem__, segment_part(*own)) for own in segments_of(cuts)]
         with results.create_seekable(REEL_FILE) as reel:
-            write_reel(reel, cuts, cues, chapters, lambda video: open_videos[video]())
+            write_reel(reel, cuts, segments, cues, chapters, lambda video: open_videos[video]())
 
 
 def publish(

@@ -3,11 +3,13 @@
 faster-whisper's pipeline would encode a window anew for each language tried, and its progress bar leaks a semaphore.
 """
 
+import logging
 import math
 import re
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -21,8 +23,11 @@ from keyclip.arrays import Floats
 from keyclip.errors import KeyclipError
 from keyclip.media.video_info import SAMPLE_RATE_HZ, Span
 from keyclip.models.conversion import converted_folder
+from keyclip.models.cuda_driver import may_use_cuda
 from keyclip.settings import Settings, usable_cores
 from keyclip_speech.transcribed_words import TranscribedWord
+
+log = logging.getLogger(__name__)
 
 _BATCH = 8
 _OPENING_MARKS = "\"'\u201c\u00bf([{-"
@@ -59,10 +64,28 @@ class Decoding:
     """Whisper fell into a loop, or ran out of tokens."""
 
 
+def _encoded(whisper: WhisperModel, windows: Sequence[Floats]) -> StorageView:
+    spectra = np.array([pad_or_trim(whisper.feature_extractor(samples)[..., :-1]) for samples in windows])
+    return whisper.model.encode(StorageView.from_array(np.ascontiguousarray(spectra)), to_cpu=True)
+
+
+def _on_gpu(folder: str) -> WhisperModel | None:
+    """CTranslate2 needs CUDA libraries of its own version, and looks for them only at its first run."""
+    try:
+        whisper = WhisperModel(folder, device="cuda", compute_type="float32")
+        _encoded(whisper, [np.zeros(SAMPLE_RATE_HZ, np.float32)])
+    except (RuntimeError, ValueError) as error:
+        log.warning("Whisper runs without the GPU: %s", error)
+        return None
+    return whisper
+
+
 class Whisper:
     def __init__(self, settings: Settings) -> None:
-        folder, threads = converted_folder("transcriber", settings), min(usable_cores(), 16)
-        self._whisper = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads)
+        folder, threads = str(converted_folder("transcriber", settings)), min(usable_cores(), 16)
+        on_gpu = _on_gpu(folder) if may_use_cuda(settings) else None
+        self._whisper = on_gpu or WhisperModel(folder, device="cpu", compute_type="int8", cpu_threads=threads)
+        self._encoded_at_once = _BATCH if on_gpu else 1
         self._model = self._whisper.model
         self._expected: Sequence[str] = ()
 
@@ -73,12 +96,13 @@ class Whisper:
         return prompted
 
     def encode(self, audio: Floats, spans_s: Sequence[Span]) -> Iterator[EncodedWindow]:
-        for start_s, end_s in spans_s:
-            samples = audio[int(start_s * SAMPLE_RATE_HZ) : int(end_s * SAMPLE_RATE_HZ)]
-            encoded = self._whisper.encode(pad_or_trim(self._whisper.feature_extractor(samples)[..., :-1]))
-            detected = self._model.detect_language(encoded)[0] if self._model.is_multilingual else [("en", 1)]
-            languages = {token.strip("<|>"): probability for token, probability in detected}
-            yield EncodedWindow((start_s, end_s), np.array(encoded), languages)
+        for first in range(0, len(spans_s), self._encoded_at_once):
+            batch_s = spans_s[first : first + self._encoded_at_once]
+            windows = [audio[int(start_s * SAMPLE_RATE_HZ) : int(end_s * SAMPLE_RATE_HZ)] for start_s, end_s in batch_s]
+            encoded = _encoded(self._whisper, windows)
+            detected = self._model.detect_language(encoded) if self._model.is_multilingual else repeat([("en", 1)])
+            for span_s, own, guesses in zip(batch_s, np.array(encoded), detected, strict=False):
+                yield EncodedWindow(span_s, own[None], {token.strip("<|>"): chance for token, chance in guesses})
 
     def decode(self, requests: Sequence[tuple[EncodedWindow, str]]) -> Iterator[Decoding]:
         """Each window in the language beside it. Where a prompt may have misled Whisper, it is asked without one."""

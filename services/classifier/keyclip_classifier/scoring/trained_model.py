@@ -13,6 +13,7 @@ from scipy.special import expit
 
 from keyclip.arrays import Arrays, Floats, load_arrays, save_arrays
 from keyclip.errors import KeyclipError
+from keyclip.options import Sampling
 from keyclip.schemas.features import FEATURE_VERSION, Features
 from keyclip_classifier.scoring import model_inputs
 from keyclip_classifier.scoring.predictors import Predictor, predict
@@ -37,6 +38,8 @@ class Description(BaseModel):
     predictor: Predictor
     columns: list[str]
     embedder: str
+    sampling: Sampling = "full"
+    """Of the features that it was trained on."""
     videos: int
     probe_input: ProbeInput = ProbeInput()
     ridge_share: float = 0

@@ -57,6 +57,12 @@ def summarize(
     audio_track: Annotated[
         int | None, Option(metavar="N", help="Use only this sound track, counted from 1.", show_default="a mix")
     ] = None,
+    sampling: Annotated[
+        Literal["auto", "full"],
+        Option(
+            metavar="HOW", help="auto decodes densely only where that matters. full does everywhere, and is slower."
+        ),
+    ] = "auto",
     combine: Annotated[bool, Option("--combine", help="Make one reel from all the videos.")] = False,
     order: Annotated[
         Literal["recorded", "given"],

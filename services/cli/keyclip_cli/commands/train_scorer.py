@@ -19,6 +19,10 @@ Folds = Annotated[
         show_default="DATASET-folds.tsv, else four folds",
     ),
 ]
+SamplingOption = Annotated[
+    Literal["auto", "full"],
+    Option(metavar="HOW", help="full, or auto as in `summarize`. A model from full is always used with full."),
+]
 Trainable = Literal[
     "forest", "naive-bayes", "knn", "logistic-regression", "decision-tree", "balanced-forest", "xgboost"
 ]
@@ -32,6 +36,7 @@ def train(
     classifier: Annotated[
         Trainable | None, Option(metavar="NAME", help=f"One of {_TRAINABLE}.", show_default=_DEFAULTS)
     ] = None,
+    sampling: SamplingOption = "full",
 ) -> None:
     """Fit a model to your own labels.
 
@@ -43,7 +48,7 @@ def train(
     from keyclip.settings import load_settings
     from keyclip_cli import scorer_training
 
-    scorer_training.train(dataset, output, classifier, load_settings())
+    scorer_training.train(dataset, output, classifier, sampling, load_settings())
 
 
 def evaluate(
@@ -53,6 +58,7 @@ def evaluate(
         Option(metavar="NAME", help=f"One of {_TRAINABLE}, or label-free.", show_default=_DEFAULTS),
     ] = None,
     folds: Folds = None,
+    sampling: SamplingOption = "full",
 ) -> None:
     """Measure how well a classifier's scores agree with the labels of videos that it has not seen.
 
@@ -63,7 +69,7 @@ def evaluate(
     from keyclip.settings import load_settings
     from keyclip_cli import scorer_training
 
-    scorer_training.evaluate(dataset, classifier, folds, load_settings())
+    scorer_training.evaluate(dataset, classifier, folds, sampling, load_settings())
 
 
 def study(

@@ -17,6 +17,7 @@ router = APIRouter(tags=["paper"])
 
 _DEFAULT_BEAM_INDEX = 3
 _BEAM_INDEX = {"type": "integer", "minimum": 1, "maximum": 10, "default": _DEFAULT_BEAM_INDEX}
+_AS_IN_THE_PAPER = {"duration": "auto", "compare_greedy": True, "reel": False, "transcribe": False, "sampling": "full"}
 _CHECK_CALLER_EVERY_S = 5
 _OUTAGE_S = 60
 
@@ -56,8 +57,6 @@ def _options(fields: Mapping[str, str]) -> Options:
         raise KeyclipError("invalid_option", f"/process takes `file` and `beam_index`, not `{min(unknown)}`.")
     width = fields.get("beam_index") or _DEFAULT_BEAM_INDEX
     try:
-        return parse_options(
-            {"duration": "auto", "beam_width": width, "compare_greedy": True, "reel": False, "transcribe": False}
-        )
+        return parse_options(_AS_IN_THE_PAPER | {"beam_width": width})
     except KeyclipError as error:
         raise KeyclipError(error.code, error.detail.replace("beam_width", "beam_index")) from None

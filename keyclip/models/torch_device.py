@@ -34,9 +34,14 @@ class CudaGpu:
         return target <= self.capability and (is_portable or target[0] == self.capability[0])
 
 
+def cuda_gpu() -> CudaGpu | None:
+    return (
+        CudaGpu(torch.cuda.get_device_capability(), torch.cuda.get_arch_list()) if torch.cuda.is_available() else None
+    )
+
+
 def choose_device(settings: Settings) -> torch.device:
-    gpu = CudaGpu(torch.cuda.get_device_capability(), torch.cuda.get_arch_list()) if torch.cuda.is_available() else None
-    return torch.device(device_name(settings.device, gpu, has_mps=torch.backends.mps.is_available()))
+    return torch.device(device_name(settings.device, cuda_gpu(), has_mps=torch.backends.mps.is_available()))
 
 
 def device_name(wanted: str, gpu: CudaGpu | None, *, has_mps: bool) -> str:

@@ -1,0 +1,44 @@
+"""Cuts are only guessed where samples were passed over. Near the edges of clips they are then sought exactly."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from keyclip.media.video_info import Span
+from keyclip.schemas.cuts import CutSearch, ExactCuts
+from keyclip.schemas.features import Features
+from keyclip_classifier.selection.clip_spans import ClipSpan
+from keyclip_classifier.selection.edge_snapping import TUNING as SNAPPING
+from keyclip_classifier.time_series import overlapping
+
+# A stretch is decoded from its keyframe anyway, so one this near is joined to it.
+_JOINED_WITHIN_S = 0.5
+
+
+def cut_searches(spans: Iterable[ClipSpan], videos: Sequence[Features]) -> list[CutSearch]:
+    """The stretches in which an edge might find a cut."""
+    found: dict[int, set[Span]] = {}
+    for span in spans:
+        for edge_s in span.times_s:
+            near_s = overlapping(videos[span.video].unsure_s, edge_s - SNAPPING.reach_s, edge_s + SNAPPING.reach_s)
+            found.setdefault(span.video, set()).update(map(tuple, near_s.tolist()))
+    return [CutSearch(video, span_s) for video, spans_s in found.items() for span_s in _joined(sorted(spans_s))]
+
+
+def with_exact_cuts(features: Features, exact: ExactCuts) -> Features:
+    """They take the place of the guesses in their stretch."""
+    is_outside = (features.cuts_s[:, 1] <= exact.span_s[0]) | (features.cuts_s[:, 0] >= exact.span_s[1])
+    cuts_s = np.concatenate([features.cuts_s[is_outside], np.reshape(exact.cuts_s, (-1, 2))])
+    return replace(features, cuts_s=cuts_s[cuts_s[:, 1].argsort()])
+
+
+def _joined(spans_s: Sequence[Span]) -> Iterator[Span]:
+    open_s: Span | None = None
+    for start_s, end_s in spans_s:
+        if open_s and start_s - open_s[1] > _JOINED_WITHIN_S:
+            yield open_s
+            open_s = None
+        open_s = (open_s[0] if open_s else start_s, end_s)
+    if open_s:
+        yield open_s

@@ -1,0 +1,196 @@
+"""`auto` sampling: a keyframe every 2 s or so, and as much after it as the picture, the packets and the sound call for.
+
+A stretch is the GOPs from one sampled keyframe to the next. Comparing those two tells how much of it to decode.
+"""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import chain, pairwise
+
+import cv2
+import numpy as np
+
+from keyclip.arrays import Floats, Pixels
+from keyclip.media.display import Size
+from keyclip.media.frame_reader import FrameReader
+from keyclip.media.gop_reader import CannotSkipError, Gop
+from keyclip.media.samples import SAMPLES_PER_S, Sample, slot
+from keyclip.media.video_info import VideoInfo
+from keyclip_features.audio import FRAMES_PER_S
+from keyclip_features.background_model import TUNING as BACKGROUND
+from keyclip_features.slides.cells import GRID, changed_cells
+from keyclip_features.slides.ink import Look, look_of
+from keyclip_features.thumbnail_changes import NoiseFloor, steps_levels, thumbnail_of
+
+
+@dataclass(frozen=True)
+class SparseTuning:
+    """How much is decoded.
+
+    Attributes:
+        every_s: The usual time from one sampled keyframe to the next.
+        longest_gap_s: No more than this passes between two samples.
+        burst_s: A burst ends with the first sample this long after its keyframe, or later.
+        longest_without_burst_s: Even a still picture has a burst this often, for the motion that noise makes.
+        event_levels: A fixed camera's picture has changed if a cell moves by this much more than its noise.
+        swell_ratio: It may have, if a stretch has this many times the usual bytes a second.
+        loud_percentile: The usual level of a chunk's sound.
+        loud_above_usual_db: A sound is an event from this far above that.
+        recent_stretches: How many stretches tell what is usual.
+    """
+
+    every_s: float = 2
+    longest_gap_s: float = 2.2
+    burst_s: float = 0.12
+    longest_without_burst_s: float = 30
+    event_levels: float = 4
+    swell_ratio: float = 1.3
+    loud_percentile: float = 70
+    loud_above_usual_db: float = 12
+    recent_stretches: int = 8
+
+
+TUNING = SparseTuning()
+
+Stretch = list[Gop]
+
+
+class Density(Enum):
+    KEYFRAME = auto()
+    """For a still picture."""
+    BURST = auto()
+    """The keyframe and the next sample, between which flow is measured."""
+    EACH_SECOND = auto()
+    """For the background model of a fixed camera."""
+    EVERY_SAMPLE = auto()
+
+
+def sparse_samples(
+    reader: FrameReader, video: VideoInfo, seconds: range, size: Size, frame_energy: Floats
+) -> Iterator[Sample]:
+    """Like `FrameReader.samples`, which takes over where nothing can be passed over. The energy is of these seconds."""
+    is_lost = any(start_s < seconds.stop and seconds.start < end_s for start_s, end_s in video.lost_s)
+    done_s, last_slot = float(seconds.start), -math.inf
+    if video.has_picture and not is_lost:
+        sampler = _StretchSampler(seconds, frame_energy)
+        with suppress(CannotSkipError), reader.gops(seconds.start, size) as gops:
+            for stretch, following in pairwise(chain(_stretches(gops), [[]])):
+                samples = [sample for sample in sampler.samples(stretch, following) if slot(sample.time_s) > last_slot]
+                yield from samples
+                last_slot = slot(samples[-1].time_s) if samples else last_slot
+                if (done_s := max(stretch[-1].end_s, done_s)) >= seconds.stop:
+                    return
+    yield from (sample for sample in reader.samples(done_s, seconds.stop, size) if slot(sample.time_s) > last_slot)
+
+
+def _stretches(gops: Iterator[Gop]) -> Iterator[Stretch]:
+    """They follow a grid that is the same in every chunk."""
+    stretch: Stretch = []
+    for gop in gops:
+        first, last = ((at_s - 0.5) // TUNING.every_s for at_s in (gop.start_s, min(gop.end_s, gop.start_s + 9)))
+        if stretch and (first < last or gop.end_s - stretch[0].start_s > TUNING.longest_gap_s):
+            yield stretch
+            stretch = []
+        stretch.append(gop)
+    if stretch:
+        yield stretch
+
+
+class _StretchSampler:
+    """Takes a chunk's stretches in order."""
+
+    def __init__(self, seconds: range, frame_energy: Floats) -> None:
+        self._seconds, self._noise = seconds, NoiseFloor()
+        usual_energy = np.percentile(frame_energy, TUNING.loud_percentile)
+        is_loud = frame_energy > usual_energy * 10 ** (TUNING.loud_above_usual_db / 10)
+        self._loud_s = seconds.start + np.flatnonzero(is_loud) / FRAMES_PER_S
+        self._bytes_per_s: deque[float] = deque(maxlen=TUNING.recent_stretches)
+        self._was_still, self._burst_at_s = False, -math.inf
+
+    def samples(self, stretch: Stretch, following: Stretch) -> list[Sample]:
+        """Nothing follows the video's last stretch, so nothing tells what happens in it."""
+        if following:
+            self._decode_burst_early(following[0])
+            until_s = self._plan(stretch, following[0])
+        else:
+            until_s = dict.fromkeys(stretch, math.inf)
+        return _joined(stretch, until_s)
+
+    def _decode_burst_early(self, gop: Gop) -> None:
+        """Its keyframe is needed now, and would be decoded a second time for the burst."""
+        is_short = gop.end_s - gop.start_s <= TUNING.longest_gap_s
+        if is_short and not self._was_still and gop.start_s < self._seconds.stop:
+            gop.samples(gop.start_s + TUNING.burst_s)
+
+    def _plan(self, stretch: Stretch, following: Gop) -> dict[Gop, float]:
+        """Until when each GOP is decoded, if at all."""
+        first, density = stretch[0], self._density(stretch, following)
+        burst_until_s = first.start_s + self._burst_s(first, density)
+        self._was_still = density is Density.KEYFRAME
+        if density is Density.EVERY_SAMPLE:
+            return dict.fromkeys(stretch, math.inf)
+        until_s = _each_second(stretch) if density is Density.EACH_SECOND else {}
+        return until_s | {first: max(until_s.get(first, 0), burst_until_s, first.end_s - TUNING.longest_gap_s)}
+
+    def _burst_s(self, gop: Gop, density: Density) -> float:
+        """A second without a burst takes the motion of the last, so the first still stretch needs one too."""
+        is_due = gop.start_s - self._burst_at_s > TUNING.longest_without_burst_s
+        if density is Density.KEYFRAME and self._was_still and not is_due:
+            return 0
+        self._burst_at_s = gop.start_s
+        return TUNING.burst_s
+
+    def _density(self, stretch: Stretch, following: Gop) -> Density:
+        before, after = (gop.samples(gop.start_s)[0].pixels for gop in (stretch[0], following))
+        steps = steps_levels(thumbnail_of(before), thumbnail_of(after))
+        beyond_noise_levels = float((steps - self._noise.add(steps)).max())
+        has_swollen = self._has_swollen(stretch)
+        if _print_has_changed(before, after):
+            return Density.EVERY_SAMPLE
+        if np.mean(steps < BACKGROUND.steady_levels) <= BACKGROUND.steady_share:
+            return Density.BURST
+        is_loud = ((stretch[0].start_s <= self._loud_s) & (self._loud_s < following.start_s)).any()
+        if beyond_noise_levels > TUNING.event_levels or has_swollen or is_loud:
+            return Density.EACH_SECOND
+        return Density.BURST if beyond_noise_levels > 0 else Density.KEYFRAME
+
+    def _has_swollen(self, stretch: Stretch) -> bool:
+        """Something that came and went between two keyframes shows only in the bytes that it took."""
+        size_bytes = sum(packet.size for gop in stretch for packet in gop.packets[1:])
+        self._bytes_per_s.append(size_bytes / max(stretch[-1].end_s - stretch[0].start_s, 1 / SAMPLES_PER_S))
+        return bool(self._bytes_per_s[-1] > TUNING.swell_ratio * np.percentile(self._bytes_per_s, 50, method="lower"))
+
+
+def _print_has_changed(before: Pixels, after: Pixels) -> bool:
+    """Slides are timed to the sample, and one that is being built up can be wiped at any moment."""
+    greys = [cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) for rgb in (before, after)]
+    return bool(changed_cells(*greys).any()) and any(
+        look_of(grey, np.zeros(GRID, bool)) == Look.PRINT for grey in greys
+    )
+
+
+def _each_second(stretch: Stretch) -> dict[Gop, float]:
+    """The least that gives a sample in each second: a keyframe where it has one, and otherwise its first frame."""
+    keyframe_seconds = {slot(at_s) // SAMPLES_PER_S for gop in stretch for at_s in (gop.start_s, gop.end_s)}
+    until_s, covered = {}, set[int]()
+    for gop in stretch:
+        for at_s in gop.sample_times_s:
+            second = slot(at_s) // SAMPLES_PER_S
+            if second not in covered and (at_s == gop.sample_times_s[0] or second not in keyframe_seconds):
+                until_s[gop] = at_s
+                covered.add(second)
+    return until_s
+
+
+def _joined(stretch: Sequence[Gop], until_s: dict[Gop, float]) -> list[Sample]:
+    """One sample for a slot at most. Those after which any is left out say so."""
+    by_slot: dict[int, Sample] = {}
+    for sample in (sample for gop in stretch if gop in until_s for sample in gop.samples(until_s[gop])):
+        by_slot.setdefault(slot(sample.time_s), sample)
+    slots = sorted({slot(at_s) for gop in stretch for at_s in gop.sample_times_s})
+    before_gaps = {earlier for earlier, later in pairwise(slots) if later not in by_slot}
+    return [sample._replace(precedes_gap=number in before_gaps) for number, sample in by_slot.items()]

@@ -1,0 +1,86 @@
+"""Divides the reel's picture into segments, and encodes each as H.264 in NUT, which needs no seeking to write."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+import av
+from av.video.frame import PictureType
+from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
+
+from keyclip.media.display import Size
+from keyclip.schemas.segment import Segment
+from keyclip.settings import usable_cores
+from keyclip.storage.blobs import Writable
+from keyclip_renderer.clip_timing import Cut
+from keyclip_renderer.frame_fitting import canvas_size
+
+# a53cc would carry the source's closed captions along. Stitchable streams all have the same headers.
+X264_OPTIONS = {"preset": "veryfast", "crf": "23", "a53cc": "0", "x264-params": "stitchable=1"}
+_HARDWARE_ENCODERS = {
+    "cuda": ("h264_nvenc", {"preset": "p5", "rc": "vbr", "cq": "25", "b": "0", "bf": "0", "a53cc": "0"}),
+    "videotoolbox": ("h264_videotoolbox", {"b": "8M", "bf": "0", "a53cc": "0"}),
+}
+SEGMENT_FORMAT = "nut"
+# A longer clip is divided, so that it spreads over workers and shows progress.
+_LONGEST_SEGMENT_S = 20
+_BT709_MATRIX = 1
+
+
+def segments_of(cuts: Sequence[Cut]) -> Iterator[tuple[int, Segment]]:
+    """Each with its video. There are none if no clip has a picture."""
+    if (canvas := canvas_size(cuts)) is None:
+        return
+    for cut in cuts:
+        length, clip_s = len(cut.reel_frames), (cut.clip.start_s, cut.clip.end_s)
+        count = math.ceil(length / cut.reel_rate / _LONGEST_SEGMENT_S)
+        for frames in pairwise(length * number // count for number in range(count + 1)):
+            segment = Segment(
+                clip_s=clip_s, first_frame_s=cut.start_s, frames=frames, rate=cut.reel_rate, canvas=canvas
+            )
+            yield cut.clip.video, segment
+
+
+def write_segment(
+    file: Writable, frames: Iterable[av.VideoFrame], canvas: Size, rate: Fraction, hardware: str | None = None
+) -> None:
+    encoder, options = _working_encoder(hardware, canvas, rate)
+    with av.open(_Unseekable(file), "w", format=SEGMENT_FORMAT) as container:
+        stream: Any = container.add_stream(encoder, rate, options)
+        _set_up(stream.codec_context, canvas)
+        for number, frame in enumerate(frames):
+            frame.pts, frame.time_base, frame.duration, frame.pict_type = number, 1 / rate, 1, PictureType.NONE
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+
+
+class _Unseekable:
+    def __init__(self, file: Writable) -> None:
+        self._file = file
+
+    def write(self, data: bytes) -> int:
+        self._file.write(data)
+        return len(data)
+
+
+def _working_encoder(hardware: str | None, canvas: Size, rate: Fraction) -> tuple[str, dict[str, str]]:
+    """A GPU may have no encoder, none for this size, or none that is free."""
+    if hardware:
+        name, options = _HARDWARE_ENCODERS[hardware]
+        with suppress(av.FFmpegError, ValueError):
+            codec: Any = av.CodecContext.create(name, "w")
+            codec.options, codec.time_base, codec.framerate = dict(options), 1 / rate, rate
+            _set_up(codec, canvas)
+            codec.open()
+            return name, options
+    return "libx264", X264_OPTIONS
+
+
+def _set_up(codec: av.VideoCodecContext, canvas: Size) -> None:
+    codec.width, codec.height, codec.pix_fmt, codec.thread_type = *canvas, "yuv420p", "FRAME"
+    codec.thread_count = usable_cores() * 3 // 2  # x264's own rule, but it sees no CPU quota.
+    codec.colorspace, codec.color_range = _BT709_MATRIX, ColorRange.MPEG
+    codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
