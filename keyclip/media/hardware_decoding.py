@@ -1,6 +1,5 @@
 """Has a GPU decode a video, if that gives the picture that the processor gives."""
 
-import sys
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ from keyclip.errors import KeyclipError
 from keyclip.media.demuxer import VideoFile
 from keyclip.media.frame_reader import FrameReader
 from keyclip.media.video_info import VideoInfo
-from keyclip.models.cuda_driver import may_use_cuda
+from keyclip.models.gpu_drivers import may_use_apple_gpu, may_use_cuda
 from keyclip.settings import Settings
 
 # Decoders are exact. Their frames are laid out differently, and so are not converted quite alike.
@@ -22,7 +21,7 @@ def video_hardware(settings: Settings) -> str | None:
     """FFmpeg's name for the kind that this machine may have."""
     if may_use_cuda(settings):
         return "cuda"
-    return "videotoolbox" if sys.platform == "darwin" and settings.device != "cpu" else None
+    return "videotoolbox" if may_use_apple_gpu(settings) else None
 
 
 def with_hardware_decoding(file: VideoFile, video: VideoInfo, hardware: str | None, at_s: float) -> VideoFile:

@@ -14,39 +14,43 @@ from keyclip.models.identity import model_id
 from keyclip.models.registry import MODELS, model_name
 from keyclip.settings import Settings
 
-Kind = Literal["detector", "embedder", "image_encoder", "text_encoder", "transcriber", "text_embedder"]
+Kind = Literal["detector", "embedder", "image_encoder", "text_encoder", "transcriber", "text_embedder", "captioner"]
 # Programs of their own, so that workers never hold PyTorch.
 _EXPORTERS: dict[Kind, str] = {
     "detector": "keyclip.models.openvino_conversion",
     "embedder": "keyclip.models.openvino_conversion",
     "image_encoder": "keyclip.models.openvino_conversion",
     "text_encoder": "keyclip.models.openvino_conversion",
+    "captioner": "keyclip_captioner.captioner_conversion",
     "transcriber": "keyclip_speech.ctranslate2_conversion",
     "text_embedder": "keyclip_speech.ctranslate2_conversion",
 }
-# Part of a folder's name, so that a copy that lacks today's files is not taken for one that has them.
-_LAYOUTS: dict[Kind, str] = {"image_encoder": "-int8"}
 
 
 def converted_folder(kind: Kind, settings: Settings) -> Path:
     """The model that the settings name, downloaded and converted if this is its first use."""
     name = model_name(kind, settings)
-    folder = settings.cache_dir / "models" / f"{kind}{_LAYOUTS.get(kind, '')}-{model_id(name, settings)}"
+    folder = settings.cache_dir / "models" / f"{_layout(kind, settings)}-{model_id(name, settings)}"
     if folder.exists():
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
-            _convert(kind, model_folder(name, settings), folder)
+            _convert(kind, _layout(kind, settings), model_folder(name, settings), folder)
     return folder
 
 
-def _convert(kind: Kind, source: Path, folder: Path) -> None:
+def _layout(kind: Kind, settings: Settings) -> str:
+    """The models that hold their quality in int8 are converted for one precision or the other."""
+    return f"{kind}-int8" if kind in ("image_encoder", "captioner") and settings.precision == "auto" else kind
+
+
+def _convert(kind: Kind, layout: str, source: Path, folder: Path) -> None:
     print(f"Preparing the {kind.replace('_', ' ')} for this machine. This happens once.", file=sys.stderr)
     partial = folder.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
-    command = [sys.executable, "-P", "-m", _EXPORTERS[kind], kind, str(source), str(partial)]
+    command = [sys.executable, "-P", "-m", _EXPORTERS[kind], layout, str(source), str(partial)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
         cause = result.stderr.strip().rpartition("\n")[2]

@@ -11,14 +11,15 @@ import torch
 from keyclip.arrays import unit_rows
 from keyclip.models.int8_weights import with_int8_weights
 from keyclip.models.openvino_import import openvino
-from keyclip.models.openvino_model import FLOAT_FILE, INT8_FILE
+from keyclip.models.openvino_model import MODEL_FILE
 from keyclip.models.text_encoder import TYPICAL_VECTORS_FILE, padding_tokenizer
 from keyclip.models.torch_networks import load_network
 from keyclip.models.typical_queries import TYPICAL_QUERIES
 
 
 @torch.no_grad()
-def export(kind: str, source: Path, target: Path) -> None:
+def export(layout: str, source: Path, target: Path) -> None:
+    kind, _, is_int8 = layout.partition("-")
     network, config = load_network(kind, source)
     example = torch.zeros(1, 3, 196, 336)
     if kind == "text_encoder":
@@ -28,9 +29,9 @@ def export(kind: str, source: Path, target: Path) -> None:
         shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
         example = token_ids[:2]
     converted = openvino.convert_model(network.eval(), example_input=example)
-    openvino.save_model(converted, target / FLOAT_FILE, compress_to_fp16=False)
-    if kind == "image_encoder":
-        openvino.save_model(with_int8_weights(converted), target / INT8_FILE, compress_to_fp16=False)
+    openvino.save_model(
+        with_int8_weights(converted) if is_int8 else converted, target / MODEL_FILE, compress_to_fp16=False
+    )
     (target / "config.json").write_text(json.dumps(config))
 
 

@@ -79,7 +79,7 @@ MODELS = {
     "captioner": ModelEntry(
         "captioner",
         "keyclip_captioner.captioner_loader:load_captioner",
-        "keyclip_captioner.captioner_lookup:find_captioner",
+        "keyclip_captioner.captioner_lookup:fetch_captioner",
         has_precision=True,
     ),
     "visual_vocabulary": ModelEntry(

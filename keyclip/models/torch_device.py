@@ -58,11 +58,8 @@ def device_name(wanted: str, gpu: CudaGpu | None, *, has_mps: bool) -> str:
 
 
 def choose_dtype(device: torch.device, settings: Settings) -> torch.dtype:
-    """Half precision where the hardware computes in it. Emulated, it is several times slower than float32."""
+    """For a GPU. Emulated, bfloat16 is several times slower than float16."""
     if settings.precision == "float32":
         return torch.float32
-    if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    if device.type == "mps":
-        return torch.float16
-    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+    has_bfloat16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if has_bfloat16 else torch.float16

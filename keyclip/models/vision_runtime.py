@@ -5,8 +5,8 @@ from typing import Any, Protocol
 
 from keyclip.arrays import Floats
 from keyclip.models.conversion import Kind
-from keyclip.models.cuda_driver import may_use_cuda
 from keyclip.models.download import model_folder
+from keyclip.models.gpu_drivers import may_use_cuda
 from keyclip.models.openvino_model import OpenVinoModel
 from keyclip.models.registry import model_name
 from keyclip.settings import Settings

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from keyclip.media.demuxer import VideoFile
 from keyclip.media.frame_reader import FrameReader
-from keyclip.media.samples import slot
 from keyclip.media.probe import plan_chunks, probe
+from keyclip.media.samples import slot
 from keyclip.settings import Settings
 from tests.support.reader_shortcuts import Reading
 from tests.support.synthetic_videos import RATE_HZ, stamp_of, stamped, tone, write_video

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Protocol
 
 from PIL import Image
 
 from keyclip.errors import KeyclipError
 from keyclip.settings import Settings
-from keyclip_captioner.captioner_lookup import find_captioner
+from keyclip_captioner.caption_model import CaptionModel
+from keyclip_captioner.captioner_lookup import find_captioner, may_use_gpu
+from keyclip_captioner.pretrained_captioner import PretrainedCaptioner
 
 
 class Captioner(Protocol):
@@ -24,10 +27,21 @@ def load_captioner(settings: Settings) -> Captioner:
 
         return TrainedCaptioner(folder, manifest, settings)
 
-    from keyclip_captioner.pretrained_captioner import PretrainedCaptioner
-
     try:
-        return PretrainedCaptioner(folder, settings)
+        return PretrainedCaptioner(_fastest_model(folder, settings), folder)
     except (OSError, ValueError, AttributeError) as error:
         detail = "The captioner cannot be loaded. It must be an image-to-text chat model with safetensors weights."
         raise KeyclipError("model_unavailable", detail) from error
+
+
+def _fastest_model(folder: Path, settings: Settings) -> CaptionModel:
+    if may_use_gpu(settings):
+        from keyclip.models.torch_device import choose_device, choose_dtype
+        from keyclip_captioner.torch_caption_model import TorchCaptionModel
+
+        if (device := choose_device(settings)).type != "cpu":
+            return TorchCaptionModel(folder, device, choose_dtype(device, settings))
+
+    from keyclip_captioner.openvino_caption_model import OpenVinoCaptionModel
+
+    return OpenVinoCaptionModel(settings)

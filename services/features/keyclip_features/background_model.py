@@ -118,6 +118,12 @@ def find_background(thumbnails: Pixels, is_sampled: Mask) -> Background:
     return result
 
 
+def steady_share(before: Pixels, after: Pixels) -> float:
+    """Of two thumbnails' cells, those that only the exposure has changed."""
+    first, second = _by_channel(np.array([before, after]))
+    return float(np.mean(np.abs(_exposed_like(second[None], first) - first).max(axis=1) < TUNING.steady_levels))
+
+
 def _correct_by_resting_picture(thumbnails: Pixels, is_sampled: Mask, start_s: int, result: Background) -> None:
     """Where visitors stay longer than the scene stays empty, a median shows a visitor, and the empty scene stands out.
 
@@ -174,7 +180,9 @@ def _fit_model(thumbnails: Pixels, is_sampled: Mask) -> _BackgroundModel:
     pictures = _by_channel(thumbnails)
     picture = _quantile(pictures, 0.5, axis=0)
     exposed = _exposed_like(pictures, picture)
-    steps = np.abs(np.diff(exposed, axis=0)[is_sampled[1:]]).max(axis=1)
+    # Each step stands for all the seconds that it spans, or the busy ones, which are all sampled, would count double.
+    ends = np.flatnonzero(is_sampled[1:])
+    steps = np.abs(np.diff(exposed, axis=0)).max(axis=1)[np.repeat(ends, np.diff(ends, prepend=-1))]
     steady = _quantile(steps, 0.5, axis=0) < TUNING.steady_levels
     # Black bars are steady under any camera.
     lit = _quantile(pictures.max(axis=1), TUNING.lit_quantile, axis=0) > TUNING.black_levels

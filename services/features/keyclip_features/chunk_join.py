@@ -31,8 +31,10 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
     picture_s, all_pairs = joined["picture_s"][held], Pairs(joined["pairs"])
     pairs = all_pairs.where(across_gap=False)
     pairs_s, cuts = pairs.times_s, find_cuts(pairs)
+    background = find_background(joined["thumbnail"][held], np.isin(seconds, sampled))
     vectors = "image_embedding" if "image_embedding" in joined else "embedding"
-    guesses = guess_cuts(all_pairs, pairs_s[cuts], joined[vectors], picture_s[joined[f"{vectors}_second"]])
+    vector_s = picture_s[joined[f"{vectors}_second"]]
+    guesses = guess_cuts(all_pairs, pairs_s[cuts], joined[vectors], vector_s, background.fixed_camera)
     cut_spans_s = np.sort(np.concatenate([pairs_s[cuts], guesses.probable_s]), axis=0)
     cuts_s = cut_spans_s[:, 1]
 
@@ -71,7 +73,6 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
     stretches_s = [
         (start, end) for start, end in runs(damaged) if not (video.cut_short and start >= video.seconds - _TORN_END_S)
     ]
-    background = find_background(joined["thumbnail"][held], np.isin(seconds, sampled))
     warnings = [*_damage_warning(stretches_s), *video.warnings]
     return Features(
         video=video.model_copy(update={"warnings": warnings, "speech_starts_s": quiet_places(joined["frame_energy"])}),

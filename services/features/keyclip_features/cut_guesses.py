@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keyclip.arrays import Floats, Ints
+from keyclip.arrays import Floats, Ints, Mask
 from keyclip_features.cut_detection import is_lone
 from keyclip_features.sample_pairs import Pairs
 
@@ -34,7 +34,7 @@ class Guesses(NamedTuple):
     """Some of those."""
 
 
-def guess_cuts(pairs: Pairs, cuts_s: Floats, vectors: Floats, vector_s: Floats) -> Guesses:
+def guess_cuts(pairs: Pairs, cuts_s: Floats, vectors: Floats, vector_s: Floats, fixed_camera: Mask) -> Guesses:
     """`cuts_s` are those that were found between samples. `vector_s` are the times of the vectors' pictures."""
     gaps, close = pairs.where(across_gap=True), pairs.where(across_gap=False)
     spans_s, change_levels = gaps.times_s.copy(), gaps.motion["change_levels"].copy()
@@ -50,6 +50,7 @@ def guess_cuts(pairs: Pairs, cuts_s: Floats, vectors: Floats, vector_s: Floats) 
     is_possible = (change_levels > TUNING.least_change_levels) & (similarity < TUNING.possible_similarity)
     shots = np.searchsorted(cuts_s[:, 1], vector_s, side="right")
     is_probable = is_possible & (similarity < TUNING.probable_similarity) & (shots[before] == shots[after])
+    is_probable &= ~fixed_camera[spans_s[:, 0].astype(int)]  # There it is more often someone who comes near.
     return Guesses(spans_s[is_possible], spans_s[_largest_of_each(before, change_levels, np.flatnonzero(is_probable))])
 
 

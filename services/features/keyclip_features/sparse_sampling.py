@@ -21,7 +21,7 @@ from keyclip.media.gop_reader import CannotSkipError, Gop
 from keyclip.media.samples import SAMPLES_PER_S, Sample, slot
 from keyclip.media.video_info import VideoInfo
 from keyclip_features.audio import FRAMES_PER_S
-from keyclip_features.background_model import TUNING as BACKGROUND
+from keyclip_features.background_model import steady_share
 from keyclip_features.slides.cells import GRID, changed_cells
 from keyclip_features.slides.ink import Look, look_of
 from keyclip_features.thumbnail_changes import NoiseFloor, steps_levels, thumbnail_of
@@ -32,10 +32,13 @@ class SparseTuning:
     """How much is decoded.
 
     Attributes:
+        longest_dense_s: A video up to this length has too few keyframes to rank its seconds by, and is decoded densely.
+        most_dense_pixels: Unless it has more pixels than this in all its frames, which a second or two decodes.
         every_s: The usual time from one sampled keyframe to the next.
         longest_gap_s: No more than this passes between two samples.
         burst_s: A burst ends with the first sample this long after its keyframe, or later.
         longest_without_burst_s: Even a still picture has a burst this often, for the motion that noise makes.
+        fixed_steady_share: A camera may be fixed if this share of its picture stays in place.
         event_levels: A fixed camera's picture has changed if a cell moves by this much more than its noise.
         swell_ratio: It may have, if a stretch has this many times the usual bytes a second.
         loud_percentile: The usual level of a chunk's sound.
@@ -43,10 +46,13 @@ class SparseTuning:
         recent_stretches: How many stretches tell what is usual.
     """
 
+    longest_dense_s: float = 60
+    most_dense_pixels: int = 1280 * 720 * 30 * 60
     every_s: float = 2
     longest_gap_s: float = 2.2
     burst_s: float = 0.12
     longest_without_burst_s: float = 30
+    fixed_steady_share: float = 0.45
     event_levels: float = 4
     swell_ratio: float = 1.3
     loud_percentile: float = 70
@@ -69,13 +75,18 @@ class Density(Enum):
     EVERY_SAMPLE = auto()
 
 
+def is_worth_skipping(video: VideoInfo) -> bool:
+    pixels = video.width * video.height * video.frame_rate * video.duration_s
+    return video.has_picture and (video.duration_s > TUNING.longest_dense_s or pixels > TUNING.most_dense_pixels)
+
+
 def sparse_samples(
     reader: FrameReader, video: VideoInfo, seconds: range, size: Size, frame_energy: Floats
 ) -> Iterator[Sample]:
     """Like `FrameReader.samples`, which takes over where nothing can be passed over. The energy is of these seconds."""
     is_lost = any(start_s < seconds.stop and seconds.start < end_s for start_s, end_s in video.lost_s)
     done_s, last_slot = float(seconds.start), -math.inf
-    if video.has_picture and not is_lost:
+    if not is_lost:
         sampler = _StretchSampler(seconds, frame_energy)
         with suppress(CannotSkipError), reader.gops(seconds.start, size) as gops:
             for stretch, following in pairwise(chain(_stretches(gops), [[]])):
@@ -109,6 +120,7 @@ class _StretchSampler:
         is_loud = frame_energy > usual_energy * 10 ** (TUNING.loud_above_usual_db / 10)
         self._loud_s = seconds.start + np.flatnonzero(is_loud) / FRAMES_PER_S
         self._bytes_per_s: deque[float] = deque(maxlen=TUNING.recent_stretches)
+        self._steady_shares: deque[float] = deque(maxlen=2)  # Who comes near a camera fills its picture for a while.
         self._was_still, self._burst_at_s = False, -math.inf
 
     def samples(self, stretch: Stretch, following: Stretch) -> list[Sample]:
@@ -146,12 +158,14 @@ class _StretchSampler:
 
     def _density(self, stretch: Stretch, following: Gop) -> Density:
         before, after = (gop.samples(gop.start_s)[0].pixels for gop in (stretch[0], following))
-        steps = steps_levels(thumbnail_of(before), thumbnail_of(after))
+        thumbnails = thumbnail_of(before), thumbnail_of(after)
+        steps = steps_levels(*thumbnails)
+        self._steady_shares.append(steady_share(*thumbnails))
         beyond_noise_levels = float((steps - self._noise.add(steps)).max())
         has_swollen = self._has_swollen(stretch)
         if _print_has_changed(before, after):
             return Density.EVERY_SAMPLE
-        if np.mean(steps < BACKGROUND.steady_levels) <= BACKGROUND.steady_share:
+        if max(self._steady_shares) < TUNING.fixed_steady_share:
             return Density.BURST
         is_loud = ((stretch[0].start_s <= self._loud_s) & (self._loud_s < following.start_s)).any()
         if beyond_noise_levels > TUNING.event_levels or has_swollen or is_loud:

@@ -28,7 +28,7 @@ from keyclip_features.read_ahead import read_ahead
 from keyclip_features.sample_pairs import Pairs
 from keyclip_features.slides.builds import find_builds
 from keyclip_features.slides.stills import Stills
-from keyclip_features.sparse_sampling import sparse_samples
+from keyclip_features.sparse_sampling import is_worth_skipping, sparse_samples
 from keyclip_features.visual_features import VisionModels, measure_picture, working_size
 
 
@@ -89,7 +89,9 @@ def measure(
     # With no keyframe to split at, threads are the only way to use the other cores.
     threads = usable_cores() if len(seconds) > TUNING.dominant_chunk_share * video.duration_s else 1
     ahead_s = TUNING.read_ahead_s if threads > 1 and len(seconds) >= TUNING.read_ahead_from_s else 0
-    sampling: Sampling = "auto" if options.sampling == scorer_sampling == "auto" else "full"
+    sampling: Sampling = (
+        "auto" if options.sampling == scorer_sampling == "auto" and is_worth_skipping(video) else "full"
+    )
     sound, size = measure_audio(pcm, video.audio, seconds), working_size(video)
     with open_video() as file:
         reader = FrameReader(file, video, threads)

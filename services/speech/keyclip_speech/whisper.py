@@ -23,7 +23,7 @@ from keyclip.arrays import Floats
 from keyclip.errors import KeyclipError
 from keyclip.media.video_info import SAMPLE_RATE_HZ, Span
 from keyclip.models.conversion import converted_folder
-from keyclip.models.cuda_driver import may_use_cuda
+from keyclip.models.gpu_drivers import may_use_cuda
 from keyclip.settings import Settings, usable_cores
 from keyclip_speech.transcribed_words import TranscribedWord
 

@@ -1,6 +1,7 @@
 """Whether a GPU is worth looking for."""
 
 import ctypes
+import platform
 
 from keyclip.settings import Settings
 
@@ -14,3 +15,7 @@ def may_use_cuda(settings: Settings) -> bool:
     except OSError:
         return False
     return True
+
+
+def may_use_apple_gpu(settings: Settings) -> bool:
+    return settings.device in ("auto", "mps") and (platform.system(), platform.machine()) == ("Darwin", "arm64")
