@@ -18,8 +18,11 @@ class OpenVinoCaptionModel:
         folder, threads = converted_folder("captioner", settings), min(usable_cores(), _MOST_THREADS)
         self.setup = CaptionSetup.model_validate_json((folder / SETUP_FILE).read_bytes())
         self._tokens = np.load(folder / TOKENS_FILE, mmap_mode="r")
-        self._vision = OpenVinoGraph(folder / VISION_FILE, settings.precision).request(None, threads)
-        self._language = OpenVinoGraph(folder / LANGUAGE_FILE, settings.precision).request(None, threads)
+        graphs = [OpenVinoGraph(folder / name, settings.precision) for name in (VISION_FILE, LANGUAGE_FILE)]
+        self._vision, self._language = (graph.request(None, threads) for graph in graphs)
+        self.extend(None, self.embed(np.zeros((1, 1), int)), np.zeros((1, 1, 1, 1), np.float32), np.zeros((1, 1), int))
+        for graph in graphs:
+            graph.release_pages()
 
     def encode(self, pixels: Floats) -> Floats:
         """One picture at a time stays in the processor's caches."""

@@ -1,7 +1,9 @@
 """The 136 audio features, from pyAudioAnalysis, for any stretch of a file."""
 
+import builtins
 import importlib.util
 from functools import cache
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -18,12 +20,20 @@ _LEAD_FRAMES = 2
 _FULL_SCALE = 32_768
 
 
+def _import_if_needed(name: str, *arguments: Any) -> object:
+    """The extractor's module also draws and filters, and imports for that take longer than all of a worker's others."""
+    if name in ("matplotlib.pyplot", "scipy.signal", "tqdm"):
+        return SimpleNamespace(pyplot=None, lfilter=None, tqdm=None)
+    return builtins.__import__(name, *arguments)
+
+
 def _load_extractor() -> Any:
     """A private copy of pyAudioAnalysis's extractor, so that our changes to it reach no other user."""
     spec = importlib.util.find_spec("pyAudioAnalysis.ShortTermFeatures")
     if spec is None or spec.loader is None:
         raise ModuleNotFoundError(name="pyAudioAnalysis")
     module: Any = importlib.util.module_from_spec(spec)
+    module.__builtins__ = vars(builtins) | {"__import__": _import_if_needed}
     spec.loader.exec_module(module)
     # It would normalise each chunk by the chunk's own mean and peak.
     module.dc_normalize = lambda signal: signal
