@@ -11,6 +11,7 @@ import av
 import typer
 
 from benchmarks import (
+    decode_ratios,
     interface_speed,
     memory_growth,
     planted_events,
@@ -18,13 +19,14 @@ from benchmarks import (
     queue_overload,
     random_process_kills,
     reel_speed,
-    summarize_speed,
+    start_up_speed,
     transcription_speed,
     video_format_speed,
     worker_scaling,
 )
 from harness import measurement
 from harness.servers import serving
+from keyclip.options import Options
 from keyclip.schemas.summary import SUMMARY_FILE, Summary
 
 app = typer.Typer(no_args_is_help=True, add_completion=False)
@@ -39,10 +41,24 @@ def _scratch() -> Iterator[Path]:
 
 
 @app.command()
-def speed(video: Video, rounds: int = 3) -> None:
-    """Keyclip and PySceneDetect against the time that ffmpeg takes to decode."""
+def speed(
+    videos: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, help="MP4s of some minutes.")],
+    rounds: int = 3,
+    events: Annotated[bool, typer.Option(help="Use the events preset.")] = False,
+    reel: Annotated[bool, typer.Option(help="Also time each job with its reel.")] = True,
+    dvr_scan: Annotated[Path | None, typer.Option(exists=True, help="That program, to time it too.")] = None,
+) -> None:
+    """A warm server against the time that ffmpeg takes to decode."""
+    options = Options(transcribe=False, reel=reel, preset="events" if events else "highlights")
     with _scratch() as scratch:
-        summarize_speed.run(video, scratch, rounds)
+        decode_ratios.run(videos, options, rounds, dvr_scan, scratch)
+
+
+@app.command()
+def start(video: Video, rounds: int = 3) -> None:
+    """The command's start against a warm server, on the video's first 10 s, and the server's memory on all of it."""
+    with _scratch() as scratch:
+        start_up_speed.run(video, scratch, rounds)
 
 
 @app.command()

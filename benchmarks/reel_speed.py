@@ -22,7 +22,9 @@ def run(video: Path, scratch: Path, rounds: int) -> None:
         measurement.command_s("summarize", video, "--no-transcribe", "-o", scratch / "out")
         for number in range(rounds):
             times_s["ffmpeg"].append(_ffmpeg_s(video, job, scratch))
-            times_s["render"].append(measurement.stage_s(client.wait(client.recut(job.id).id), "render"))
+            first = measurement.timed_job(client, video, scratch, Options(transcribe=False, captions=False))[1]
+            times_s["render"].append(measurement.stage_s(first, "render"))
+            times_s["one clip"].append(_one_clip_moved_s(client, first))
             times_s["clips"].append(_recut_s(client, job, duration=f"{25 + 10 * number}%"))
             arguments = f"--max-clips={number + 2}", "--no-captions", "--no-reel", "-o", scratch / "out"
             times_s["command"].append(measurement.command_s("summarize", video, "--no-transcribe", *arguments))
@@ -33,6 +35,10 @@ def run(video: Path, scratch: Path, rounds: int) -> None:
     )
     measurement.print_row(
         f"Rendering: {typical_s['render'] / typical_s['ffmpeg']:.2f} times that", typical_s["render"], "1.25 times"
+    )
+    share = typical_s["one clip"] / typical_s["render"]
+    measurement.print_row(
+        f"A re-cut that moves one clip, to its reel: {share:.2f} of that", typical_s["one clip"], 0.25
     )
     measurement.print_row("A re-cut on the server, to its clips", typical_s["clips"], "1 s")
     measurement.print_row("A re-cut by the command, from process start to keyframes", typical_s["command"], "")
@@ -48,6 +54,17 @@ def _ffmpeg_s(video: Path, job: Job, scratch: Path) -> float:
     return measurement.wall_s(
         lambda: measurement.ffmpeg(*inputs, "-filter_complex", joining, *picture, *sound, *output)
     )
+
+
+def _one_clip_moved_s(client: Client, job: Job) -> float:
+    """The clip of median length starts and ends a second sooner."""
+    clips = sorted(given(job.result).clips, key=lambda clip: clip.end_s - clip.start_s)
+    moved = clips[len(clips) // 2]
+    spans = [
+        {"start_s": max(clip.start_s - (clip is moved), 0), "end_s": clip.end_s - (clip is moved)}
+        for clip in given(job.result).clips
+    ]
+    return measurement.wall_s(lambda: client.wait(client.recut(job.id, clips=spans).id))
 
 
 def _recut_s(client: Client, job: Job, duration: str) -> float:

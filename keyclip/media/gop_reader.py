@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from av.video.frame import PictureType
 
+from keyclip.arrays import Pixels
 from keyclip.media.demuxer import TIME_TOLERANCE_S, Packet
 from keyclip.media.display import Size
 from keyclip.media.picture_decoder import PictureDecoder
@@ -41,21 +41,32 @@ class Gop:
     def __init__(self, reader: "GopReader", packets: list[Packet], times_s: list[float], end_s: float) -> None:
         self._reader, self.packets, self.times_s = reader, packets, times_s
         self.start_s, self.end_s = max(times_s[0], 0), end_s
-        self._decoded: list[Sample] = []
-
-    @cached_property
-    def sample_times_s(self) -> list[float]:
+        pairs = zip(times_s, packets, strict=True)
+        self._shown_s = [at_s for at_s, packet in pairs if at_s >= -TIME_TOLERANCE_S and not packet.is_discard]
+        self.sample_times_s = sorted({slot(at_s): at_s for at_s in sorted(self._shown_s, reverse=True)}.values())
         """The keyframe's, and that of the first frame in each later slot."""
-        shown_s = (at_s for at_s, packet in zip(self.times_s, self.packets, strict=True) if not packet.is_discard)
-        by_slot = {slot(at_s): at_s for at_s in sorted(shown_s, reverse=True) if at_s >= -TIME_TOLERANCE_S}
-        return sorted(by_slot.values())
+        self._decoded: dict[float, Sample] = {}
 
-    def samples(self, until_s: float) -> list[Sample]:
-        """Up to the first at or after this time. Asking for more than before decodes it again from its keyframe."""
+    def sample_times_until_s(self, until_s: float) -> list[float]:
+        """Up to the first at or after this time."""
         count = 1 + sum(at_s < until_s - TIME_TOLERANCE_S for at_s in self.sample_times_s[:-1])
-        if count > len(self._decoded):
-            self._decoded = self._reader.decode(self, self.sample_times_s[:count])
-        return self._decoded[:count]
+        return self.sample_times_s[:count]
+
+    def burst_times_s(self, least_s: float) -> list[float]:
+        """The keyframe's, and that of the frame that takes the least decoding among those this long after it."""
+        first_s = self.sample_times_s[0]
+        later_s = [at_s for at_s in self._shown_s if at_s >= first_s + least_s]
+        return [first_s, *(later_s or [at_s for at_s in self._shown_s if at_s > first_s])[:1]]
+
+    def samples(self, times_s: list[float]) -> list[Sample]:
+        """A time that was not asked for before has it decoded again from its keyframe."""
+        if not self._decoded.keys() >= set(times_s):
+            self._decoded |= zip(times_s, self._reader.decode(self, times_s), strict=True)
+        return [self._decoded[at_s] for at_s in times_s]
+
+    @property
+    def keyframe(self) -> Pixels:
+        return self.samples(self.sample_times_s[:1])[0].pixels
 
 
 class GopReader:
@@ -82,10 +93,8 @@ class GopReader:
             yield from self._checked(packets, math.inf)
 
     def decode(self, gop: Gop, times_s: list[float]) -> list[Sample]:
-        wanted = {slot(at_s): at_s for at_s in times_s}
-
         def is_wanted(at_s: float) -> bool:
-            return abs(wanted.get(slot(at_s), math.inf) - at_s) < TIME_TOLERANCE_S
+            return any(abs(wanted_s - at_s) < TIME_TOLERANCE_S for wanted_s in times_s)
 
         count = 1 + max(index for index, at_s in enumerate(gop.times_s) if is_wanted(at_s))
         samples = []

@@ -4,8 +4,9 @@ A stretch is the GOPs from one sampled keyframe to the next. Comparing those two
 """
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -36,7 +37,7 @@ class SparseTuning:
         most_dense_pixels: Unless it has more pixels than this in all its frames, which a second or two decodes.
         every_s: The usual time from one sampled keyframe to the next.
         longest_gap_s: No more than this passes between two samples.
-        burst_s: A burst ends with the first sample this long after its keyframe, or later.
+        burst_s: A burst is a keyframe, and a frame at least this long after it.
         longest_without_burst_s: Even a still picture has a burst this often, for the motion that noise makes.
         fixed_steady_share: A camera may be fixed if this share of its picture stays in place.
         event_levels: A fixed camera's picture has changed if a cell moves by this much more than its noise.
@@ -51,10 +52,10 @@ class SparseTuning:
     every_s: float = 2
     longest_gap_s: float = 2.2
     burst_s: float = 0.12
-    longest_without_burst_s: float = 30
+    longest_without_burst_s: float = 60
     fixed_steady_share: float = 0.45
     event_levels: float = 4
-    swell_ratio: float = 1.3
+    swell_ratio: float = 2
     loud_percentile: float = 70
     loud_above_usual_db: float = 12
     recent_stretches: int = 8
@@ -63,6 +64,8 @@ class SparseTuning:
 TUNING = SparseTuning()
 
 Stretch = list[Gop]
+Times = dict[Gop, list[float]]
+"""Of the frames to decode, for the GOPs that have any."""
 
 
 class Density(Enum):
@@ -85,17 +88,17 @@ def sparse_samples(
 ) -> Iterator[Sample]:
     """Like `FrameReader.samples`, which takes over where nothing can be passed over. The energy is of these seconds."""
     is_lost = any(start_s < seconds.stop and seconds.start < end_s for start_s, end_s in video.lost_s)
-    done_s, last_slot = float(seconds.start), -math.inf
+    done_s, last_s = float(seconds.start), -math.inf
     if not is_lost:
         sampler = _StretchSampler(seconds, frame_energy)
         with suppress(CannotSkipError), reader.gops(seconds.start, size) as gops:
             for stretch, following in pairwise(chain(_stretches(gops), [[]])):
-                samples = [sample for sample in sampler.samples(stretch, following) if slot(sample.time_s) > last_slot]
-                yield from samples
-                last_slot = slot(samples[-1].time_s) if samples else last_slot
+                for sample in sampler.samples(stretch, following):
+                    yield sample
+                    last_s = sample.time_s
                 if (done_s := max(stretch[-1].end_s, done_s)) >= seconds.stop:
                     return
-    yield from (sample for sample in reader.samples(done_s, seconds.stop, size) if slot(sample.time_s) > last_slot)
+    yield from (sample for sample in reader.samples(done_s, seconds.stop, size) if sample.time_s > last_s)
 
 
 def _stretches(gops: Iterator[Gop]) -> Iterator[Stretch]:
@@ -127,37 +130,34 @@ class _StretchSampler:
         """Nothing follows the video's last stretch, so nothing tells what happens in it."""
         if following:
             self._decode_burst_early(following[0])
-            until_s = self._plan(stretch, following[0])
-        else:
-            until_s = dict.fromkeys(stretch, math.inf)
-        return _joined(stretch, until_s)
+        times_s = self._plan(stretch, following[0]) if following else _every_sample(stretch)
+        samples = [sample for gop, own_s in times_s.items() for sample in gop.samples(own_s)]
+        return _with_gaps_marked(samples, [at_s for gop in stretch for at_s in gop.sample_times_s])
 
     def _decode_burst_early(self, gop: Gop) -> None:
         """Its keyframe is needed now, and would be decoded a second time for the burst."""
         is_short = gop.end_s - gop.start_s <= TUNING.longest_gap_s
         if is_short and not self._was_still and gop.start_s < self._seconds.stop:
-            gop.samples(gop.start_s + TUNING.burst_s)
+            gop.samples(gop.burst_times_s(TUNING.burst_s))
 
-    def _plan(self, stretch: Stretch, following: Gop) -> dict[Gop, float]:
-        """Until when each GOP is decoded, if at all."""
+    def _plan(self, stretch: Stretch, following: Gop) -> Times:
         first, density = stretch[0], self._density(stretch, following)
-        burst_until_s = first.start_s + self._burst_s(first, density)
+        # A second without a burst takes the motion of the last, so the first still stretch needs one too.
+        is_due = first.start_s - self._burst_at_s > TUNING.longest_without_burst_s
+        needs_burst = density is not Density.KEYFRAME or not self._was_still or is_due
         self._was_still = density is Density.KEYFRAME
+        self._burst_at_s = first.start_s if needs_burst else self._burst_at_s
         if density is Density.EVERY_SAMPLE:
-            return dict.fromkeys(stretch, math.inf)
+            return _every_sample(stretch)
         until_s = _each_second(stretch) if density is Density.EACH_SECOND else {}
-        return until_s | {first: max(until_s.get(first, 0), burst_until_s, first.end_s - TUNING.longest_gap_s)}
-
-    def _burst_s(self, gop: Gop, density: Density) -> float:
-        """A second without a burst takes the motion of the last, so the first still stretch needs one too."""
-        is_due = gop.start_s - self._burst_at_s > TUNING.longest_without_burst_s
-        if density is Density.KEYFRAME and self._was_still and not is_due:
-            return 0
-        self._burst_at_s = gop.start_s
-        return TUNING.burst_s
+        until_s[first] = max(until_s.get(first, 0), first.end_s - TUNING.longest_gap_s)
+        times_s = {gop: gop.sample_times_until_s(until_s[gop]) for gop in stretch if gop in until_s}
+        if needs_burst and len(times_s[first]) == 1:
+            times_s[first] = first.burst_times_s(TUNING.burst_s)
+        return times_s
 
     def _density(self, stretch: Stretch, following: Gop) -> Density:
-        before, after = (gop.samples(gop.start_s)[0].pixels for gop in (stretch[0], following))
+        before, after = stretch[0].keyframe, following.keyframe
         thumbnails = thumbnail_of(before), thumbnail_of(after)
         steps = steps_levels(*thumbnails)
         self._steady_shares.append(steady_share(*thumbnails))
@@ -187,9 +187,13 @@ def _print_has_changed(before: Pixels, after: Pixels) -> bool:
     )
 
 
+def _every_sample(stretch: Stretch) -> Times:
+    return {gop: gop.sample_times_s for gop in stretch}
+
+
 def _each_second(stretch: Stretch) -> dict[Gop, float]:
-    """The least that gives a sample in each second: a keyframe where it has one, and otherwise its first frame."""
-    keyframe_seconds = {slot(at_s) // SAMPLES_PER_S for gop in stretch for at_s in (gop.start_s, gop.end_s)}
+    """How far each GOP is decoded to give a sample in each second: a keyframe if it has one, else its first."""
+    keyframe_seconds = {slot(at_s) // SAMPLES_PER_S for at_s in (*(gop.start_s for gop in stretch), stretch[-1].end_s)}
     until_s, covered = {}, set[int]()
     for gop in stretch:
         for at_s in gop.sample_times_s:
@@ -200,11 +204,11 @@ def _each_second(stretch: Stretch) -> dict[Gop, float]:
     return until_s
 
 
-def _joined(stretch: Sequence[Gop], until_s: dict[Gop, float]) -> list[Sample]:
-    """One sample for a slot at most. Those after which any is left out say so."""
-    by_slot: dict[int, Sample] = {}
-    for sample in (sample for gop in stretch if gop in until_s for sample in gop.samples(until_s[gop])):
-        by_slot.setdefault(slot(sample.time_s), sample)
-    slots = sorted({slot(at_s) for gop in stretch for at_s in gop.sample_times_s})
-    before_gaps = {earlier for earlier, later in pairwise(slots) if later not in by_slot}
-    return [sample._replace(precedes_gap=number in before_gaps) for number, sample in by_slot.items()]
+def _with_gaps_marked(samples: list[Sample], all_times_s: list[float]) -> list[Sample]:
+    """A gap is any slot with a frame that lies between a sample's and the next's."""
+    slots = sorted(set(map(slot, all_times_s)))
+    next_slots = [*(slot(sample.time_s) for sample in samples[1:]), slots[-1] + 1]
+    return [
+        sample._replace(precedes_gap=bisect_right(slots, slot(sample.time_s)) < bisect_left(slots, next_slot))
+        for sample, next_slot in zip(samples, next_slots, strict=True)
+    ]
