@@ -12,6 +12,7 @@ from av.container import InputContainer
 from keyclip.media.audio_tracks import track_groups, undecodable_track
 from keyclip.media.container import STILL_IMAGE, ffmpeg_errors
 from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, VideoFile
+from keyclip.media.intra_refresh import recovery_s
 from keyclip.media.limits import too_long
 from keyclip.media.mixdown import Mixdown
 from keyclip.media.packet_timeline import PacketTimeline
@@ -92,6 +93,7 @@ def probe(
         video.landmarks = timeline.landmarks if picture.index in demuxer.retimed else None
         video.decode_order_timestamps = picture.codec_context.has_b_frames and not timeline.reordered
         video.chunk_starts_s = plan_chunks(timeline.keyframes_s, video.seconds)
+        video.recovery_s = recovery_s(file, video, timeline.keyframes_s)
         video.lost_s = timeline.lost_s
         with file.open_file() as raw:
             ending = early_ending(video, container, read_bytes, torn=timeline.troubled or is_torn(raw, container))

@@ -27,10 +27,10 @@ class SeekPoint(NamedTuple):
 
 
 def find_seek_points(file: VideoFile, video: VideoInfo, times_s: Sequence[float]) -> list[SeekPoint]:
-    """The last keyframe at or before each time."""
+    """The last keyframe from which the picture is whole at each time."""
     with ExitStack() as cleanup:
         seeker = cache(lambda: cleanup.enter_context(file.open(is_quick=True)))
-        return [_seek_point(file, video, target_s, seeker) for target_s in times_s]
+        return [_seek_point(file, video, target_s - video.recovery_s, seeker) for target_s in times_s]
 
 
 def picture_packets(demuxer: Demuxer, video: VideoInfo, seek_s: float | None) -> Iterator[Packet]:

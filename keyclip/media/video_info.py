@@ -69,6 +69,8 @@ class VideoInfo(BaseModel):
     decode_order_timestamps: bool = False
     """True where the file stamps B-frames in the order of decoding, as AVI does."""
     interlaced: bool = False
+    recovery_s: float = 0
+    """With intra refresh, decoding has to start this long before the picture that is wanted."""
 
     audio: AudioStats | None = Field(default=None, alias="sound")
     mix: list[MixedTrack] = []
