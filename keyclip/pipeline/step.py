@@ -57,6 +57,8 @@ class Step:
     """Without one, a step of video scope runs on every video."""
     batch_size: int | None = None
     """Parts for one task. The function then reads mappings, and yields an output for each part."""
+    shares_batches: bool = False
+    """A worker fills a batch up with the waiting tasks of other jobs."""
     when: Callable[[Options], object] = field(default=lambda _options: True)
     in_background: bool = False
     """Its tasks run beside the next steps. The one that reads its output waits, and shows their progress and time."""

@@ -253,6 +253,7 @@ STEPS = (
         scope="item",
         fan_out=fan_outs.KEYFRAMES_TO_CAPTION,
         batch_size=CAPTION_BATCH,
+        shares_batches=True,
         when=lambda options: options.captions,
         reads=("picture",),
         options=("beam_width", "compare_greedy"),

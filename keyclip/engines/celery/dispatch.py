@@ -23,7 +23,8 @@ from keyclip.engines.celery.worker_presence import Presence
 from keyclip.errors import CANCELED, KeyclipError
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.planner import plan_next_step
-from keyclip.pipeline.task import Outcome, TaskId
+from keyclip.pipeline.shared_batches import can_join, room_in_batch
+from keyclip.pipeline.task import Outcome, Task, TaskId
 from keyclip.schemas.job import SERVICES, JobState, Service, now
 from keyclip.settings import Settings
 from keyclip.storage.blobs import FolderStore
@@ -104,6 +105,19 @@ class Dispatcher:
         queued = {json.loads(message)["headers"]["id"] for listed in messages for message in listed}
         leases = zip(jobs, self.redis.mget(map(lease_key, jobs)), strict=True)
         return {task_id: jobs[task_id] for task_id, lease in leases if not lease and _message_id(task_id) not in queued}
+
+    def take_companions(self, service: Service, task: Task) -> dict[TaskId, Task]:
+        """Takes from the front of the queue the tasks that can share this one's batch."""
+        taken: dict[TaskId, Task] = {}
+        for name in queue_lists(service):
+            if not (room := room_in_batch([task, *taken.values()])):
+                break
+            for message in reversed(self.redis.lrange(name, -room, -1)):
+                job_id, _, number = json.loads(message)["headers"]["id"].rpartition("-")
+                other = self.jobs.task(task_id := TaskId(job_id=job_id, number=number)) if number.isdecimal() else None
+                if other and can_join([task, *taken.values()], other) and self.redis.lrem(name, -1, message):
+                    taken[task_id] = other
+        return taken
 
     def queue_depth(self, service: Service) -> int:
         return sum(self.redis.llen(name) for name in queue_lists(service))

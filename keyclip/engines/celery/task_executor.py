@@ -6,7 +6,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from redis import RedisError
 
@@ -22,6 +22,7 @@ from keyclip.monitoring.logs import current_job
 from keyclip.monitoring.worker_metrics import TaskEnding, WorkerMetrics
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.recipe import PIPELINE, PIPELINE_ID
+from keyclip.pipeline.shared_batches import joined
 from keyclip.pipeline.step_runner import StepRunner
 from keyclip.pipeline.task import Outcome, Task, TaskId
 from keyclip.schemas.job import SERVICES, JobState, Service, now
@@ -65,11 +66,16 @@ class TaskExecutor:
         with self._lease(task_id) as leased:
             if not leased or not (job := self._begin(task_id, task)):
                 return
-            self._metrics.task_begun(sent_at_s, is_retry=job.tries[task_id.number] > 1)
+            is_retry = job.tries[task_id.number] > 1
+            self._metrics.task_begun(sent_at_s, is_retry=is_retry)
+            # After a crash a task runs alone, as the cause may have been another job's picture.
+            companions = self._run_in_shared_batch(task) if task and not is_retry else []
             job = self._conclude(task_id, *self._work(job, task_id, task))
             # Whoever ends a step plans the next, which spares the job a wait in a queue.
             while job and state_machine.needs_plan(job):
                 job = self._conclude(state_machine.planning_task(job), self._dispatcher.plan(job), took_s=0)
+        for companion in companions:
+            self.execute(companion, sent_at_s=None)
 
     def send_thumbnail(self, call: ThumbnailCall) -> None:
         from keyclip.engines.celery.thumbnails import thumbnail  # Not every service has a decoder.
@@ -110,16 +116,32 @@ class TaskExecutor:
             self._report_if_ended(job)
         return job if should_run else None
 
-    def _work(self, job: JobState, task_id: TaskId, task: Task | None) -> tuple[Outcome, float]:
+    def _run_in_shared_batch(self, task: Task) -> list[TaskId]:
+        """Each task still runs by itself afterwards. It then finds its artifacts, or meets its own failure."""
+        if companions := self._dispatcher.take_companions(self._service, task):
+            with ExitStack() as leases:
+                for task_id in companions:
+                    leases.enter_context(self._lease(task_id))
+                self._run_counting_captions(joined([task, *companions.values()]))
+            log.info("Batch shared", extra={"step": task.step, "tasks": 1 + len(companions)})
+        return list(companions)
+
+    def _run_counting_captions(self, task: Task) -> Outcome:
         started_s, captions = time.monotonic(), list[Caption]()
 
         def note_caption(artifact: object) -> None:
             if isinstance(artifact, Caption):
                 captions.append(artifact)
 
+        outcome = self._runner.run(task, note_caption)
+        self._metrics.captions_written(captions, time.monotonic() - started_s)
+        return outcome
+
+    def _work(self, job: JobState, task_id: TaskId, task: Task | None) -> tuple[Outcome, float]:
+        started_s = time.monotonic()
         try:
             self._working_on = task_id
-            outcome = self._runner.run(task, note_caption) if task else self._dispatcher.plan(job)
+            outcome = self._run_counting_captions(task) if task else self._dispatcher.plan(job)
             self._working_on = None
         except KeyclipError as error:  # The stop signal, just outside the step.
             outcome = Outcome(failure=error.failure)
@@ -127,7 +149,6 @@ class TaskExecutor:
         facts = {"step": task.step if task else "planning", "task": task_id.number, "seconds": round(took_s, 3)}
         log.info("Task ended", extra=facts | {"error": outcome.failure and outcome.failure.code})
         self._metrics.task_ended(_how_it_ended(outcome))
-        self._metrics.captions_written(captions, took_s)
         return outcome, took_s
 
     def _conclude(self, task_id: TaskId, outcome: Outcome, took_s: float) -> JobState | None:

@@ -23,10 +23,10 @@ _HIDDEN = -60_000
 class PretrainedCaptioner:
     def __init__(self, model: CaptionModel, folder: Path) -> None:
         self._model, self._setup = model, model.setup
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        vague = (self._tokenizer.encode(f" {word}", add_special_tokens=False).ids for word in _VAGUE_WORDS.split())
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        vague = (self.tokenizer.encode(f" {word}", add_special_tokens=False).ids for word in _VAGUE_WORDS.split())
         banned = [tokens[0] for tokens in vague if len(tokens) == 1]
-        self._special = SpecialTokens(self._tokenizer.token_to_id("."), self._setup.end_token, banned)
+        self._special = SpecialTokens(self.tokenizer.token_to_id("."), self._setup.end_token, banned)
 
     def caption(self, pictures: Sequence[Image.Image], beam_widths: Iterable[int]) -> dict[int, list[str]]:
         """The model's first captions, before any check."""
@@ -50,7 +50,7 @@ class PretrainedCaptioner:
         rows = [picture for picture in range(len(encoded)) for _ in prompts]
         logits = conversation.add(rows, [prompt[len(shared) :] for prompt in prompts] * len(encoded))
         answers = decode(logits, conversation.add_one, beam_width, self._special)
-        texts = [one_sentence(ANSWER_START + self._tokenizer.decode(answer)) for answer in answers]
+        texts = [one_sentence(ANSWER_START + self.tokenizer.decode(answer)) for answer in answers]
         return [texts[start : start + len(prompts)] for start in range(0, len(texts), len(prompts))]
 
 
