@@ -142,7 +142,7 @@ def events(minutes: int = 60, seed: int = 0, keyframe_s: int = 2) -> None:
                 planted_events.FPS,
                 {"preset": "ultrafast", "crf": "27", "g": str(keyframe_s * planted_events.FPS)},
             )
-            stream.width, stream.height = planted_events.SIZE
+            stream.cctx.width, stream.cctx.height = planted_events.SIZE
             for pixels in planted_events.frames(60 * minutes, plan, seed):
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
             container.mux(stream.encode(None))

@@ -67,7 +67,7 @@ def _builds(slides: int, words: Sequence[str]) -> Iterator[Pixels]:
 def _encoded(pictures: Iterable[Pixels]) -> av.container.InputContainer:
     with av.open(buffer := io.BytesIO(), "w", format="mp4") as container:
         stream = container.add_stream("libx264", _FPS, _X264_OPTIONS)
-        stream.width, stream.height, stream.pix_fmt = 1280, 720, "yuv420p"
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = 1280, 720, "yuv420p"
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         container.mux(stream.encode(None))

@@ -13,6 +13,7 @@ from keyclip.arrays import Floats
 from keyclip.schemas.summary import Clip
 from keyclip.settings import load_settings
 from keyclip_classifier.scoring.scorer import score_videos
+from keyclip_classifier.scoring.trained_model import Model
 from keyclip_classifier.selection.clip_spans import ClipSpan
 from keyclip_classifier.selection.edge_snapping import without_slivers
 from keyclip_classifier.training.classifiers import DEFAULT_CLASSIFIER
@@ -50,7 +51,7 @@ def on_ratings(dataset: Path, scratch: Path) -> None:
     for spacing_s in _KEYFRAME_SPACINGS_S:
         copies = [replace(own, video=_with_keyframes(own.video, spacing_s, scratch)) for own in videos]
         tested[f"`auto`, keyframes every {spacing_s} s"] = extract_examples(copies, settings, "auto")
-    models = {}
+    models: dict[int, Model] = {}
     for training_set, held in splits(tested["`full`"], find_folds(dataset, videos, None)):
         models |= dict.fromkeys(held, training_set.fit_for_serving(DEFAULT_CLASSIFIER))
     scores = {

@@ -1,8 +1,10 @@
 # One service's image: docker build -f deploy/Dockerfile --build-arg EXTRA=features .
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-trixie AS build
+# OpenTimelineIO has no wheel for this Python.
+RUN apt-get update && apt-get install -y --no-install-recommends g++ make
 RUN pip install --no-cache-dir uv && uv venv /opt/venv
 WORKDIR /source
-ENV VIRTUAL_ENV=/opt/venv UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
+ENV VIRTUAL_ENV=/opt/venv UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 CMAKE_ARGS=-DPYBIND11_FINDPYTHON=ON
 ARG EXTRA
 # Empty takes PyTorch's default build, with CUDA.
 ARG TORCH_BACKEND=cpu
@@ -11,7 +13,7 @@ RUN uv pip install ${TORCH_BACKEND:+--torch-backend=$TORCH_BACKEND} -c constrain
 COPY . .
 RUN uv pip install --no-deps .
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 # A new volume takes its owner from the folder that it is mounted on.
 RUN useradd --uid 10001 --create-home keyclip \
  && install -d -o keyclip /data /cache /studies /secrets/redis /secrets/gateway /secrets/grafana

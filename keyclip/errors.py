@@ -3,7 +3,6 @@
 import errno
 from collections.abc import Iterator, Sized
 from contextlib import contextmanager
-from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -32,8 +31,6 @@ _WORDING = {
     **dict.fromkeys(("int_type", "int_parsing", "int_parsing_size", "int_from_float"), "give a whole number"),
 }
 
-T = TypeVar("T")
-
 
 class Failure(BaseModel):
     """Why a job failed: a stable code for programs, and a sentence for people."""
@@ -46,7 +43,7 @@ class Failure(BaseModel):
         exclude_if=lambda video: video is None,
     )
 
-    def error(self) -> "KeyclipError":
+    def error(self) -> KeyclipError:
         return KeyclipError(self.code, self.detail, self.video)
 
 
@@ -119,7 +116,7 @@ def _describe(problem: ErrorDetails, prefix: str) -> str:
     return f"{prefix + name.upper() if prefix else name}: {message}" if name else message
 
 
-def given(value: T | None) -> T:
+def given[T](value: T | None) -> T:
     """A value that cannot be missing where it is asked for."""
     if value is None:
         raise RuntimeError("A value is missing that an earlier step should have given.")

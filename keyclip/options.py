@@ -137,7 +137,7 @@ class Options(BaseModel):
     def _read_json(cls, given: object) -> object:
         try:
             return json.loads(given) if isinstance(given, str) else given
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise ValueError('give JSON, as in [{"start_s": 1.5, "end_s": 7}]') from None
 
     @field_validator("transcript", mode="before")

@@ -64,7 +64,7 @@ def summarize(
         return engine.summarize(video, output, on_progress=on_progress, **options)
 
 
-def extract_features(video: AnyPath, *, on_progress: OnProgress | None = None, **options: object) -> "Features":
+def extract_features(video: AnyPath, *, on_progress: OnProgress | None = None, **options: object) -> Features:
     """Measure a video's sound and picture, second by second.
 
     Arguments:
@@ -202,9 +202,7 @@ class Engine:
                 log.warning("The result that was in %s is now in %s", folder.path, kept_in)
         return summary
 
-    def extract_features(
-        self, video: AnyPath, *, on_progress: OnProgress | None = None, **options: object
-    ) -> "Features":
+    def extract_features(self, video: AnyPath, *, on_progress: OnProgress | None = None, **options: object) -> Features:
         """As `keyclip.extract_features`, but the settings are this engine's."""
         videos = read_videos(read_path("video", video))
         chosen = read_options({"sampling": "full"} | options, videos)
@@ -245,7 +243,7 @@ class Engine:
                 log.warning("%s", warning)
         return hits
 
-    def _library(self, on_progress: OnProgress | None) -> "Library":
+    def _library(self, on_progress: OnProgress | None) -> Library:
         report = self._shared.reporting_to(on_progress)
         with system_errors_translated():
             from keyclip.engines.local.library import Library

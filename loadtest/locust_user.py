@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
-from typing import TypeVar
 
 from locust import User, task
 from locust.env import Environment
@@ -21,8 +20,6 @@ from loadtest.machine_usage import machine_use
 from loadtest.request_plan import Draw
 from loadtest.request_results import STAGES, RequestRow
 from loadtest.target_server import Target
-
-T = TypeVar("T")
 
 _LONG_POLL_S = 10
 _AFTER_REFUSAL_S = 1
@@ -95,7 +92,7 @@ class Uploader(User):
     def _poll(self, job_id: str, wait_s: float) -> None:
         self._job = self._call("GET", "/v1/jobs/{id}", lambda: self._client.get(job_id, wait_s))
 
-    def _call(self, method: str, route: str, call: Callable[[], T]) -> T:
+    def _call[T](self, method: str, route: str, call: Callable[[], T]) -> T:
         with self.environment.events.request.measure(method, route) as request:
             return call()
         raise request["exception"]  # Locust has counted it, and kept it from passing.

@@ -40,7 +40,7 @@ class RequestPlan(BaseModel):
         """Begins the name of each of its jobs, and of no one else's."""
         return f"study-{self.id}-"
 
-    def differences(self, other: "RequestPlan") -> list[str]:
+    def differences(self, other: RequestPlan) -> list[str]:
         """What keeps one from going on with the other. More requests only lengthen a sequential study."""
         free = {"id", "machines"} | ({"requests"} if self.profile != "concurrent" else set())
         return [

@@ -63,8 +63,8 @@ class Pool:
             options = {"preset": "veryfast", "g": str(_KEYFRAME_EVERY_S * FPS), "x264-params": "stitchable=1"}
             with whole_file(path) as file, av.open(file, "w", format="mp4") as container:
                 stream = container.add_stream("libx264", FPS, options, thread_type="FRAME")
-                stream.width, stream.height = self._size
-                stream.bit_rate = _picture_bits_per_s(self._plan.height)
+                stream.cctx.width, stream.cctx.height = self._size
+                stream.cctx.bit_rate = _picture_bits_per_s(self._plan.height)
                 for pixels in self._frames(index):
                     container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
                 container.mux(stream.encode(None))

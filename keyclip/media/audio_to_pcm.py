@@ -98,7 +98,7 @@ class AudioWriter:
         if self._converters.waiting.samples >= frame.sample_rate:
             self._convert_waiting(self._converters)
 
-    def _convert_waiting(self, converters: "_Converters") -> None:
+    def _convert_waiting(self, converters: _Converters) -> None:
         if (frame := converters.waiting.read()) is None:
             return
         frame.pts = None

@@ -73,7 +73,6 @@ def open_container(
                     "r",
                     container_options=_OPTIONS,
                     options=options,
-                    metadata_errors="replace",
                     hwaccel=HWAccel(hardware, allow_software_fallback=False) if hardware else None,
                 )
             except av.FFmpegError:

@@ -42,7 +42,7 @@ class VideoFile:
     """The kind of device that is to decode it."""
 
     @contextmanager
-    def open(self, *, is_quick: bool = False) -> Iterator["Demuxer"]:
+    def open(self, *, is_quick: bool = False) -> Iterator[Demuxer]:
         with open_container(self.open_file, self.settings.max_pixels, self.hardware, is_quick=is_quick) as container:
             yield Demuxer(container, self.on_packet)
 
@@ -130,7 +130,7 @@ class _Clock:
         # Several, because a stale frame that comes out just after damage is no restart.
         self._next_dts: deque[int] = deque(maxlen=4)
 
-    def stamp(self, packet: Packet, leader: "_Clock") -> bool:
+    def stamp(self, packet: Packet, leader: _Clock) -> bool:
         """Give a packet its place on the clock. True if that place depends on packets long before it."""
         dts = packet.pts if packet.dts is None else packet.dts
         made_up = dts is None and (not self._next_dts or not self._restarts)

@@ -38,7 +38,7 @@ class CannotSkipError(Exception):
 class Gop:
     """A keyframe, and the frames that are shown from then until the next."""
 
-    def __init__(self, reader: "GopReader", packets: list[Packet], times_s: list[float], end_s: float) -> None:
+    def __init__(self, reader: GopReader, packets: list[Packet], times_s: list[float], end_s: float) -> None:
         self._reader, self.packets, self.times_s = reader, packets, times_s
         self.start_s, self.end_s = max(times_s[0], 0), end_s
         pairs = zip(times_s, packets, strict=True)

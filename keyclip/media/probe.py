@@ -9,6 +9,7 @@ from typing import cast
 import av
 from av.container import InputContainer
 
+from keyclip.errors import given
 from keyclip.media.audio_tracks import track_groups, undecodable_track
 from keyclip.media.container import STILL_IMAGE, ffmpeg_errors
 from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, VideoFile
@@ -131,7 +132,7 @@ def _read_through(
                 timeline.note_trouble()
             if not packet.is_discard:
                 read_bytes = max(read_bytes, (packet.pos or 0) + packet.size)
-            if packet.stream.type == "audio":
+            if given(packet.stream).type == "audio":
                 mixdown.feed(packet)
             if packet.stream_index != video.stream_index:
                 continue

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from fractions import Fraction
 
 from av.container import InputContainer
+from av.rational import AVRational
 
 from keyclip.media.video_info import STANDARD_RATES
 
@@ -14,8 +15,9 @@ _TIMECODE = re.compile(r"\d\d:[0-5]\d:[0-5]\d[:;.]\d{1,3}")
 _EARLIEST_YEAR = 1981
 
 
-def frame_rate(stated: Fraction | None, spacing_s: float) -> Fraction:
+def frame_rate(guessed: AVRational, spacing_s: float) -> Fraction:
     """From the rate that FFmpeg guesses, which can be that of fields or of the clock's ticks, and the true spacing."""
+    stated = Fraction(guessed.num, guessed.den) if guessed else None
     mean = 1 / max(spacing_s, 1e-4)
     nearest = min(STANDARD_RATES, key=lambda rate: abs(rate - mean))
     for rate in (stated, stated and stated / 2, nearest):

@@ -3,6 +3,7 @@
 from av.container import InputContainer
 from av.stream import Discard, Disposition, Stream
 
+from keyclip.errors import given
 from keyclip.media.demuxer import Packet, VideoFile, time_s
 from keyclip.media.video_info import VideoInfo
 from keyclip.transcripts.cues import MOST_TRANSCRIPT_BYTES, Cue
@@ -48,7 +49,7 @@ def _text_tracks(container: InputContainer, video: VideoInfo) -> list[Stream]:
 
 def _text(packet: Packet) -> str:
     """Not through the decoder, which drops WebVTT's speakers."""
-    payload, codec = bytes(packet), packet.stream.codec_context.name
+    payload, codec = bytes(packet), given(packet.stream).codec_context.name
     if codec == "mov_text":
         payload = payload[2 : 2 + int.from_bytes(payload[:2])]
     elif codec in ("ass", "ssa"):

@@ -21,5 +21,5 @@ def _content_id(path: Path, settings: Settings) -> str:
     """If the model needs a file that cannot be read, loading it will say so, and only to the jobs that use it."""
     try:
         return remembered_sha256(path, settings)
-    except (OSError, KeyclipError):
+    except OSError, KeyclipError:
         return "unreadable"

@@ -21,14 +21,15 @@ from keyclip.models.typical_queries import TYPICAL_QUERIES
 def export(layout: str, source: Path, target: Path) -> None:
     kind, _, is_int8 = layout.partition("-")
     network, config = load_network(kind, source)
-    example = torch.zeros(1, 3, 196, 336)
+    example, shape = torch.zeros(1, 3, 196, 336), [1, 3, -1, -1]
     if kind == "text_encoder":
         tokenizer = padding_tokenizer(source, config["text_config"]["max_position_embeddings"])
         token_ids = torch.tensor([encoding.ids for encoding in tokenizer.encode_batch(TYPICAL_QUERIES)])
         np.save(target / TYPICAL_VECTORS_FILE, unit_rows(network(token_ids)[0].numpy()))
         shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
-        example = token_ids[:2]
-    converted = openvino.convert_model(network.eval(), example_input=example)
+        # With a fixed length, OpenVINO confuses it with a width of the same size.
+        example, shape = token_ids[:2], [-1, -1]
+    converted = openvino.convert_model(network.eval(), example_input=example, input=[shape], dynamo=True)
     openvino.save_model(
         with_int8_weights(converted) if is_int8 else converted, target / MODEL_FILE, compress_to_fp16=False
     )

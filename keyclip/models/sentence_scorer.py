@@ -13,5 +13,5 @@ def is_sentence_model(name: str) -> bool:
 
     try:
         return bool(json.loads(load_arrays(Path(name))["description"].item())["kind"] == "sentences")
-    except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
+    except OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile:
         return False

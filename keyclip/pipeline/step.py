@@ -33,7 +33,7 @@ class FanOut:
     parts: Callable[[Any, Options], Iterable[Part]]
     also: Callable[[Source], object] = field(default=lambda _source: False)
     """Videos that are a part whatever the artifact says."""
-    within: "FanOut | None" = None
+    within: FanOut | None = None
     """Only the videos that have a part in this one have any."""
 
 

@@ -2,10 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Generic
 
 from threadpoolctl import ThreadpoolController
 
@@ -13,7 +12,7 @@ from keyclip.arrays import Floats
 from keyclip.retrieval.entries import Entry
 from keyclip.retrieval.picture_relevance import picture_similarities
 from keyclip.retrieval.query import Query
-from keyclip.retrieval.ranking import Moment, Video, rank_hits, score_entries
+from keyclip.retrieval.ranking import Moment, rank_hits, score_entries
 from keyclip.schemas.search import Hit, Search
 from keyclip.storage.search_index import DocumentSize, EntryTable, IndexVersion, table_of
 from keyclip.storage.search_index_reader import Found, Stretch, TableReader
@@ -56,7 +55,7 @@ TUNING = CandidateTuning()
 _thread_pools = cache(ThreadpoolController)
 
 
-def find_moments(
+def find_moments[Video: Hashable](
     search: Search,
     query: Query,
     videos: Mapping[int, Video],
@@ -78,12 +77,12 @@ def find_moments(
         return candidates.whole_moments()
 
 
-def hit_of(moment: Moment[Video], name: str) -> Hit:
+def hit_of[Video: Hashable](moment: Moment[Video], name: str) -> Hit:
     start_s, end_s = round(moment.start_s, 3), round(moment.end_s, 3)
     return Hit(video=name, start_s=start_s, end_s=end_s, score=moment.score, kind=moment.kind, text=moment.text)
 
 
-class _Candidates(Generic[Video]):
+class _Candidates[Video: Hashable]:
     def __init__(self, search: Search, query: Query, videos: Mapping[int, Video]) -> None:
         self._search, self._query, self._videos = search, query, videos
         self._entries: dict[Video, dict[object, Entry]] = defaultdict(dict)

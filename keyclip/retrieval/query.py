@@ -40,7 +40,7 @@ class Query:
 
 
 def encode_query(
-    text: str, text_encoder: "TextEncoder", text_embedder: TextEmbedder, searched_s: float = math.inf
+    text: str, text_encoder: TextEncoder, text_embedder: TextEmbedder, searched_s: float = math.inf
 ) -> Query:
     common = _COMMON_SHARE * text_encoder.typical_vectors.mean(axis=0)
     image_vector, rival_vectors = text_encoder([text])[0] - common, text_encoder.typical_vectors - common

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from keyclip.retrieval.query import Query
 from keyclip.retrieval.text_relevance import text_margins
 from keyclip.schemas.match import Kind
 
-Video = TypeVar("Video", bound=Hashable)
 """Whatever the caller tells videos apart by."""
 
 
@@ -41,7 +40,7 @@ class RankingTuning:
 TUNING = RankingTuning()
 
 
-class Moment(NamedTuple, Generic[Video]):
+class Moment[Video: Hashable](NamedTuple):
     video: Video
     kind: Kind
     start_s: float
@@ -71,7 +70,7 @@ def score_entries(query: Query, entries: Sequence[Entry], *, matches_only: bool 
     scored = []
     for kind, own in by_kind.items():
         margins = picture_margins(query, own) if kind == "seen" else text_margins(query, own)
-        least = _least_margin(kind, margins.max()) if matches_only else -np.inf
+        least = _least_margin(kind, float(margins.max())) if matches_only else -np.inf
         scored += [ScoredEntry(*pair) for pair in zip(own, margins.tolist(), strict=True) if pair[1] >= least]
     return scored
 
@@ -81,7 +80,7 @@ def _least_margin(kind: Kind, best_margin: float) -> float:
     return max(-TUNING.in_view_margin if is_in_view else 0, best_margin - TUNING.behind_best_margin)
 
 
-def rank_hits(
+def rank_hits[Video: Hashable](
     query: Query, candidates: Iterable[tuple[Video, Entry]], *, limit: int | None = None, matches_only: bool = True
 ) -> list[Moment[Video]]:
     """`candidates` holds each entry once. A moment is whole only if its best entry's neighbours are among them."""
@@ -96,7 +95,7 @@ def rank_hits(
     return [_with_shown_text(moment, query, by_video[moment.video]) for moment in _without_crowding(moments)[:limit]]
 
 
-def _with_shown_text(moment: Moment[Video], query: Query, entries: Sequence[Entry]) -> Moment[Video]:
+def _with_shown_text[Video: Hashable](moment: Moment[Video], query: Query, entries: Sequence[Entry]) -> Moment[Video]:
     """An answer is part of what is said in a moment, whether or not it matches."""
     if moment.kind == "seen":
         return moment._replace(text=", ".join(objects_asked_for(query.text, moment.text)))
@@ -106,7 +105,7 @@ def _with_shown_text(moment: Moment[Video], query: Query, entries: Sequence[Entr
     return moment._replace(text=" ".join(entry.text for entry in sorted(heard, key=lambda entry: entry.start_s)))
 
 
-def _moments(video: Video, scored: Sequence[ScoredEntry]) -> Iterator[Moment[Video]]:
+def _moments[Video: Hashable](video: Video, scored: Sequence[ScoredEntry]) -> Iterator[Moment[Video]]:
     """Grows one around the best entry that is left, and so on."""
     unused = set(range(len(scored)))
     for peak in sorted(unused, key=lambda index: -scored[index].margin):
@@ -136,7 +135,7 @@ def _continues(edge: ScoredEntry, neighbour: ScoredEntry, best: ScoredEntry) -> 
     return is_alike and gap_s <= TUNING.longest_gap_s
 
 
-def _without_crowding(moments: Iterable[Moment[Video]]) -> list[Moment[Video]]:
+def _without_crowding[Video: Hashable](moments: Iterable[Moment[Video]]) -> list[Moment[Video]]:
     earlier: Counter[Video] = Counter()
     ranked = []
     for moment in sorted(moments, key=lambda moment: -moment.score):

@@ -129,7 +129,7 @@ def _word_weights(query: str, language: str | None) -> dict[str, float]:
 
 def _rivals(query: str, strengths: Floats, has_all_words: Mask) -> Ints:
     """The numbers of the sentences that could come first, the strongest first."""
-    least = max(strengths.max() - CONTEXT.reach, TUNING.least_strength)
+    least = max(float(strengths.max()) - CONTEXT.reach, TUNING.least_strength)
     if strengths.max() >= CONTEXT.quote_strength:
         least = CONTEXT.quote_strength
     is_rival = strengths >= least
@@ -143,7 +143,7 @@ def _support(
     query: str, weights: dict[str, float], matches: Floats, starts_s: Floats, own: Ints, cosines: Floats
 ) -> Floats:
     """For the sentences numbered in `own`, how likely it is that the query is answered around each."""
-    counts, length_s = matches.sum(axis=0), starts_s.max() + 1
+    counts, length_s = matches.sum(axis=0), float(starts_s.max()) + 1
     # A word that is said all through the recording points nowhere.
     telling = np.sqrt(list(weights.values())) * np.log1p(length_s / CONTEXT.sentence_s / (1 + counts) / 10)
     in_focus = telling * np.isin(list(weights), text_stems(without_setting(query), None))

@@ -50,7 +50,7 @@ class _PinnedFile(io.RawIOBase):
         self._file, self._path, self._is_expected = file, path, is_expected
         self._version = file_version(self.fileno())
 
-    def readinto(self, buffer: "WriteableBuffer", /) -> int:
+    def readinto(self, buffer: WriteableBuffer, /) -> int:
         position = self._file.tell()
         count = self._file.readinto(buffer)
         # Checked after the read, as a write stamps the file before its bytes can be seen.

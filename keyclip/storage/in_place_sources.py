@@ -33,7 +33,7 @@ def fingerprint(location: str, settings: Settings) -> str:
             facts = (allowed.stat().st_size, allowed.stat().st_mtime_ns)
         else:
             raise _MISSING.error()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise _MISSING.error() from None
     except KeyclipError as error:
         # S3 answers "forbidden" for a missing object too, unless the bucket may be listed.
@@ -69,13 +69,13 @@ def _allowed(location: str, settings: Settings) -> Path | str:
     raise _NOT_ALLOWED.error()
 
 
-def _in_bucket(url: str) -> tuple["S3Store", str]:
+def _in_bucket(url: str) -> tuple[S3Store, str]:
     name, _, key = url.removeprefix(_S3).partition("/")
     return _bucket(name), key
 
 
 @cache
-def _bucket(name: str) -> "S3Store":
+def _bucket(name: str) -> S3Store:
     from keyclip.storage.s3 import S3Store
 
     return S3Store(name)

@@ -50,7 +50,7 @@ def _read(folder: OutputFolder) -> KeptSentences:
     path = folder.path / SENTENCES_FILE
     try:
         return KeptSentences.model_validate_json(path.read_bytes().decode("utf-8-sig", errors="replace"))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return KeptSentences(videos={})
     except ValidationError as error:
         raise KeyclipError("bad_output", f"{path} cannot be read. {describe_invalid(error)}") from None

@@ -122,7 +122,7 @@ class OutputFolder:
         """For an earlier result that must stay."""
         return next(place for number in count(1) if not os.path.lexists(place := self.path / f"earlier-{number}"))
 
-    def _move_result(self, target: "OutputFolder", staging: Path) -> None:
+    def _move_result(self, target: OutputFolder, staging: Path) -> None:
         target._write_manifest(self._manifest(), staging)
         for name in self.written:
             if self._is_inside(name):
@@ -138,7 +138,7 @@ class OutputFolder:
     def _manifest(self) -> dict[str, list[str]]:
         try:
             return dict(json.loads(self._manifest_path.read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
+        except FileNotFoundError, ValueError, TypeError:
             return {}
 
     def _write_manifest(self, manifest: dict[str, list[str]], staging: Path) -> None:

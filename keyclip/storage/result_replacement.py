@@ -13,7 +13,7 @@ from keyclip.storage.output_folder import OutputFolder, Read
 def stored_summary(folder: Path) -> Summary | None:
     try:
         return Summary.model_validate_json((folder / SUMMARY_FILE).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

@@ -105,7 +105,7 @@ class _Writer:
             else:
                 self._bucket.put(self._key, self._held)
 
-    def _begin_upload(self) -> "obstore.WritableFile":
+    def _begin_upload(self) -> obstore.WritableFile:
         # Any answer shows that the store has not stalled, which the upload would take minutes to find out.
         with suppress(FileNotFoundError, PermissionDeniedError):
             self._bucket.head(self._key)

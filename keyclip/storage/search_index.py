@@ -69,7 +69,7 @@ class SearchIndex(NamedTuple):
     """The store's folder or s3:// URL."""
     prefix: str
 
-    def open(self) -> "IndexVersion":
+    def open(self) -> IndexVersion:
         with index_faults():
             is_on_s3 = self.store_url.startswith("s3://")
             url, options = f"{self.store_url}/{self.prefix}", _S3_OPTIONS if is_on_s3 else None

@@ -69,6 +69,6 @@ def from_json(given: object) -> object:
     """A form holds them as JSON. One sentence need not be in a list."""
     try:
         parsed = json.loads(given) if isinstance(given, str) else given
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise ValueError('give JSON, as in [{"start_s": 1.5, "end_s": 7, "text": "Your words."}]') from None
     return [parsed] if isinstance(parsed, dict) else parsed

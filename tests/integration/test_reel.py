@@ -94,8 +94,13 @@ def test_the_reel_is_upright_even_tagged_and_holds_no_location(tmp_path, produce
     assert not any(secret in data for secret in (b"48.85", b"loci", b"Private"))
     with av.open(folder / "reel.mp4") as reel:
         picture, sound = reel.streams.video[0], reel.streams.audio[0]
-        assert (picture.name, picture.pix_fmt, picture.width, picture.height) == ("h264", "yuv420p", 180, 320)
-        assert (sound.name, "creation_time" in reel.metadata) == ("aac", False)
+        assert (picture.cctx.name, picture.cctx.pix_fmt, picture.cctx.width, picture.cctx.height) == (
+            "h264",
+            "yuv420p",
+            180,
+            320,
+        )
+        assert (sound.cctx.name, "creation_time" in reel.metadata) == ("aac", False)
         assert [chapter["metadata"]["title"] for chapter in reel.chapters()] == [caption, "Clip 2"]
         cue = next(packet for packet in reel.demux(subtitles=0) if packet.size > 2)
         assert bytes(cue)[2:].decode() == "A \u2039b\u203a\uff5b\uff3can8\uff5dcafé\u2039/b\u203a"
@@ -113,7 +118,7 @@ def test_sound_fades_for_a_few_milliseconds_at_each_cut(tmp_path, produce):
 def test_a_large_picture_is_scaled_to_1080p_and_a_silent_one_gets_no_sound(tmp_path, produce):
     video = write_video(tmp_path / "large.mp4", lambda t: texture(0, (1440, 2560)), 0.2)
     with av.open(produce(video)[1] / "reel.mp4") as reel:
-        assert [(stream.width, stream.height) for stream in reel.streams.video] == [(1080, 1920)]
+        assert [(stream.cctx.width, stream.cctx.height) for stream in reel.streams.video] == [(1080, 1920)]
         assert not reel.streams.audio
 
 
@@ -186,3 +191,19 @@ def test_a_renderer_keeps_no_decoder_of_an_earlier_reel(engine, produce, tour):
         (renderer,) = (process for process in engine.pool.processes if process.service == "renderer")
         threads.append(psutil.Process(renderer.program.pid).num_threads())
     assert len(set(threads)) == 1
+
+
+def test_a_long_clip_is_encoded_in_segments_that_join_unseen(tmp_path, produce):
+    check_cuts(*produce(timestamped_videos.write_unsteady(tmp_path / "unsteady.mp4", 50), clips=edits((2, 47))))
+
+
+def test_a_recut_encodes_only_the_clip_that_changed(tmp_path, engine, produce):
+    video, before = timestamped_videos.write_unsteady(tmp_path / "unsteady.mp4", 21), segments_in(engine)
+    produce(video, clips=edits((1, 4), (6, 9), (12, 15)))
+    first = segments_in(engine) - before
+    check_cuts(*produce(video, clips=edits((12, 15), (7, 10), (1, 4))))
+    assert (len(first), len(segments_in(engine) - before - first)) == (3, 1)
+
+
+def segments_in(engine):
+    return {(path, path.stat().st_ino) for path in engine.storage.cache.root.rglob("segment-*")}

@@ -101,18 +101,18 @@ def python_that_claims(version, path):
     """It runs `-c` as that version would. Asked to run a module, it says which, and fails."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"""#!/bin/sh
-[ "$1" = -c ] && exec "{sys.executable}" -c "import sys; sys.version_info = {version}; $2"
+[ "$1" = -c ] && exec "{sys.executable}" -c "import sys; sys.version_info = {version}; sys.executable = '$0'; $2"
 echo "{version} $2" >>"$CALLS"; exit 1
 """)
     path.chmod(0o755)
 
 
 def test_run_passes_over_a_python_for_which_pins_have_no_wheels(tmp_path):
-    for name in ("run", "pyproject.toml", "constraints.txt"):
+    for name in ("run", ".python-version", "pyproject.toml", "constraints.txt"):
         shutil.copy(ROOT / name, tmp_path)
-    python_that_claims((3, 14, 0), tmp_path / "bin/python3")
-    python_that_claims((3, 14, 0), tmp_path / ".venv/bin/python")
-    python_that_claims((3, 13, 9), tmp_path / "bin/python3.13")
+    python_that_claims((3, 15, 0), tmp_path / "bin/python3")
+    python_that_claims((3, 15, 0), tmp_path / ".venv/bin/python")
+    python_that_claims((3, 14, 9), tmp_path / "bin/python3.14")
     environment = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}", "CALLS": str(calls := tmp_path / "calls")}
     subprocess.run([tmp_path / "run", "--version"], env=environment, capture_output=True, check=False)
-    assert set(calls.read_text().splitlines()) == {"(3, 13, 9) venv"}
+    assert set(calls.read_text().splitlines()) == {"(3, 14, 9) venv"}

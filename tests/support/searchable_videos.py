@@ -16,6 +16,6 @@ def files_holding(folder, text):
     for path in folder.rglob("*"):
         try:
             found += [path] * (text.encode() in path.read_bytes())
-        except (FileNotFoundError, IsADirectoryError):
+        except FileNotFoundError, IsADirectoryError:
             continue
     return found

@@ -13,5 +13,5 @@ def holds(loaded, stored):
     if isinstance(stored, dict):
         return all(key in loaded and holds(loaded[key], value) for key, value in stored.items())
     if isinstance(stored, list):
-        return len(loaded) == len(stored) and all(map(holds, loaded, stored))
+        return len(loaded) == len(stored) and all(map(holds, loaded, stored, strict=True))
     return loaded == stored

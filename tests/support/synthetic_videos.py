@@ -39,7 +39,7 @@ def write_video(
     with av.open(str(path), "w", format=muxer, container_options=muxer_options or {}) as container:
         stream = container.add_stream(codec, fps, options)
         first = _frame(picture(times[0]))
-        stream.width, stream.height, stream.pix_fmt = first.width, first.height, pix_fmt
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = first.width, first.height, pix_fmt
         stream.codec_context.time_base = time_base
         configure(container, stream)
         sound_packets = (

@@ -92,7 +92,7 @@ class Dispatcher:
                     queue=queue_name(step.service),
                     priority=INDEXING_PRIORITY if is_indexing_job(job.id) else CELERY_PRIORITIES[step.priority],
                 )
-        except (OperationalError, RedisError):
+        except OperationalError, RedisError:
             log.warning("A task could not be queued. Its job is stored, so a worker will queue it again.")
 
     def unattended_tasks(self) -> dict[TaskId, JobState]:

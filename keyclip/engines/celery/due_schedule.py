@@ -12,7 +12,7 @@ class Schedule:
         self._redis: Any = redis
         self._key = key
 
-    def within(self, transaction: Redis) -> "Schedule":
+    def within(self, transaction: Redis) -> Schedule:
         return Schedule(transaction, self._key)
 
     def add(self, members: Iterable[str], after_s: float = 0) -> None:

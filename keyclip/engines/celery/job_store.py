@@ -6,7 +6,7 @@ A job's state, inputs, summary and tasks have a key each, so that a task reads a
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from redis import Redis, WatchError
 
@@ -21,7 +21,6 @@ from keyclip.schemas.source import StoredFile
 from keyclip.schemas.summary import Summary
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 _UNFINISHED = "keyclip:unfinished"
 # Those of the unfinished jobs that only measure a video for the search index. They take no room in the queue.
@@ -194,7 +193,7 @@ class JobStore:
 
         return self._atomically(attempt, users_key, _INDEXING)
 
-    def update(self, job_id: str, change: Callable[[JobState], T]) -> tuple[JobState, T] | None:
+    def update[T](self, job_id: str, change: Callable[[JobState], T]) -> tuple[JobState, T] | None:
         """`change` runs again if another process got there first. A finished job stays as it is."""
         return self._update(job_id, lambda job, _transaction: change(job))
 
@@ -252,7 +251,7 @@ class JobStore:
 
         return self._atomically(attempt, _INDEXING, *(_users_key(source.content) for source in sources))
 
-    def _update(self, job_id: str, change: Callable[[JobState, Any], T]) -> tuple[JobState, T] | None:
+    def _update[T](self, job_id: str, change: Callable[[JobState, Any], T]) -> tuple[JobState, T] | None:
         def attempt(transaction: Any) -> tuple[JobState, T] | None:
             if (job := self._parse_state(job_id, transaction.get(_state_key(job_id)))) is None:
                 return None
@@ -282,7 +281,7 @@ class JobStore:
 
         self._atomically(attempt, _state_key(job_id))
 
-    def _atomically(self, attempt: Callable[[Any], T], *watched: str) -> T:
+    def _atomically[T](self, attempt: Callable[[Any], T], *watched: str) -> T:
         with self._redis.pipeline() as transaction:
             while True:
                 with suppress(WatchError):
@@ -317,7 +316,7 @@ def _erase(transaction: Any, job_id: str) -> None:
     transaction.srem(_UNFINISHED, job_id).srem(_INDEXING, job_id)
 
 
-def _readable(job_ids: Sequence[str], read: Callable[[str], T | None]) -> list[T]:
+def _readable[T](job_ids: Sequence[str], read: Callable[[str], T | None]) -> list[T]:
     jobs = []
     for job_id in job_ids:
         try:

@@ -131,7 +131,7 @@ class LocalEngine:
     def discard(self, job: LocalJob) -> None:
         self.storage.blobs.delete_under(results_prefix(job.state.id))
 
-    def features(self, job: LocalJob) -> "Features":
+    def features(self, job: LocalJob) -> Features:
         from keyclip.schemas.features import Features  # NumPy is slow to import.
 
         keys = ArtifactKeys(job.state.id, job.inputs, job.state.last_step, job.state.recipe)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from keyclip.engines.local.library_catalog import LibraryCatalog, LibraryFile
 from keyclip.engines.local.library_index import LibraryIndex
@@ -22,8 +21,6 @@ from keyclip.schemas.search import Hit, IndexReport, Search
 from keyclip.settings import Settings
 from keyclip.storage.checksums import remembered_sha256
 from keyclip.storage.search_index import IndexFaultError
-
-T = TypeVar("T")
 
 
 class Library:
@@ -133,7 +130,7 @@ class Library:
         return False
 
 
-def _again_after_repair(action: Callable[[], T], before_again: Callable[[], object] = lambda: None) -> T:
+def _again_after_repair[T](action: Callable[[], T], before_again: Callable[[], object] = lambda: None) -> T:
     with suppress(IndexFaultError):
         return action()
     before_again()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 from filelock import FileLock
 
@@ -12,8 +11,6 @@ from keyclip.storage.blobs import FolderStore
 from keyclip.storage.search_index import IndexFaultError, IndexVersion, SearchIndex
 from keyclip.storage.search_index_writer import IndexWriter
 
-T = TypeVar("T")
-
 
 class LibraryIndex:
     def __init__(self, settings: Settings) -> None:
@@ -21,7 +18,7 @@ class LibraryIndex:
         self.folder = settings.data_dir.absolute() / "search" / "library"
         self._index = SearchIndex(FolderStore(self.folder), str(self.folder), IndexModels(settings).index_version)
 
-    def read(self, look: Callable[[IndexVersion], T]) -> T:
+    def read[T](self, look: Callable[[IndexVersion], T]) -> T:
         """Raises `IndexFaultError` only after a repair, which may have left the index empty."""
         with suppress(IndexFaultError):  # A writer may have removed the version that was being read.
             return look(self._index.open())

@@ -94,7 +94,7 @@ class Indexing:
                     self._fail(file.path, error, file)
                 self._show(file.path, Progress(stage="index", fraction=1))
 
-    def _jobs(self, engine: "LocalEngine") -> Iterator["LocalJob"]:
+    def _jobs(self, engine: LocalEngine) -> Iterator[LocalJob]:
         for path in list(self._fractions):
             self._show(path, Progress(stage="checksum", fraction=0))
             file = None
@@ -122,7 +122,7 @@ class Indexing:
         self._catalog.forget(moved_from)
         return file
 
-    def _add(self, file: LibraryFile, job: "LocalJob", engine: "LocalEngine") -> None:
+    def _add(self, file: LibraryFile, job: LocalJob, engine: LocalEngine) -> None:
         if job.state.error:
             raise job.state.error.error()
         if job.inputs.sources[0].content != file.content:

@@ -96,7 +96,7 @@ class ProcessPool:
             if (task_id := process.task_id) and process.connection in ready:
                 try:
                     reply = process.connection.recv_bytes()
-                except (EOFError, ConnectionError):
+                except EOFError, ConnectionError:
                     self._remove(process)
                     yield task_id, None
                 else:

@@ -38,7 +38,7 @@ class SharedEngine:
         on_progress: Callable[[Progress], object] | None,
         *,
         features_only: bool = False,
-    ) -> Iterator["LocalJob"]:
+    ) -> Iterator[LocalJob]:
         """Run a job, or raise why it failed. Its files last until the block ends."""
         from keyclip.engines.local.engine import FEATURES_STEP, LAST_STEP
 
@@ -65,7 +65,7 @@ class SharedEngine:
         return report
 
     @contextmanager
-    def own_turn(self) -> Iterator["LocalEngine"]:
+    def own_turn(self) -> Iterator[LocalEngine]:
         with self._turn:
             self._check_is_open()
             if self._is_running:

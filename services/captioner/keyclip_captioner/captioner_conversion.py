@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from torch.export import Dim
 
 from keyclip.models.int8_weights import with_int8_weights
 from keyclip.models.openvino_import import openvino
@@ -17,7 +18,7 @@ from keyclip_captioner.torch_caption_model import TorchCaptionModel
 _OWN_INPUTS = 3
 
 
-class _Traceable(torch.nn.Module):
+class _Exportable(torch.nn.Module):
     def __init__(self, model: TorchCaptionModel, forward: Callable[..., Any]) -> None:
         super().__init__()
         self.network, self.run = model.network, forward
@@ -38,7 +39,7 @@ def export(layout: str, source: Path, target: Path) -> None:
 
 def _vision_model(model: TorchCaptionModel) -> Any:
     example = torch.zeros(1, 3, model.setup.side_px, model.setup.side_px)
-    return openvino.convert_model(_Traceable(model, model.picture_tokens), example_input=example, input=[example.shape])
+    return openvino.convert_model(_Exportable(model, model.picture_tokens), example_input=example, dynamo=True)
 
 
 def _language_model(model: TorchCaptionModel) -> Any:
@@ -59,7 +60,9 @@ def _language_model(model: TorchCaptionModel) -> Any:
     example = [torch.zeros(2, 3, config.hidden_size), torch.zeros(2, 1, 3, 7), torch.zeros(2, 3, dtype=torch.long)]
     example += [torch.zeros(2, heads, 4, head_width) for _ in range(tensors)]
     shapes = [[-1, -1, config.hidden_size], [-1, 1, -1, -1], [-1, -1], *[[-1, heads, -1, head_width]] * tensors]
-    converted = openvino.convert_model(_Traceable(model, forward), example_input=tuple(example), input=shapes)
+    open_axes = tuple({axis: Dim.DYNAMIC for axis, length in enumerate(shape) if length < 0} for shape in shapes)
+    program = torch.export.export(_Exportable(model, forward), tuple(example), dynamic_shapes=(open_axes,))
+    converted = openvino.convert_model(program, input=shapes)
     return _with_state(converted, heads, head_width)
 
 

@@ -35,4 +35,7 @@ def checked_captions(
 ) -> dict[int, list[str]]:
     """A caption per picture for each width."""
     encoded = captioner.encode(pictures)
-    return {width: list(map(checked_caption, captioner.write(encoded, width), evidence)) for width in set(beam_widths)}
+    return {
+        width: list(map(checked_caption, captioner.write(encoded, width), evidence, strict=True))
+        for width in set(beam_widths)
+    }

@@ -9,6 +9,7 @@ from PIL import Image
 from tokenizers import Tokenizer
 
 from keyclip.arrays import Floats, Ints
+from keyclip.errors import given
 from keyclip_captioner.caption_cleanup import one_sentence
 from keyclip_captioner.caption_decoding import SpecialTokens, decode
 from keyclip_captioner.caption_model import CaptionModel
@@ -26,7 +27,7 @@ class PretrainedCaptioner:
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         vague = (self.tokenizer.encode(f" {word}", add_special_tokens=False).ids for word in _VAGUE_WORDS.split())
         banned = [tokens[0] for tokens in vague if len(tokens) == 1]
-        self._special = SpecialTokens(self.tokenizer.token_to_id("."), self._setup.end_token, banned)
+        self._special = SpecialTokens(given(self.tokenizer.token_to_id(".")), self._setup.end_token, banned)
 
     def caption(self, pictures: Sequence[Image.Image], beam_widths: Iterable[int]) -> dict[int, list[str]]:
         """The model's first captions, before any check."""

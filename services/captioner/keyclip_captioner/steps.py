@@ -32,7 +32,7 @@ def caption(
     if isinstance(captioner, PromptedCaptioner):
         evidence = [MeasuredEvidence(picture, picture_judge, caption_detector) for picture in pictures]
         texts = checked_captions(captioner, pictures, evidence, widths)
-        terms = list(map(fitting_terms, texts[width], evidence))
+        terms = list(map(fitting_terms, texts[width], evidence, strict=True))
     else:
         texts, terms = captioner.caption(pictures, widths), [[] for _ in pictures]
     for index, text in enumerate(texts[width]):

@@ -23,7 +23,7 @@ def write_sample(path: Path) -> None:
     photographs = [load_sample_image("china.jpg"), portrait, load_sample_image("flower.jpg")]
     with whole_file(path) as file, av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", _FPS, {"preset": "veryfast", "g": str(2 * _FPS)})
-        stream.width, stream.height = _SIZE
+        stream.cctx.width, stream.cctx.height = _SIZE
         for photograph in photographs:
             for pixels in _drift_over(photograph):
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))

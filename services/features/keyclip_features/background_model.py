@@ -107,7 +107,7 @@ def find_background(thumbnails: Pixels, is_sampled: Mask) -> Background:
             continue
         # What matches the past or the future has come to stay: a parked car, the next slide, a clock's minute.
         pictures = _by_channel(thumbnails[step])
-        excess = np.min([_excess(pictures, window) for window in (before, around, after)], axis=0)
+        excess = np.array([_excess(pictures, window) for window in (before, around, after)]).min(axis=0)
         result.fixed_camera[step] = True
         result.foreground[step] = _standing_out(excess)
         earlier = _by_channel(thumbnails[np.maximum(np.arange(len(pictures)) + start_s - 1, 0)])

@@ -34,7 +34,7 @@ class MeasuredSample:
     colour: Floats
     sharpness: float
 
-    def __init__(self, sample: Sample, before: "MeasuredSample | None") -> None:
+    def __init__(self, sample: Sample, before: MeasuredSample | None) -> None:
         self.time_s, self.rgb, self.precedes_gap = sample
         self.grey, self.colour, self.sharpness = (
             (before.grey, before.colour, before.sharpness)
@@ -63,13 +63,13 @@ class Pairs:
     rows: Floats
 
     @classmethod
-    def of(cls, samples: Iterable[Sample]) -> "Pairs":
+    def of(cls, samples: Iterable[Sample]) -> Pairs:
         rows, latest = [], None
         for sample in samples:
             rows.append((latest := MeasuredSample(sample, latest)).pair)
         return cls(np.array(rows))
 
-    def where(self, *, across_gap: bool) -> "Pairs":
+    def where(self, *, across_gap: bool) -> Pairs:
         return Pairs(self.rows[self.rows[:, 2] == across_gap])
 
     @property

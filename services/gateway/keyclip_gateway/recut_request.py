@@ -62,6 +62,6 @@ async def _receive_fields(request: Request, kind: str) -> Mapping[str, object]:
     try:
         if isinstance(changes := json.loads(text or "{}"), dict):
             return changes
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     raise KeyclipError("invalid_option", f"The body is no JSON object. {_HOW_TO_SEND}")

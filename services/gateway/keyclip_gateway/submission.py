@@ -55,7 +55,7 @@ async def submit(
             await run_in_threadpool(uploads.complete)
         job.state.timings_s["save"] = time.monotonic() - started_s
         return await run_in_threadpool(store_job, job, dispatcher)
-    except (KeyclipError, ClientDisconnect):
+    except KeyclipError, ClientDisconnect:
         await run_in_threadpool(uploads.delete_unclaimed)
         raise
 

@@ -42,5 +42,5 @@ def check_webhook_url(text: str, settings: Settings) -> None:
             raise ValueError(text)
         with suppress(OSError):  # A name that does not resolve now may do so when the job ends.
             resolve(url, settings)
-    except (httpx.InvalidURL, ValueError):
+    except httpx.InvalidURL, ValueError:
         raise KeyclipError("invalid_option", "webhook_url: give an http or https URL.") from None

@@ -1,6 +1,7 @@
 """Embeds sentences as unit vectors, which lie close if the sentences mean much the same."""
 
 from collections.abc import Sequence
+from itertools import batched
 
 import ctranslate2
 import numpy as np
@@ -27,8 +28,7 @@ class SentenceEncoder:
         rows = {}
         # A batch is padded to its longest text, and a meeting repeats "Yeah." hundreds of times.
         distinct = sorted(dict.fromkeys(texts), key=len)
-        for start in range(0, len(distinct), _BATCH):
-            batch = distinct[start : start + _BATCH]
+        for batch in batched(distinct, _BATCH, strict=False):
             ids = [self._tokenizer.encode(text).ids for text in batch]
             states = np.asarray(self._encoder.forward_batch(ids).last_hidden_state)
             for text, tokens, own in zip(batch, states, ids, strict=True):

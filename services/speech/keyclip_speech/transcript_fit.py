@@ -59,7 +59,7 @@ TUNING = FitTuning()
 def plain_misfit(transcript: Transcript, video: VideoInfo, heard: Sequence[HeardStretch]) -> str | None:
     """Why it cannot be this video's, whoever says that it is. `heard` is spread evenly over the video."""
     spans_s = _spans_s(transcript)
-    first_s, last_s = spans_s[0, 0], spans_s[:, 1].max()
+    first_s, last_s = spans_s[0, 0], float(spans_s[:, 1].max())
     if first_s >= video.duration_s or _late_share(transcript, video) > TUNING.most_late_share:
         return _ends_apart(transcript, video)
     voiced = _voiced(heard)
@@ -89,7 +89,7 @@ def doubt(transcript: Transcript, heard: Sequence[HeardStretch], at_sentences: S
     ):
         return "it leaves out most of the speech"
     # Before its first word and after its last, a true transcript may only be incomplete.
-    gaps &= _within(everywhere, [(spans_s[0, 0], spans_s[:, 1].max())])
+    gaps &= _within(everywhere, [(spans_s[0, 0], float(spans_s[:, 1].max()))])
     if (
         gaps.sum() >= TUNING.least_gaps_s * SLOTS_PER_S
         and voiced[gaps].mean() > TUNING.most_voice_in_gaps * voiced_share
@@ -121,7 +121,7 @@ def _late_share(transcript: Transcript, video: VideoInfo) -> float:
 
 def _ends_apart(transcript: Transcript, video: VideoInfo) -> str:
     spans_s, end = _spans_s(transcript), clock(video.duration_s)
-    return f"it runs from {clock(spans_s[0, 0])} to {clock(spans_s[:, 1].max())}, and the video ends at {end}"
+    return f"it runs from {clock(spans_s[0, 0])} to {clock(float(spans_s[:, 1].max()))}, and the video ends at {end}"
 
 
 def _spans_s(transcript: Transcript) -> Floats:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import batched, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -96,8 +96,7 @@ class Whisper:
         return prompted
 
     def encode(self, audio: Floats, spans_s: Sequence[Span]) -> Iterator[EncodedWindow]:
-        for first in range(0, len(spans_s), self._encoded_at_once):
-            batch_s = spans_s[first : first + self._encoded_at_once]
+        for batch_s in batched(spans_s, self._encoded_at_once, strict=False):
             windows = [audio[int(start_s * SAMPLE_RATE_HZ) : int(end_s * SAMPLE_RATE_HZ)] for start_s, end_s in batch_s]
             encoded = _encoded(self._whisper, windows)
             detected = self._model.detect_language(encoded) if self._model.is_multilingual else repeat([("en", 1)])
@@ -122,8 +121,7 @@ class Whisper:
         return is_echo or not words or decoding.derailed or decoding.log_probability < _LEAST_PROMPTED_LOG_PROBABILITY
 
     def _decode(self, requests: Sequence[tuple[EncodedWindow, str]], hotwords: str | None) -> Iterator[Decoding]:
-        for first in range(0, len(requests), _BATCH):
-            batch = requests[first : first + _BATCH]
+        for batch in batched(requests, _BATCH, strict=False):
             tokenizers = [self._tokenizer(language) for _, language in batch]
             encoded = np.concatenate([window.encoded for window, _ in batch])
             results = self._model.generate(

@@ -59,7 +59,7 @@ def _pictures(path: Path) -> Iterator[tuple[Path, str]]:
         return
     try:
         summary = Summary.model_validate_json((path / SUMMARY_FILE).read_bytes())
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         raise _invalid(f"{path} is not a result of `keyclip summarize`. Name those, or pictures.") from None
     for clip in summary.clips:
         if clip.keyframe and not clip.keyframe.blank:

@@ -101,7 +101,7 @@ class TrainingFolder:
         try:
             arrays = load_arrays(self._checkpoint)
             return TrainingProgress.model_validate_json(str(arrays.pop("progress"))), arrays
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        except ValueError, KeyError, EOFError, zipfile.BadZipFile:
             detail = f"{self._checkpoint} is damaged, or from another version of Keyclip. Choose a new folder with -o."
             raise _refusal(detail) from None
 

@@ -76,7 +76,7 @@ class SmallEncoder(Encoder):
         pixels = pixels / 127.5 - 1
         # With its angle doubled, an edge is the same from dark to light as from light to dark, in any channel.
         down, across = np.gradient(pixels, axis=(1, 2))
-        edges = self._cells(((across + 1j * down) ** 2).sum(axis=-1, keepdims=True))
+        edges = self._cells(np.asarray((across + 1j * down) ** 2).sum(axis=-1, keepdims=True))
         strength, angle = np.sqrt(np.abs(edges)), np.angle(edges) / (2 * np.pi) * self._DIRECTIONS
         half = self._DIRECTIONS / 2
         nearness = 1 - np.abs((angle - np.arange(self._DIRECTIONS, dtype=np.float32) + half) % self._DIRECTIONS - half)

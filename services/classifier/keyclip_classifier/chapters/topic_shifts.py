@@ -77,7 +77,9 @@ def shift_columns(recording: Recording) -> dict[str, Floats]:
             cosines = _cosines_across(totals, starts_s, window_s * scale)
             columns[f"same_{name}_{window_s}"] = cosines - np.quantile(cosines, 0.75)
     for name, cue in (("opens", OPENS_TOPIC), ("closes", CLOSES_TOPIC), ("afresh", STARTS_AFRESH)):
-        sides = _sides(np.cumsum(has_cue(cue, recording.texts)), starts_s, TUNING.cue_window_s * min(scale, 1))
+        sides = _sides(
+            np.cumsum(has_cue(cue, recording.texts), dtype=float), starts_s, TUNING.cue_window_s * min(scale, 1)
+        )
         columns[f"{name}_before"], columns[f"{name}_after"] = np.log1p(sides)
     for name, values in (("content", recording.content), ("new", recording.new_content(TUNING.memory_s * scale))):
         for window_s in TUNING.content_windows_s:

@@ -31,7 +31,9 @@ def description_of(
     if things := [term.phrase for term in terms if term.kind == "thing" and term != subject][:_MOST_THINGS]:
         sentences.append(f"It {'also ' if subject and subject.kind == 'thing' else ''}shows {_listed(things)}.")
     scenes = list(dict.fromkeys(caption.text for caption in _typical_first(captions, terms)))
-    sentences += map(_scene_sentence, scenes[: _MOST_SENTENCES - len(sentences)], ("one scene", "another"))
+    sentences += map(
+        _scene_sentence, scenes[: _MOST_SENTENCES - len(sentences)], ("one scene", "another"), strict=False
+    )
     if len(sentences) == 1:
         sentences.append(_camera_sentence(topics) if terms else "Nothing in its pictures was recognised.")
     return " ".join(sentences)

@@ -37,7 +37,7 @@ class LlmClient:
             raise LlmError(f"answered with HTTP status {error.response.status_code}") from None
         except httpx.HTTPError:
             raise LlmError("could not be reached, or broke off") from None
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except ValueError, LookupError, TypeError, RecursionError:
             raise LlmError("did not answer as OpenAI's API does") from None
         if choice.get("finish_reason") == "length":
             text = text[: max(map(text.rfind, (". ", "\n", "\u3002"))) + 1]

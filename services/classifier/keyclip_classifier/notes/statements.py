@@ -79,7 +79,7 @@ class Statements:
 
     def __init__(self, recording: Recording, importance: Floats) -> None:
         self._recording = recording
-        self.texts = list(map(without_fillers, recording.texts, recording.languages))
+        self.texts = list(map(without_fillers, recording.texts, recording.languages, strict=True))
         self._word_counts = [len(words_of(*both)) for both in zip(self.texts, recording.languages, strict=True)]
         leaning = (cues.REFERS_BACK, cues.JOINS_ON, cues.COMPLETES_A_SENTENCE, _NEEDS_THE_LAST)
         self._leans = np.any([cues.has_cue(cue, self.texts) for cue in leaning], axis=0)
@@ -131,7 +131,7 @@ class Statements:
         shares = [
             min(words / TUNING.full_words, 1) ** 2,
             min(TUNING.most_words / words, 1) ** 2,
-            min(density, 1) ** TUNING.density_exponent,
+            min(float(density), 1) ** TUNING.density_exponent,
             TUNING.garbled_share ** (10 * max(1 - words / max(said, 1), 0)),
             TUNING.broken_word_share ** len(_BROKEN_WORD.findall(text)),
             TUNING.dangling_share if self._leans[own.start] or self._is_unfinished[own.stop - 1] else 1,

@@ -64,7 +64,7 @@ class Model:
         scores = self.description.probe_input.scores(videos, self.arrays[PROBE_WEIGHTS])
         if (weights := self.arrays.get(PROBE_COLUMN_WEIGHTS)) is not None:
             by_columns = (model_inputs.as_matrix(table, model_inputs.RELATIVE) @ weights for table in tables)
-            scores = list(map(np.add, scores, by_columns))
+            scores = list(map(np.add, scores, by_columns, strict=True))
         return [
             table | probed for table, probed in zip(tables, model_inputs.probe_columns(videos, scores), strict=True)
         ]

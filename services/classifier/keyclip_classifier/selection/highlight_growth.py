@@ -59,7 +59,7 @@ class GrowingClip:
     def free_neighbours(self) -> list[int]:
         return [second for second in (self.start - 1, self.end) if self.seconds.is_free(second)]
 
-    def split(self) -> "GrowingClip":
+    def split(self) -> GrowingClip:
         """Keeps the first half, and returns the second."""
         second_half = GrowingClip(self.seconds, (self.start + self.end) // 2, self.end, self.shot)
         self.end = second_half.start

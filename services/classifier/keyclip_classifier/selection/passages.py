@@ -85,7 +85,7 @@ def find_utterances(recording: Recording, timeline: SentenceTimeline) -> list[Ut
         ends_asking = asks[last] or asks[own[-1]] or texts[own[-1]].endswith("?")
         closing = TUNING.broken_share if ends_asking else TUNING.unfinished_share if is_cut_off else 1
         opening = openings[own[0]] * (TUNING.agenda_share if is_agenda[own].any() else 1)
-        utterances.append(Utterance(span, own, timeline.follows_on(own[0]), opening, closing, needs[own].max()))
+        utterances.append(Utterance(span, own, timeline.follows_on(own[0]), opening, closing, int(needs[own].max())))
     return utterances
 
 

@@ -40,6 +40,7 @@ def explain_clip(video: ScoredVideo, span: Span) -> str:
         return column in video.table and bool(video.table[column][seconds].mean() > by)
 
     loud = video.adjusted and heuristics.has_burst[seconds].any()
+    found: dict[str, object]
     if video.adjusted and heuristics.fixed_camera[seconds].mean() > THRESHOLDS.share_of_clip:
         found = {
             "activity in a still scene": heuristics.active[seconds].any(),

@@ -32,7 +32,7 @@ class LabelledVideo:
     def is_transcript(self) -> bool:
         return self.video.suffix.lower() in TRANSCRIPT_SUFFIXES
 
-    def example(self, features: Features) -> "Example":
+    def example(self, features: Features) -> Example:
         return Example(self.video.stem, features, rate_seconds(self.label_file, self.labels, features.video.seconds))
 
 
@@ -50,7 +50,7 @@ class Example:
     def target(self) -> Floats:
         """Scores compare only within a video. Votes say outright whether a second is wanted."""
         mean = self.ratings.mean
-        return standardise(mean) if self.ratings.scored else 2 * mean / max(mean.max(), 1e-9)
+        return standardise(mean) if self.ratings.scored else 2 * mean / max(float(mean.max()), 1e-9)
 
     @property
     def has_sound(self) -> bool:

@@ -178,7 +178,7 @@ class TrainingSet:
         }
         best = max(held_out, key=lambda penalty: self._agreement(held_out[penalty]))
         on_embedding, on_columns = np.split(solve(best, None).astype(np.float32), [-len(scales)])
-        arrays = {PROBE_WEIGHTS: on_embedding, PROBE_COLUMN_WEIGHTS: on_columns * scales}
+        arrays: Arrays = {PROBE_WEIGHTS: on_embedding, PROBE_COLUMN_WEIGHTS: on_columns * scales}
         return _Probe(probe_input, arrays, held_out[best], self._agreement(held_out[best]))
 
     def _candidates(self, kind: Classifier, rows: Floats, names: list[str], smoothing_s: float) -> Iterator[_Candidate]:

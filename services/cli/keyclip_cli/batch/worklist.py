@@ -45,7 +45,7 @@ class WorkItem:
         """None for a combined result."""
         return self.videos[0].path if len(self.videos) == 1 else None
 
-    def without(self, video: LocalVideo) -> "WorkItem":
+    def without(self, video: LocalVideo) -> WorkItem:
         """The other videos keep their transcripts and corrected sentences."""
         gone = next(index for index, other in enumerate(self.videos) if other is video)
         paths = [path for index, path in enumerate(self.options.transcript) if index != gone]

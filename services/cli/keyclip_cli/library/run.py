@@ -146,7 +146,7 @@ def _library(server: str | None, reporter: Reporter) -> Iterator[AnyLibrary]:
         yield Library(settings, partial(_local_engine, settings), show)
 
 
-def _local_engine(settings: Settings) -> AbstractContextManager["LocalEngine"]:
+def _local_engine(settings: Settings) -> AbstractContextManager[LocalEngine]:
     from keyclip.engines.local.engine import local_engine  # A search with nothing new to index is spared this.
 
     return local_engine(settings)

@@ -64,7 +64,7 @@ class ReadStill:
     def fullness(self) -> int:
         return int(self.ink.mask.sum())
 
-    def is_part_of(self, other: "ReadStill") -> bool:
+    def is_part_of(self, other: ReadStill) -> bool:
         lost = self.ink.lost_in(other.ink)
         lost_lines = [
             line

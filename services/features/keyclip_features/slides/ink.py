@@ -72,7 +72,7 @@ class Ink:
     def mask(self) -> Mask:
         return np.asarray((self.strength > TUNING.ink_levels) & self.counted)
 
-    def lost_in(self, other: "Ink") -> Mask:
+    def lost_in(self, other: Ink) -> Mask:
         """The ink that the other picture lacks. What is only written over is still there."""
         changed = (cv2.absdiff(self.grey, other.grey) > CHANGED_LEVELS) & self.counted & other.counted
         if not changed.any():

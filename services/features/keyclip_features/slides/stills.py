@@ -103,7 +103,7 @@ class _OpenStill:
             np.copyto(self.grey, grey, where=as_pixels(settled, grey.shape))
             self.known |= settled
         if moving.sum() <= self._fewest_moving:
-            self._calmest_s, self._fewest_moving = shown_s, moving.sum()
+            self._calmest_s, self._fewest_moving = shown_s, int(moving.sum())
         self.end_s = end_s
 
     @cached_property

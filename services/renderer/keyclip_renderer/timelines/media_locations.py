@@ -1,5 +1,6 @@
 """Where an editor will find an original."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
@@ -24,13 +25,14 @@ class Location:
             return self.base_url + quote(self.path.as_posix())
         if self.path.drive.endswith(":"):  # Premiere's own spelling of a drive letter.
             return "file://localhost/" + quote(self.path.as_posix()).replace("%3A", "%3a", 1)
-        return self.path.as_uri()
+        # A Windows share begins with the two slashes and its host.
+        return ("file:" if self.path.drive else "file://") + quote(os.fsencode(self.path.as_posix()))
 
     @property
     def path_or_url(self) -> str:
         return self.url if self.base_url else str(self.path)
 
-    def numbered(self, number: int) -> "Location":
+    def numbered(self, number: int) -> Location:
         return Location(self.path.with_stem(f"{self.path.stem} ({number})"), self.base_url)
 
 

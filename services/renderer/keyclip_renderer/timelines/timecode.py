@@ -14,7 +14,7 @@ class Timebase:
     drop_frame: bool = False
 
     @classmethod
-    def of(cls, rate: Fraction, *, prefer_drop_frame: bool) -> "Timebase":
+    def of(cls, rate: Fraction, *, prefer_drop_frame: bool) -> Timebase:
         """Only 29.97 and its multiples can drop frames."""
         return cls(rate, prefer_drop_frame and (rate / Fraction(30_000, 1001)).denominator == 1)
 

@@ -623,6 +623,13 @@ export interface components {
              */
             audio_track: number | null;
             /**
+             * Sampling
+             * @description `auto` decodes the picture densely only where that matters, and `full` everywhere.
+             * @default auto
+             * @enum {string}
+             */
+            sampling: "auto" | "full";
+            /**
              * Order
              * @description Of several videos. `recorded` needs each to state its time.
              * @default recorded
@@ -978,6 +985,13 @@ export interface operations {
                      */
                     audio_track?: number | null;
                     /**
+                     * Sampling
+                     * @description `auto` decodes the picture densely only where that matters, and `full` everywhere.
+                     * @default auto
+                     * @enum {string}
+                     */
+                    sampling?: "auto" | "full";
+                    /**
                      * Order
                      * @description Of several videos. `recorded` needs each to state its time.
                      * @default recorded
@@ -1200,6 +1214,13 @@ export interface operations {
                      */
                     audio_track?: number | null;
                     /**
+                     * Sampling
+                     * @description `auto` decodes the picture densely only where that matters, and `full` everywhere.
+                     * @default auto
+                     * @enum {string}
+                     */
+                    sampling?: "auto" | "full";
+                    /**
                      * Order
                      * @description Of several videos. `recorded` needs each to state its time.
                      * @default recorded
@@ -1342,6 +1363,13 @@ export interface operations {
                      * @description Counted from 1. By default, the tracks that belong together are mixed.
                      */
                     audio_track?: number | null;
+                    /**
+                     * Sampling
+                     * @description `auto` decodes the picture densely only where that matters, and `full` everywhere.
+                     * @default auto
+                     * @enum {string}
+                     */
+                    sampling?: "auto" | "full";
                     /**
                      * Order
                      * @description Of several videos. `recorded` needs each to state its time.
