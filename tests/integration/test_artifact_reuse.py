@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 from importlib.resources import files
 
 import httpx
@@ -80,6 +81,19 @@ def test_a_recut_after_a_change_of_captioner_or_embedder_uses_the_new_one(client
     measured = start_worker("features", KEYCLIP_EMBEDDER="facebook/dinov2-small")
     client.wait(client.recut(job.id).id)
     assert (captioned(), measured()) == (["caption"], ["probe", "measure", "join", "list_text_frames", "find_topics"])
+
+
+def test_waiting_jobs_share_a_batch_of_captions_and_each_gets_its_own(client, start_worker, tmp_path):
+    start_worker("features")
+    subjects = {"flower": ("flower",), "portrait": ("woman", "person"), "china": ("pagoda", "building", "temple")}
+    videos = [write_video(tmp_path / f"{name}.mp4", partial(drifting, name, size=(640, 360)), 3) for name in subjects]
+    jobs = [client.submit(video, Options(reel=False)) for video in videos]
+    wait_until(lambda: all(client.get(job.id).progress.stage == "caption" for job in jobs))
+    start_worker("captioner")
+    for job, words in zip(jobs, subjects.values(), strict=True):
+        assert any(word in client.wait(job.id).result.text.lower() for word in words)
+    lines = map(json.loads, (tmp_path / "captioner-0.log").read_text().splitlines())
+    assert [line["tasks"] for line in lines if line["message"] == "Batch shared"] == [3]
 
 
 @needs_espeak

@@ -8,6 +8,7 @@ from keyclip.settings import DEFAULT_IMAGE_TEXT_MODEL
 from keyclip_classifier.scoring.scorer import score_videos
 from keyclip_classifier.scoring.trained_model import Model
 from tests.support.stored_samples import STORED
+from tests.support.synthetic_videos import panning, write_video
 
 OLD_MODEL = STORED / "model-1.npz"
 
@@ -37,3 +38,10 @@ def test_a_features_file_names_its_embedder_and_its_version(tour, keyclip, tmp_p
         2,
         (36, 768),
     )
+
+
+def test_it_gets_the_full_sampling_that_it_was_trained_on(tmp_path):
+    video = write_video(tmp_path / "pan.mp4", panning, 64)
+    with Engine(model=str(OLD_MODEL)) as engine:
+        features = engine.extract_features(video, sampling="auto")
+    assert len(set(features.picture_s)) == 64
