@@ -50,7 +50,7 @@ def device_name(wanted: str, gpu: CudaGpu | None, *, has_mps: bool) -> str:
         problem = f"This build of PyTorch has no code for the GPU, whose compute capability is {major}.{minor}."
         if wanted == "cuda":
             raise KeyclipError("model_unavailable", f"{problem} Install one that has, or set KEYCLIP_DEVICE to cpu.")
-        log.warning("%s Captions are written without it.", problem)
+        log.warning("%s Models run without it.", problem)
     for name, is_usable in {"cuda": gpu and gpu.is_supported, "mps": has_mps, "cpu": True}.items():
         if wanted in ("auto", name) and is_usable:
             return name
