@@ -157,6 +157,7 @@ def test_each_images_extra_is_enough_for_its_service(tmp_path, video):
     try:
         for extra, folder in environments.items():
             variables = os.environ | {"UV_CACHE_DIR": str(installs / "cache"), "VIRTUAL_ENV": str(folder)}
+            variables["CMAKE_ARGS"] = re.search(r"CMAKE_ARGS=(\S+)", (ROOT / "deploy/Dockerfile").read_text())[1]
             run(uv, "venv", "--python", sys.executable, folder, env=variables)
             run(uv, "pip", "install", "-c", "constraints.txt", "-r", "pyproject.toml", "--extra", extra, env=variables)
             run(uv, "pip", "install", "--no-deps", ".", env=variables)

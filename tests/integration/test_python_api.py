@@ -220,9 +220,9 @@ def test_a_notebook_can_interrupt_a_job_and_go_on(warm, cache, ride, tmp_path):
 
 def test_a_workers_missing_package_names_its_extra(warm, ride, tmp_path, monkeypatch):
     cache = private_cache(tmp_path / "cache")  # With the video's features cached, no worker would need the package.
-    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['PIL'] = None")
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['scipy'] = None")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
-    with Engine(cache_dir=cache) as engine, pytest.raises(KeyclipError, match=r"`PIL`.*keyclip\[features\]"):
+    with Engine(cache_dir=cache) as engine, pytest.raises(KeyclipError, match=r"`scipy.*keyclip\[features\]"):
         engine.summarize(ride, captions=False)
 
 
