@@ -164,15 +164,16 @@ def search(dataset: Path) -> None:
 @app.command()
 def sampling(
     paths: Annotated[list[Path], typer.Argument(exists=True, help="Real videos, or one folder with people's ratings.")],
+    keyframe_s: Annotated[list[int] | None, typer.Option(help="Each spacing to try. By default 1 and 2.")] = None,
 ) -> None:
-    """What `auto` sampling costs against `full`, with a keyframe every second and every two."""
+    """What `auto` sampling costs against `full`, on copies with keyframes at a steady pace."""
     from benchmarks import sampling_quality
 
     with _scratch() as scratch:
         if paths[0].is_dir():
-            sampling_quality.on_ratings(paths[0], scratch)
+            sampling_quality.on_ratings(paths[0], keyframe_s or (1, 2), scratch)
         else:
-            sampling_quality.on_footage(paths, scratch)
+            sampling_quality.on_footage(paths, keyframe_s or (1, 2), scratch)
 
 
 @app.command()

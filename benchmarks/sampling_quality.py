@@ -21,14 +21,13 @@ from keyclip_classifier.training.dataset import find_videos
 from keyclip_classifier.training.evaluation import agreement, splits
 from keyclip_cli.scorer_training import extract_examples, find_folds
 
-_KEYFRAME_SPACINGS_S = (1, 2)
 _SAME_TIME_S = 0.002
 
 
-def on_footage(videos: Sequence[Path], scratch: Path) -> None:
+def on_footage(videos: Sequence[Path], spacings_s: Sequence[int], scratch: Path) -> None:
     measurement.print_header("Video", "Keyframes, s", "Rank correlation", "Clips", "Edges on a cut", "Slivers")
     with keyclip.Engine() as engine:
-        for spacing_s in _KEYFRAME_SPACINGS_S:
+        for spacing_s in spacings_s:
             for video in videos:
                 copy = _with_keyframes(video, spacing_s, scratch)
                 cuts_s = engine.extract_features(copy).cuts_s
@@ -44,11 +43,11 @@ def on_footage(videos: Sequence[Path], scratch: Path) -> None:
     print("\nCounts are for `auto`, and in brackets for `full`. The cuts are those that `full` finds.")
 
 
-def on_ratings(dataset: Path, scratch: Path) -> None:
+def on_ratings(dataset: Path, spacings_s: Sequence[int], scratch: Path) -> None:
     """Each fold's model is fitted on `full` features, as the shipped one is."""
     videos, settings = find_videos(dataset), load_settings()
     tested = {"`full`": extract_examples(videos, settings)}
-    for spacing_s in _KEYFRAME_SPACINGS_S:
+    for spacing_s in spacings_s:
         copies = [replace(own, video=_with_keyframes(own.video, spacing_s, scratch)) for own in videos]
         tested[f"`auto`, keyframes every {spacing_s} s"] = extract_examples(copies, settings, "auto")
     models: dict[int, Model] = {}

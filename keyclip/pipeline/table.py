@@ -221,8 +221,8 @@ STEPS = (
     ),
     Step(
         name="list_segments",
-        service="renderer",
-        function="keyclip_renderer.steps:list_segments",
+        service="classifier",
+        function="keyclip_classifier.steps:list_segments",
         when=lambda options: options.reel,
         reads=("video", "summary"),
         writes=("reel_segments",),

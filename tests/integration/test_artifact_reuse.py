@@ -85,7 +85,7 @@ def test_a_recut_after_a_change_of_captioner_or_embedder_uses_the_new_one(client
 
 def test_waiting_jobs_share_a_batch_of_captions_and_each_gets_its_own(client, start_worker, tmp_path):
     start_worker("features")
-    subjects = {"flower": ("flower",), "portrait": ("woman", "person"), "china": ("pagoda", "building", "temple")}
+    subjects = {"flower": ("flower",), "portrait": ("woman", "uniform"), "china": ("pagoda", "building", "temple")}
     videos = [write_video(tmp_path / f"{name}.mp4", partial(drifting, name, size=(640, 360)), 3) for name in subjects]
     jobs = [client.submit(video, Options(reel=False)) for video in videos]
     wait_until(lambda: all(client.get(job.id).progress.stage == "caption" for job in jobs))

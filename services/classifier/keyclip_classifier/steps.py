@@ -5,17 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from keyclip.caption_corrections import Correction
+from keyclip.clip_timing import plan_cuts
 from keyclip.errors import given
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.pictures import decoded_pictures, to_jpeg
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
 from keyclip.pipeline.step import Part
+from keyclip.reel_layout import segments_of
 from keyclip.schemas.cuts import CutSearch, ExactCuts
 from keyclip.schemas.features import Features
 from keyclip.schemas.match import Match
 from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.schemas.picture import Caption, Picture
+from keyclip.schemas.segment import ReelSegments
 from keyclip.schemas.source import Source
 from keyclip.schemas.speech_source import SpeechSource
 from keyclip.schemas.summary import Summary
@@ -113,6 +116,11 @@ def publish_keyframes(summary: Summary, jpegs: Mapping[Picture, bytes], *, resul
     for clip in summary.clips:
         if clip.keyframe:
             results.write(clip.keyframe.path, jpegs[Picture(clip.video, clip.keyframe.time_ms)])
+
+
+def list_segments(videos: Mapping[int, VideoInfo], summary: Summary) -> ReelSegments:
+    """Not the renderer's step, or captions would wait for a renderer that is busy with other reels."""
+    return list(segments_of(plan_cuts(summary.clips, list(videos.values()))))
 
 
 def add_captions(summary: Summary, captions: Mapping[Picture, Caption], *, options: Options) -> Summary:

@@ -6,6 +6,7 @@ import av
 import numpy as np
 
 from keyclip.arrays import Floats
+from keyclip.clip_timing import Cut, playable_rate
 from keyclip.media.audio_reader import AudioReader
 from keyclip.media.audio_to_pcm import PcmFormat
 from keyclip.media.demuxer import TIME_TOLERANCE_S, VideoFile
@@ -13,7 +14,6 @@ from keyclip.media.frame_reader import FrameReader, Moment
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas.segment import Segment
 from keyclip.settings import usable_cores
-from keyclip_renderer.clip_timing import Cut, playable_rate
 from keyclip_renderer.frame_fitting import black, fitted
 
 SOUND = PcmFormat(48_000, 2)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from keyclip.clip_timing import Cut
 from keyclip.media.deadline import OpenVideo
 from keyclip.options import Options
 from keyclip.play_order import ChapterIndex
 from keyclip.schemas.source import Source
 from keyclip.schemas.summary import Clip, Summary
 from keyclip.schemas.transcript import Transcript
-from keyclip_renderer.clip_timing import Cut
 from keyclip_renderer.timelines.edit_list import EditList, plan_edit_list
 from keyclip_renderer.timelines.source_streams import read_timeline_source
 

@@ -12,12 +12,12 @@ import pysubs2
 from av.container import OutputContainer
 
 from keyclip.arrays import Floats
+from keyclip.clip_timing import Cut
 from keyclip.media.audio_reader import AudioReader
 from keyclip.media.demuxer import Packet, VideoFile
+from keyclip.reel_layout import canvas_size
 from keyclip_renderer import clip_reader
 from keyclip_renderer.clip_reader import SOUND
-from keyclip_renderer.clip_timing import Cut
-from keyclip_renderer.frame_fitting import canvas_size
 from keyclip_renderer.reel_chapters import ReelChapter
 from keyclip_renderer.segment_joining import JoinedSegments, OpenSegment
 from keyclip_renderer.subtitle_cues import Cue, without_markup

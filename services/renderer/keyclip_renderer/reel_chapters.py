@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from keyclip.clip_timing import Cut
 from keyclip.play_order import ChapterIndex
 from keyclip.schemas.summary import Chapter
-from keyclip_renderer.clip_timing import Cut
 from keyclip_renderer.clip_titles import clip_title
 
 

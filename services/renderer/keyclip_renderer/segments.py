@@ -1,10 +1,8 @@
-"""Divides the reel's picture into segments, and encodes each as H.264 in NUT, which needs no seeking to write."""
+"""Encodes a segment of the reel's picture as H.264 in NUT, which needs no seeking to write."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
-from itertools import pairwise
 from typing import Any
 
 import av
@@ -12,11 +10,8 @@ from av.video.frame import PictureType
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
 from keyclip.media.display import Size
-from keyclip.schemas.segment import Segment
 from keyclip.settings import usable_cores
 from keyclip.storage.blobs import Writable
-from keyclip_renderer.clip_timing import Cut
-from keyclip_renderer.frame_fitting import canvas_size
 
 # a53cc would carry the source's closed captions along. Stitchable streams all have the same headers.
 X264_OPTIONS = {"preset": "veryfast", "crf": "23", "a53cc": "0", "x264-params": "stitchable=1"}
@@ -25,23 +20,7 @@ _HARDWARE_ENCODERS = {
     "videotoolbox": ("h264_videotoolbox", {"b": "8M", "bf": "0", "a53cc": "0"}),
 }
 SEGMENT_FORMAT = "nut"
-# A longer clip is divided, so that it spreads over workers and shows progress.
-_LONGEST_SEGMENT_S = 20
 _BT709_MATRIX = 1
-
-
-def segments_of(cuts: Sequence[Cut]) -> Iterator[tuple[int, Segment]]:
-    """Each with its video. There are none if no clip has a picture."""
-    if (canvas := canvas_size(cuts)) is None:
-        return
-    for cut in cuts:
-        length, clip_s = len(cut.reel_frames), (cut.clip.start_s, cut.clip.end_s)
-        count = math.ceil(length / cut.reel_rate / _LONGEST_SEGMENT_S)
-        for frames in pairwise(length * number // count for number in range(count + 1)):
-            segment = Segment(
-                clip_s=clip_s, first_frame_s=cut.start_s, frames=frames, rate=cut.reel_rate, canvas=canvas
-            )
-            yield cut.clip.video, segment
 
 
 def write_segment(

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
+from keyclip.clip_timing import Cut, plan_cuts
 from keyclip.export_registry import EXPORTS
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.hardware_decoding import video_hardware, with_hardware_decoding
@@ -13,28 +14,24 @@ from keyclip.options import Options
 from keyclip.pipeline.fan_outs import segment_part
 from keyclip.pipeline.step import Part
 from keyclip.play_order import ChapterIndex, play_order
+from keyclip.reel_layout import segments_of
 from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.schemas.picture import Picture
-from keyclip.schemas.segment import ReelSegments, Segment
+from keyclip.schemas.segment import Segment
 from keyclip.schemas.source import Source
 from keyclip.schemas.summary import REEL_FILE, SUMMARY_FILE, Summary, join_captions
 from keyclip.schemas.transcript import Speech, Transcript
 from keyclip.storage.blobs import Writable
 from keyclip.storage.result_file_store import ResultFiles
 from keyclip_renderer import clip_reader
-from keyclip_renderer.clip_timing import Cut, plan_cuts
 from keyclip_renderer.default_subtitle_outputs import source_subtitle_files
 from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.exports import export_files
 from keyclip_renderer.reel import write_reel
 from keyclip_renderer.reel_chapters import reel_chapters
-from keyclip_renderer.segments import segments_of, write_segment
+from keyclip_renderer.segments import write_segment
 from keyclip_renderer.slide_pictures import publish_slides
 from keyclip_renderer.subtitle_cues import reel_cues
-
-
-def list_segments(videos: Mapping[int, VideoInfo], summary: Summary) -> ReelSegments:
-    return list(segments_of(plan_cuts(summary.clips, list(videos.values()))))
 
 
 def encode_segment(open_video: OpenVideo, video: VideoInfo, *, item: Segment, segment: Writable) -> None:

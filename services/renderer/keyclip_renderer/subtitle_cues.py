@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import pysubs2
 
+from keyclip.clip_timing import Cut
 from keyclip.schemas.summary import Clip
 from keyclip.schemas.transcript import Sentence, Transcript, joined
 from keyclip.text_cleaning import one_line
-from keyclip_renderer.clip_timing import Cut
 from keyclip_renderer.subtitle_layout import LAYOUT, lay_out
 
 # SRT and MP4's text have no escapes, and players read both <b> and {\an8} in them as markup. These stay text.

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
 
+from keyclip.clip_timing import DEFAULT_RATE, frames_at, playable_rate
 from keyclip.media.display import Size
 from keyclip.media.video_info import STANDARD_RATES
 from keyclip.schemas.summary import Clip
 from keyclip.text_cleaning import one_line
-from keyclip_renderer.clip_timing import DEFAULT_RATE, frames_at, playable_rate
 from keyclip_renderer.clip_titles import clip_title
 from keyclip_renderer.timelines.media_locations import Location, locate
 from keyclip_renderer.timelines.source_streams import TimelineSource
