@@ -14,6 +14,7 @@ hypothesis_settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--real-data", type=Path, help="A folder with expected.tsv, footage/, formats/ and tvsum/.")
     parser.addoption("--slow", action="store_true", help="Also run the tests that take minutes.")
+    parser.addoption("--tvsum", action="store_true", help="With --real-data, also evaluate on all of TVSum.")
     parser.addoption("--fast", action="store_true", help="Run the unit tests alone. They need no model or server.")
 
 
@@ -23,8 +24,9 @@ def pytest_ignore_collect(collection_path, config):
 
 def pytest_collection_modifyitems(config, items):
     for item in items:
-        if item.get_closest_marker("slow") and not config.getoption("--slow"):
-            item.add_marker(pytest.mark.skip("needs --slow"))
+        for name in ("slow", "tvsum"):
+            if item.get_closest_marker(name) and not config.getoption(f"--{name}"):
+                item.add_marker(pytest.mark.skip(f"needs --{name}"))
 
 
 @pytest.fixture(scope="session", autouse=True)

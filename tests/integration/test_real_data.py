@@ -49,6 +49,7 @@ def test_the_empty_scene_is_never_chosen(real_data, summarize):
         assert scores[empty].mean() < scores[~empty].mean() / 2
 
 
+@pytest.mark.tvsum
 def test_the_default_scorer_agrees_with_tvsums_raters(real_data, keyclip):
     result = keyclip("evaluate", real_data / "tvsum", "--folds", real_data / "tvsum-folds.tsv")
     tau, auc = re.search(r"All: 40 videos, tau (\S+), AUC (\S+)", result.stdout).groups()
