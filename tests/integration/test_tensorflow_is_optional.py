@@ -42,5 +42,5 @@ def test_the_default_pipeline_never_loads_tensorflow(server, tour):
     with Client(server.url) as client:
         assert client.summarize(tour, Options(max_clips=1)).result.text
     libraries = {Path(part.path).name for process in server.processes() for part in process.memory_maps()}
-    assert "libtorch_cpu.so" in libraries
+    assert [name for name in libraries if name.startswith("libopenvino")]
     assert not [name for name in libraries if name.startswith("libtensorflow")]
