@@ -17,6 +17,7 @@ from keyclip.models.download import model_folder
 from keyclip.options import Options
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.recipe import PIPELINE, recipe_of, used_part
+from keyclip.pipeline.table import STEPS_BY_NAME
 from keyclip.settings import Settings
 from tests.support.synthetic_talks import needs_espeak, spoken
 from tests.support.synthetic_videos import drifting, stamped, write_video
@@ -83,12 +84,18 @@ def test_a_recut_after_a_change_of_captioner_or_embedder_uses_the_new_one(client
     assert (captioned(), measured()) == (["caption"], ["probe", "measure", "join", "list_text_frames", "find_topics"])
 
 
-def test_waiting_jobs_share_a_batch_of_captions_and_each_gets_its_own(client, start_worker, tmp_path):
+def test_waiting_jobs_share_a_batch_of_captions_and_each_gets_its_own(cluster, client, start_worker, tmp_path):
     start_worker("features")
+    # A captioner that is too busy to take any, so that the jobs are planned for its models.
+    presence, recipe = Presence(cluster.redis), recipe_of(Settings(), STEPS_BY_NAME["caption"].models)
+    presence.announce("captioner", "busy", recipe)
+    announcing = repeat(lambda: presence.announce("captioner", "busy", recipe))
     subjects = {"flower": ("flower",), "portrait": ("woman", "uniform"), "china": ("pagoda", "building", "temple")}
     videos = [write_video(tmp_path / f"{name}.mp4", partial(drifting, name, size=(640, 360)), 3) for name in subjects]
     jobs = [client.submit(video, Options(reel=False)) for video in videos]
     wait_until(lambda: all(client.get(job.id).progress.stage == "caption" for job in jobs))
+    announcing.set()
+    presence.withdraw("captioner", "busy", recipe)
     start_worker("captioner")
     for job, words in zip(jobs, subjects.values(), strict=True):
         assert any(word in client.wait(job.id).result.text.lower() for word in words)

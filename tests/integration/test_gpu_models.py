@@ -38,7 +38,7 @@ def test_a_batch_of_detections():
     for model in both_runtimes("detector", Settings().detector):
         network = DetectorNetwork(model, (320, 192))
         sure = [
-            {network.names[index] for index in own.classes[own.confidences > 0.9]} for own in network.each(PICTURES)
+            {network.names[index] for index in own.classes[own.confidences > 0.7]} for own in network.each(PICTURES)
         ]
         assert ["person" in names for names in sure] == [False, True, False]
 

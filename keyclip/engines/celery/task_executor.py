@@ -57,7 +57,7 @@ class TaskExecutor:
         self._stop_announcing = repeat(self._announce)
         repeat(Recovery(self._dispatcher, self._id).requeue_lost_tasks)
 
-    def execute(self, task_id: TaskId, sent_at_s: float | None) -> None:
+    def execute(self, task_id: TaskId, sent_at_s: float | None, *, may_share: bool = True) -> None:
         current_job.set(task_id.job_id)
         task = self._jobs.task(task_id)
         if task and self._has_better_worker(task):
@@ -69,13 +69,13 @@ class TaskExecutor:
             is_retry = job.tries[task_id.number] > 1
             self._metrics.task_begun(sent_at_s, is_retry=is_retry)
             # After a crash a task runs alone, as the cause may have been another job's picture.
-            companions = self._run_in_shared_batch(task) if task and not is_retry else []
+            companions = self._run_in_shared_batch(task) if task and may_share and not is_retry else []
             job = self._conclude(task_id, *self._work(job, task_id, task))
             # Whoever ends a step plans the next, which spares the job a wait in a queue.
             while job and state_machine.needs_plan(job):
                 job = self._conclude(state_machine.planning_task(job), self._dispatcher.plan(job), took_s=0)
         for companion in companions:
-            self.execute(companion, sent_at_s=None)
+            self.execute(companion, sent_at_s=None, may_share=False)
 
     def send_thumbnail(self, call: ThumbnailCall) -> None:
         from keyclip.engines.celery.thumbnails import thumbnail  # Not every service has a decoder.
