@@ -106,7 +106,7 @@ class Dispatcher:
         leases = zip(jobs, self.redis.mget(map(lease_key, jobs)), strict=True)
         return {task_id: jobs[task_id] for task_id, lease in leases if not lease and _message_id(task_id) not in queued}
 
-    def take_companions(self, service: Service, task: Task) -> dict[TaskId, Task]:
+    def take_companions(self, service: Service, own_id: TaskId, task: Task) -> dict[TaskId, Task]:
         """Takes from the front of the queue the tasks that can share this one's batch."""
         taken: dict[TaskId, Task] = {}
         for name in queue_lists(service):
@@ -115,7 +115,9 @@ class Dispatcher:
             for message in reversed(self.redis.lrange(name, -room, -1)):
                 job_id, _, number = json.loads(message)["headers"]["id"].rpartition("-")
                 other = self.jobs.task(task_id := TaskId(job_id=job_id, number=number)) if number.isdecimal() else None
-                if other and can_join([task, *taken.values()], other) and self.redis.lrem(name, -1, message):
+                if other is None or task_id == own_id:  # A task that was thought lost is queued twice.
+                    continue
+                if can_join([task, *taken.values()], other) and self.redis.lrem(name, -1, message):
                     taken[task_id] = other
         return taken
 

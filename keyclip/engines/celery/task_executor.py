@@ -69,7 +69,7 @@ class TaskExecutor:
             is_retry = job.tries[task_id.number] > 1
             self._metrics.task_begun(sent_at_s, is_retry=is_retry)
             # After a crash a task runs alone, as the cause may have been another job's picture.
-            companions = self._run_in_shared_batch(task) if task and may_share and not is_retry else []
+            companions = self._run_in_shared_batch(task_id, task) if task and may_share and not is_retry else []
             job = self._conclude(task_id, *self._work(job, task_id, task))
             # Whoever ends a step plans the next, which spares the job a wait in a queue.
             while job and state_machine.needs_plan(job):
@@ -116,9 +116,9 @@ class TaskExecutor:
             self._report_if_ended(job)
         return job if should_run else None
 
-    def _run_in_shared_batch(self, task: Task) -> list[TaskId]:
+    def _run_in_shared_batch(self, own_id: TaskId, task: Task) -> list[TaskId]:
         """Each task still runs by itself afterwards. It then finds its artifacts, or meets its own failure."""
-        if companions := self._dispatcher.take_companions(self._service, task):
+        if companions := self._dispatcher.take_companions(self._service, own_id, task):
             with ExitStack() as leases:
                 for task_id in companions:
                     leases.enter_context(self._lease(task_id))
