@@ -57,8 +57,9 @@ def write_video(
 
 def encode_sound(container, samples, codec="aac", layout="mono", start_s=0):
     stream = container.add_stream(codec, RATE_HZ, layout=layout)
-    if codec == "aac":  # Its default is more than fits this sample rate, and it then hangs after a long silence.
-        stream.cctx.bit_rate = 40_000 * stream.cctx.channels
+    # The encoder's default is more than one channel holds at this rate, and it then hangs after a long silence.
+    if (codec, layout) == ("aac", "mono"):
+        stream.cctx.bit_rate = 40_000
     frame = av.AudioFrame.from_ndarray(np.atleast_2d(samples).astype(np.float32), "fltp", layout)
     frame.sample_rate, frame.time_base, frame.pts = RATE_HZ, Fraction(1, RATE_HZ), round(start_s * RATE_HZ)
     # Even PCM has to come in small packets, to interleave.
