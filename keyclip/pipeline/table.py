@@ -82,6 +82,7 @@ STEPS = (
         name="join",
         service="features",
         function="keyclip_features.steps:join",
+        version=2,
         scope="video",
         reads=("video", "chunk", "chunk_stills"),
         models=("detector", "embedder"),

@@ -115,6 +115,10 @@ def find_background(thumbnails: Pixels, is_sampled: Mask) -> Background:
     for start_s in range(0, seconds, TUNING.resting_step_s):
         if result.fixed_camera[start_s : start_s + TUNING.resting_step_s].any():
             _correct_by_resting_picture(thumbnails, is_sampled, start_s, result)
+    # Or a gust that one sample caught would seem to last until the next.
+    sampled_s, skipped_s = np.flatnonzero(is_sampled), np.flatnonzero(~is_sampled)
+    following_s = sampled_s[np.minimum(np.searchsorted(sampled_s, skipped_s), len(sampled_s) - 1)]
+    result.foreground[skipped_s] = np.minimum(result.foreground[skipped_s], result.foreground[following_s])
     return result
 
 
