@@ -17,6 +17,7 @@ from keyclip.models.download import model_folder
 from keyclip.options import Options
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.recipe import PIPELINE, recipe_of, used_part
+from keyclip.pipeline.step_runner import fetch_models
 from keyclip.pipeline.table import STEPS_BY_NAME
 from keyclip.settings import Settings
 from tests.support.synthetic_talks import needs_espeak, spoken
@@ -52,6 +53,7 @@ def start_worker(cluster, tmp_path):
     def start(service, **environment):
         if service in running:
             stop(running[service])
+        fetch_models(service, Settings())  # The first time, that takes longer than a worker is waited for.
         log = tmp_path / f"{service}-{len(environment)}.log"
         running[service] = cluster.worker(service, log, **environment)
         wait_until(lambda: Presence(cluster.redis).ready_processes(service))
@@ -99,20 +101,21 @@ def test_waiting_jobs_share_a_batch_of_captions_and_each_gets_its_own(cluster, c
     start_worker("captioner")
     for job, words in zip(jobs, subjects.values(), strict=True):
         assert any(word in client.wait(job.id).result.text.lower() for word in words)
-    lines = map(json.loads, (tmp_path / "captioner-0.log").read_text().splitlines())
-    assert [line["tasks"] for line in lines if line["message"] == "Batch shared"] == [3]
+    lines = (tmp_path / "captioner-0.log").read_text().splitlines()
+    assert [json.loads(line)["tasks"] for line in lines if "Batch shared" in line] == [3]
 
 
 @needs_espeak
 def test_two_recuts_of_one_parent_transcribe_it_once(client, start_worker, tmp_path):
     start_worker("features")
     heard = start_worker("speech")
-    video = write_video(tmp_path / "talk.mp4", stamped, 4, sound=spoken("The bread is in the oven."))
+    said = spoken("The bread is in the oven, and it will be ready in an hour.")
+    video = write_video(tmp_path / "talk.mp4", stamped, 4, sound=said)
     parent = client.summarize(video, BARE)
     results = [client.wait(client.recut(parent.id, transcribe=True).id).result for _ in range(2)]
     assert heard() == ["find_speech", "transcribe", "split_sentences"]
     assert results[0].clips == results[1].clips
-    assert results[0].clips[0].speech
+    assert "oven" in results[0].clips[0].speech
 
 
 def test_a_task_writes_as_little_in_a_job_of_many_videos(cluster, client, url, start_worker, tmp_path):
