@@ -33,7 +33,8 @@ def make_example(path, seed, with_sound=True):
     def picture(t):
         return panning(t, seed=seed) // 2 + np.uint8([120, 0, 0] if red[int(t)] else [0, 0, 120])
 
-    write_video(path, picture, 40, fps=2, sound=sound if with_sound else None)
+    # Lossless, so that what is learned does not depend on the version of an encoder.
+    write_video(path, picture, 40, fps=2, sound=sound if with_sound else None, sound_codec="flac")
     wanted = runs((red & beeping).astype(bool))
     path.with_suffix(".csv").write_text("Start;End\n" + "".join(f"{start};0:{end:02d}\n" for start, end in wanted))
     return wanted

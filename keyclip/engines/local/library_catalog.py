@@ -62,7 +62,7 @@ class LibraryCatalog:
         """In one transaction."""
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            with closing(sqlite3.connect(self._path, _LONGEST_WAIT_S)) as database, database:
+            with closing(sqlite3.connect(self._path, timeout=_LONGEST_WAIT_S)) as database, database:
                 database.executescript(
                     f"PRAGMA secure_delete = ON; CREATE TABLE IF NOT EXISTS {_TABLE};"
                     "CREATE INDEX IF NOT EXISTS by_content ON files (content)"
