@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from keyclip.media.demuxer import TIME_TOLERANCE_S
@@ -54,3 +54,11 @@ def plan_cuts(clips: Sequence[Clip], videos: Sequence[VideoInfo]) -> list[Cut]:
         cuts.append(Cut(clip, video, reel_rate, range(start, end)))
         start = end
     return cuts
+
+
+def from_start(cuts: Sequence[Cut]) -> list[Cut]:
+    """Cuts that follow each other, as a reel of their own."""
+    shift = cuts[0].reel_frames.start
+    return [
+        replace(cut, reel_frames=range(cut.reel_frames.start - shift, cut.reel_frames.stop - shift)) for cut in cuts
+    ]

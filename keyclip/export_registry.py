@@ -22,6 +22,8 @@ class Export:
     """The first line of the module's docstring."""
     position: int = 1000
     """Exports, and their files in a result, are listed by this and then by name."""
+    is_in_all: bool = True
+    """Whether `all` asks for it."""
     needs_media_root: bool = False
     """Its files point at the user's originals, so a server has to be told where those lie."""
     content_types: Mapping[str, str] = field(default_factory=dict)

@@ -17,6 +17,9 @@ from pydantic import (
     model_validator,
 )
 
+from keyclip.cameras.object_names import read_object_names
+from keyclip.cameras.time_zones import iso_time, zone_name
+from keyclip.cameras.zones import read_zones
 from keyclip.errors import KeyclipError, describe_invalid
 from keyclip.export_registry import EXPORTS
 from keyclip.language_codes import language_code
@@ -26,6 +29,7 @@ from keyclip.transcripts.sentence_edits import MOST_SENTENCE_EDITS, SentenceEdit
 DEFAULT_SHARE = 0.15
 DEFAULT_LENGTH_RANGE_S = (5.0, 300.0)
 DEFAULT_CLIP_RANGE_S = (5, 10)
+DEFAULT_RECAP_S = 120
 MOST_CLIPS = 5000
 NO_TRANSCRIPT = ("none",)
 NO_CAPTION = "-"
@@ -33,13 +37,14 @@ NO_CAPTION = "-"
 
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*(%|s)?")
 _LENGTHS = ("duration", "max_clips", "min_clip", "max_clip")
-_WAYS_TO_CHOOSE = (*_LENGTHS, "preset", "query")
+_WAYS_TO_CHOOSE = (*_LENGTHS, "preset", "query", "only")
 _SHORTEST_EDIT_S = 0.001
 _DASHES = (NO_CAPTION, "\N{EN DASH}", "\N{EM DASH}")
 
 Sampling = Literal["auto", "full"]
 EXPORT_CHOICES = f"{', '.join(EXPORTS)}, or all"
 ExportName = Annotated[str, Field(json_schema_extra={"enum": list(EXPORTS)})]
+Zones = Annotated[tuple[str, ...], BeforeValidator(read_zones)]
 Line = Annotated[str | None, Field(max_length=1000), AfterValidator(lambda text: one_line(text or "") or None)]
 
 
@@ -83,7 +88,7 @@ class Options(BaseModel):
         extra="forbid", frozen=True, coerce_numbers_to_str=True, json_schema_serialization_defaults_required=True
     )
 
-    preset: Literal["highlights", "events"] = "highlights"
+    preset: Literal["highlights", "events", "recap"] = "highlights"
     duration: Annotated[str | None, Field(description="Seconds (`60`), a share (`15%`) or `auto`.")] = None
     max_clips: Annotated[int | None, Field(ge=1)] = None
     min_clip: Annotated[int | None, Field(ge=1, le=86_400, description="Whole seconds.")] = None
@@ -119,6 +124,26 @@ class Options(BaseModel):
     order: Annotated[
         Literal["recorded", "given"], Field(description="Of several videos. `recorded` needs each to state its time.")
     ] = "recorded"
+    zone: Annotated[
+        Zones,
+        Field(description="Only what happens here counts: `left,top,right,bottom`, or `x,y` corners, from 0 to 1."),
+    ] = ()
+    ignore: Annotated[Zones, Field(description="What happens here does not count. As `zone`.")] = ()
+    only: Annotated[
+        tuple[str, ...],
+        Field(description="Keep the events in which one of these moves, as in `person,car`."),
+        BeforeValidator(read_object_names),
+    ] = ()
+    start_time: Annotated[
+        str | None,
+        Field(description="When the video starts, in ISO 8601. By default, its name or its metadata tells."),
+        BeforeValidator(iso_time),
+    ] = None
+    time_zone: Annotated[
+        str | None,
+        Field(max_length=64, description="Of the camera, as in `Europe/Berlin`. By default, that of this machine."),
+        AfterValidator(zone_name),
+    ] = None
     query: Annotated[Line, Field(description="Keep only what matches these words, the best match first.")] = None
     clips: Annotated[
         Annotated[tuple[ClipEdit, ...], Field(min_length=1, max_length=MOST_CLIPS, fail_fast=True)] | None,
@@ -131,6 +156,16 @@ class Options(BaseModel):
         Field(max_length=4096, description="The folder in which an editor will find the videos."),
         AfterValidator(lambda text: text and printable(text)),
     ] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _imply_events(cls, given: object) -> object:
+        """Whoever names objects or zones wants events, unless they ask for something else."""
+        if isinstance(given, Mapping) and given.get("preset", "highlights") == "highlights":
+            has_zones = given.get("zone") or given.get("ignore")
+            if given.get("only") or (has_zones and not any(map(given.get, (*_LENGTHS, "query", "clips")))):
+                return {**given, "preset": "events"}
+        return given
 
     @field_validator("clips", mode="before")
     @classmethod
@@ -155,7 +190,7 @@ class Options(BaseModel):
         names = set(listed.lower().replace(",", " ").split())
         if names - {"all", *EXPORTS}:
             raise ValueError(f"choose from {EXPORT_CHOICES}")
-        return tuple(name for name in EXPORTS if names & {name, "all"})
+        return tuple(name for name, export in EXPORTS.items() if name in names or ("all" in names and export.is_in_all))
 
     @field_validator("duration")
     @classmethod
@@ -175,10 +210,35 @@ class Options(BaseModel):
         if self.min_clip and self.max_clip and self.min_clip > self.max_clip:
             raise ValueError("min_clip must not exceed max_clip")
         if self.preset == "events" and any(getattr(self, name) for name in _LENGTHS):
-            raise ValueError("the events preset keeps every event whole: leave out the length and clip options")
+            asked = "only" if self.only else "the events preset"
+            raise ValueError(f"{asked} keeps every event whole: leave out the length and clip options")
+        if self.preset == "recap":
+            if self.duration == "auto" or self.max_clips or self.min_clip or self.max_clip or self.query:
+                raise ValueError("a recap shows every event: give it a length, and no query or clip options")
+            if self.may_follow_speech:
+                raise ValueError("a recap has no sound: leave out the speech options")
         if self.clips and self.model_dump(exclude_defaults=True).keys() & _WAYS_TO_CHOOSE:
             raise ValueError("your own clips are kept as they are: leave out the length, preset and query")
         return self
+
+    @property
+    def keeps_events(self) -> bool:
+        return self.preset != "highlights"
+
+    @property
+    def shows_clock(self) -> bool:
+        """In subtitles. A phone's video has a clock too, which nobody wants over it."""
+        return self.keeps_events or self.start_time is not None
+
+    @property
+    def wants_all_exports(self) -> bool:
+        """Who asks for every export wants those that apply, and no warning of the rest."""
+        return all(name in self.export for name, export in EXPORTS.items() if export.is_in_all)
+
+    @property
+    def writes_clips(self) -> bool:
+        """Each as a file of its own."""
+        return "clips" in self.export or "events" in self.export
 
     @property
     def transcript_files(self) -> tuple[str, ...]:
@@ -196,7 +256,7 @@ class Options(BaseModel):
 
     @property
     def may_follow_speech(self) -> bool:
-        is_left_to_detector = self.transcribe is None and self.preset != "events"
+        is_left_to_detector = self.transcribe is None and not self.keeps_events
         return is_left_to_detector or self.insists_on_speech or bool(self.transcript_files)
 
     @property
@@ -218,6 +278,8 @@ class Options(BaseModel):
 
     def budget_s(self, video_s: float) -> float:
         """The most that the clips may last together, for any `duration` but `auto`."""
+        if self.duration is None and self.preset == "recap":
+            return DEFAULT_RECAP_S
         if self.duration is None:
             least_s, most_s = DEFAULT_LENGTH_RANGE_S
             return max(min(DEFAULT_SHARE * video_s, most_s), least_s, self.clip_range_s[0])
@@ -245,11 +307,18 @@ def parse_options(fields: Mapping[str, object]) -> Options:
 def revise_options(options: Options, changes: Mapping[str, object]) -> Options:
     """For a re-cut. An empty change resets its option, and a new way of choosing clips replaces the old one."""
     given = {name for name, value in changes.items() if value not in (None, "")}
+    stays_recap = changes.get("preset", options.preset) == "recap" and given.intersection(_LENGTHS) <= {"duration"}
     outdated = {
         *(_WAYS_TO_CHOOSE if "clips" in given else ()),
         *(("clips",) if given.intersection(_WAYS_TO_CHOOSE) else ()),
-        *(("preset",) if given.intersection(_LENGTHS) else ()),
-        *(_LENGTHS if changes.get("preset") == "events" else ()),
+        *(("preset", "only") if given.intersection(_LENGTHS) and not stays_recap else ()),
+        *(("only",) if changes.get("preset") == "highlights" else ()),
+        *(
+            _LENGTHS
+            if changes.get("preset") in ("events", "recap") or (changes.get("only") and not stays_recap)
+            else ()
+        ),
+        *(("query",) if changes.get("preset") == "recap" else ()),
     }
     if "sentences" in given:  # They add up.
         new = parse_options({"sentences": changes["sentences"]}).sentences

@@ -2,17 +2,17 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 
-from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
 from keyclip.schemas.summary import Chapter
 
 
-def play_order(videos: Mapping[int, VideoInfo], options: Options) -> list[int]:
-    """Their indexes, the first first."""
-    recorded_at = {index: time for index, video in videos.items() if (time := video.recorded_at)}
-    by_time = options.order == "recorded" and len(recorded_at) == len(videos)
-    return sorted(videos, key=recorded_at.__getitem__) if by_time else list(videos)
+def play_order(starts: Mapping[int, datetime | None], options: Options) -> list[int]:
+    """The videos' indexes, the first first. `starts` tells when each was recorded."""
+    recorded_at = {index: time for index, time in starts.items() if time}
+    by_time = options.order == "recorded" and len(recorded_at) == len(starts)
+    return sorted(starts, key=recorded_at.__getitem__) if by_time else list(starts)
 
 
 class ChapterIndex:

@@ -9,30 +9,34 @@ from keyclip.clip_timing import Cut
 from keyclip.media.display import Size
 from keyclip.schemas.segment import Segment
 
-_LONG_SIDE_PX, _SHORT_SIDE_PX = 1920, 1080
+_REEL_SIDES_PX = (1920, 1080)
 # A longer clip is divided, so that it spreads over workers and shows progress.
 _LONGEST_SEGMENT_S = 20
 
 
 def canvas_size(cuts: Sequence[Cut]) -> Size | None:
-    """That of the largest source among those of the shape that fills most of the reel, up to 1080p."""
+    return common_canvas([((cut.video.width, cut.video.height), len(cut.reel_frames)) for cut in cuts], _REEL_SIDES_PX)
+
+
+def common_canvas(lengths: Sequence[tuple[Size, float]], most_sides_px: Size) -> Size | None:
+    """The size of the largest video among those of the shape that fills the most time, up to these two sides."""
     sizes = Counter[Size]()
-    for cut in cuts:
-        if cut.video.has_picture:
-            sizes[cut.video.width, cut.video.height] += len(cut.reel_frames)
+    for size, length in lengths:
+        if all(size):
+            sizes[size] += math.ceil(length)
     if not sizes:
         return None
     shapes = Counter[float]()
     for size, frames in sizes.items():
         shapes[_shape(size)] += frames
     width, height = max(size for size in sizes if _shape(size) == shapes.most_common(1)[0][0])
-    scale = min(_LONG_SIDE_PX / max(width, height), _SHORT_SIDE_PX / min(width, height), 1)
+    scale = min(most_sides_px[0] / max(width, height), most_sides_px[1] / min(width, height), 1)
     return even_px(width * scale), even_px(height * scale)
 
 
-def segments_of(cuts: Sequence[Cut]) -> Iterator[tuple[int, Segment]]:
+def segments_of(cuts: Sequence[Cut], canvas: Size | None) -> Iterator[tuple[int, Segment]]:
     """Each with its video. There are none if no clip has a picture."""
-    if (canvas := canvas_size(cuts)) is None:
+    if canvas is None:
         return
     for cut in cuts:
         length, clip_s = len(cut.reel_frames), (cut.clip.start_s, cut.clip.end_s)

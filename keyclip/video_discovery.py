@@ -17,9 +17,11 @@ NOT_VIDEOS = "not videos"
 _HIDDEN_NAMES = ("$recycle.bin", "system volume information", "__macosx", "@eadir", "#recycle")
 
 
-def walk(folder: Path, suffixes: frozenset[str], passed_over: Counter[str]) -> Iterator[Path]:
+def walk(
+    folder: Path, suffixes: frozenset[str], passed_over: Counter[str], left_out: Path | None = None
+) -> Iterator[Path]:
     """In the order in which people count: clip2 before clip10. A folder that cannot be read is yielded itself."""
-    seen: set[Path] = set()
+    seen = {left_out.resolve()} if left_out else set()
     own: set[Path] = set()
 
     def inside(parent: Path) -> Iterator[Path]:

@@ -7,8 +7,9 @@ from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
 from keyclip.pipeline.step import FanOut, Part
 from keyclip.schemas.cuts import CutSearch
-from keyclip.schemas.segment import ReelSegments, Segment
+from keyclip.schemas.segment import RecapSegment, ReelSegments, Segment
 from keyclip.schemas.speech_source import SpeechSource
+from keyclip.schemas.subjects import SubjectSearches
 from keyclip.schemas.summary import Summary
 
 
@@ -40,6 +41,10 @@ def _cut_searches(searches: list[CutSearch], _options: Options) -> Iterator[Part
     return (Part(search.video, json.dumps(search.span_s)) for search in searches)
 
 
+def _subject_searches(searches: SubjectSearches, _options: Options) -> Iterator[Part]:
+    return (Part(video, search.model_dump_json()) for video, search in searches)
+
+
 def _keyframes(summary: Summary, _options: Options) -> list[Part]:
     """In the order in which they are decoded fastest."""
     return sorted(Part(clip.video, clip.keyframe.time_ms) for clip in summary.clips if clip.keyframe)
@@ -53,7 +58,7 @@ def _keyframes_to_caption(summary: Summary, options: Options) -> Iterator[Part]:
             yield Part(clip.video, clip.keyframe.time_ms)
 
 
-def segment_part(video: int, segment: Segment) -> Part:
+def segment_part(video: int, segment: Segment | RecapSegment) -> Part:
     return Part(video, segment.model_dump_json())
 
 
@@ -70,6 +75,7 @@ VIDEOS_WITH_SPEECH = FanOut("speech_source", Mapping[int, SpeechSource], _videos
 VIDEOS_FOR_WHISPER = FanOut("speech_source", Mapping[int, SpeechSource], _videos_for_whisper)
 SPEECH_SEGMENTS = FanOut("speech_starts", Mapping[int, list[float]], _speech_segments, within=VIDEOS_FOR_WHISPER)
 CUT_SEARCHES = FanOut("cut_searches", list[CutSearch], _cut_searches)
+SUBJECT_SEARCHES = FanOut("subject_searches", SubjectSearches, _subject_searches)
 KEYFRAMES = FanOut("summary", Summary, _keyframes)
 KEYFRAMES_TO_CAPTION = FanOut("summary", Summary, _keyframes_to_caption)
 SEGMENTS = FanOut("reel_segments", ReelSegments, _segments)

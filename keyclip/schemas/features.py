@@ -6,7 +6,7 @@ from typing import BinaryIO, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from keyclip.arrays import Floats, Mask, load_arrays, pack_arrays
+from keyclip.arrays import Floats, Ints, Mask, Pixels, load_arrays, pack_arrays
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas import feature_columns
 
@@ -15,10 +15,25 @@ FEATURE_VERSION = 2
 # The fields whose arrays have another name in the file.
 _STORED_NAMES = {"frame_difference": "stirring"}
 
+GRID = (18, 32)
+"""Rows and columns of the cells into which a picture is divided."""
+CLEAR_CELL = 255
+"""The value of a cell that stands out beyond doubt."""
+
+
+def cell_counts(cells: Pixels) -> Floats:
+    """For each row, how many cells stand out. A cell counts up to 1, by how clearly it does."""
+    counts: Floats = cells.sum(axis=-1, dtype=np.int32) / CLEAR_CELL
+    return counts
+
+
+def _no_cells() -> Pixels:
+    return np.zeros((0, GRID[0] * GRID[1]), np.uint8)
+
 
 @dataclass(frozen=True)
 class Features:
-    """Arrays have one row per second, except `object_names`, `cuts_s`, `pauses_s` and `unsure_s`.
+    """Arrays have one row per second, except `object_names`, `cuts_s`, `pauses_s`, and those from `unsure_s` on.
 
     A second's picture is the sharpest of its samples. One without any has the picture of the second before.
     """
@@ -53,6 +68,11 @@ class Features:
     """The start and end of each pause in the audio."""
     unsure_s: Floats = field(default_factory=lambda: np.zeros((0, 2)))
     """The stretches between samples in which a cut may lie. One in `cuts_s` too is a guess."""
+    changed_s: Ints = field(default_factory=lambda: np.zeros(0, int))
+    """The seconds that have any foreground or frame difference."""
+    foreground_cells: Pixels = field(default_factory=_no_cells)
+    difference_cells: Pixels = field(default_factory=_no_cells)
+    """For each of those seconds, each cell's part in the two, so that zones need no new features."""
     separate_image_embedding: Floats | None = None
     """The image-text model's vectors, where the embedder is another model."""
 

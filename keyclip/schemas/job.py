@@ -18,7 +18,8 @@ Service = Literal["features", "classifier", "captioner", "speech", "renderer"]
 SERVICES: tuple[Service, ...] = get_args(Service)
 Priority = Literal["begun", "new", "long"]
 """The most urgent first."""
-MOST_VIDEOS = 1000
+MOST_VIDEOS = 1500
+"""A day of one-minute files, even as summer time ends."""
 TOO_MANY_FILES = Failure(code="too_many_files", detail=f"A job takes up to {MOST_VIDEOS} videos. Make several jobs.")
 
 

@@ -1,5 +1,6 @@
 """A piece of the reel's picture that is encoded by itself: a clip, or part of a long one."""
 
+from datetime import datetime
 from fractions import Fraction
 
 from pydantic import BaseModel
@@ -19,5 +20,15 @@ class Segment(BaseModel):
     canvas: tuple[int, int]
 
 
-ReelSegments = list[tuple[int, Segment]]
-"""In the reel's order, each with its video."""
+class RecapSegment(BaseModel):
+    moments: tuple[tuple[float, float], ...]
+    """For each frame, its time in the source and by how many seconds it may be earlier."""
+    canvas: tuple[int, int]
+    recorded_at: datetime | None
+    time_zone: str | None
+    label: str
+    """Stands beside the clock."""
+
+
+ReelSegments = list[tuple[int, Segment | RecapSegment]]
+"""Each with its video."""

@@ -1,12 +1,23 @@
 """The format of summary.json, which is also a job's `result`."""
 
+import re
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from keyclip.cameras.time_zones import later
+
 SUMMARY_FILE = "summary.json"
 REEL_FILE = "reel.mp4"
+NOTHING_HAPPENS = "Nothing happens in this video"
+"""How the warning starts that says so."""
+CLOCK_FORMAT = "%Y-%m-%d %H:%M:%S"
+"""Of a time of day that people read."""
+
+TimeSource = Literal["start_time", "file_name", "metadata"]
+_TIME_SOURCES = {"start_time": "the stated start", "file_name": "the file's name", "metadata": "the file's metadata"}
 
 
 class SummarisedVideo(BaseModel):
@@ -20,6 +31,27 @@ class SummarisedVideo(BaseModel):
     title: str = ""
     description: str = ""
     keywords: list[str] = []
+    folder: str = ""
+    """Its place in the folder that was summarised."""
+    camera: str = ""
+    recorded_at: datetime | None = None
+    recorded_at_source: TimeSource | None = None
+    time_zone: str | None = None
+    """None where only the offset in `recorded_at` is known."""
+
+    @property
+    def path(self) -> str:
+        return f"{self.folder}/{self.name}" if self.folder else self.name
+
+    @property
+    def clock_source(self) -> str:
+        """In words, with the time zone."""
+        if not (self.recorded_at and self.recorded_at_source):
+            return ""
+        return f"{_TIME_SOURCES[self.recorded_at_source]} ({self.time_zone or f'UTC{self.recorded_at:%:z}'})"
+
+    def clock_at(self, time_s: float) -> datetime | None:
+        return self.recorded_at and later(self.recorded_at, time_s, self.time_zone)
 
 
 class Chapter(BaseModel):
@@ -75,6 +107,18 @@ class Clip(BaseModel):
     speech: str | None = None
     reel_start_s: float | None = None
     reel_end_s: float | None = None
+    clock: str | None = None
+    """When it starts, in ISO 8601."""
+    event_s: tuple[float, float] | None = None
+    """The start and end of its event, without the padding. None unless clips are events."""
+    objects: dict[str, int] | None = None
+    """What moved in its event: the most of each kind that were in view at once."""
+    continues: bool = False
+    """Its event began in the clip before, which is of the camera's previous file."""
+
+    @property
+    def shown_clock(self) -> str:
+        return f"{datetime.fromisoformat(self.clock):{CLOCK_FORMAT}}" if self.clock else ""
 
     @property
     def text(self) -> str:
@@ -111,6 +155,19 @@ def join_captions(captions: Iterable[str | None]) -> str:
 
 def keyframe_path(clip_index: int) -> str:
     return f"keyframes/{clip_index + 1:04d}.jpg"
+
+
+def clip_path(number: int) -> str:
+    return f"clips/{number:04d}.mp4"
+
+
+def still_path(time_s: float) -> str:
+    return f"stills/{round(time_s):06d}.jpg"
+
+
+def still_time_s(path: str) -> int | None:
+    """None for a file that is no still of a single video."""
+    return int(match[1]) if (match := re.fullmatch(r"stills/(\d+)\.jpg", path)) else None
 
 
 def clock(time_s: float) -> str:

@@ -5,17 +5,24 @@ import numpy as np
 
 from tests.support.synthetic_videos import RATE_HZ, tone, write_video
 
-_SIZE = (160, 48)
+_SIZE = (160, 144)
 _BITS = 20
+_BAND_PX = 8
+_STRIPE_LEVEL = 60
 FLASH_S = 0.5
 """After each whole second, the picture flashes and the sound beeps."""
 
 
 def clock_face(t):
-    """The top shows the time in hundredths of a second, and the bottom flashes."""
+    """The top shows the time in hundredths of a second, and the bottom flashes.
+
+    A bit is a stripe that lies high or low in its band. Thumbnails cannot tell those apart, so the models rarely run.
+    """
     pixels = np.zeros((_SIZE[1], _SIZE[0], 3), np.uint8)
-    pixels[:24] = np.repeat(((round(t * 100) >> np.arange(_BITS)) & 1) * 255, _SIZE[0] // _BITS)[None, :, None]
-    pixels[24:] = 255 * (FLASH_S - 1e-6 <= t % 1 < FLASH_S + 0.1)
+    bits = np.repeat((round(t * 100) >> np.arange(_BITS)) & 1, _SIZE[0] // _BITS)[None, :, None]
+    band = pixels[:_BAND_PX]
+    band[1:3], band[5:7] = bits * _STRIPE_LEVEL, (1 - bits) * _STRIPE_LEVEL
+    pixels[72:] = 255 * (FLASH_S - 1e-6 <= t % 1 < FLASH_S + 0.1)
     return pixels
 
 
@@ -51,12 +58,13 @@ def sound_of(path):
 
 
 def shown_s(pixels):
-    bits = pixels[4:20].reshape(16, _BITS, -1).mean(axis=(0, 2)) > 128
+    high, low = (pixels[rows].reshape(2, _BITS, -1).mean(axis=(0, 2)) for rows in (slice(1, 3), slice(5, 7)))
+    bits = high > low
     return int((bits << np.arange(_BITS)).sum()) / 100
 
 
 def flashes_s(frames):
-    lit = np.array([pixels[30:].mean() > 128 for _, pixels in frames])
+    lit = np.array([pixels[80:].mean() > 128 for _, pixels in frames])
     return np.array([frames[index][0] for index in np.flatnonzero(np.diff(lit.astype(int), prepend=0) == 1)])
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from keyclip_features.background_model import find_background
+from keyclip_features.background.foreground import find_background
 
 
 @pytest.mark.parametrize(("seen_s", "standing_out_s"), [([30], [30]), ([30, 32], [30, 31, 32])])

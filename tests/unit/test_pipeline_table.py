@@ -16,9 +16,10 @@ from keyclip.options import Options, only_declared
 from keyclip.pipeline.artifact_serialization import artifact_type
 from keyclip.pipeline.step import Part
 from keyclip.pipeline.table import STEPS
-from keyclip.schemas.segment import Segment
+from keyclip.schemas.segment import RecapSegment, Segment
 from keyclip.schemas.source import Source
 from keyclip.schemas.speech_source import TranscriptContent
+from keyclip.schemas.subjects import SubjectSearch
 from keyclip.settings import Settings
 from keyclip.storage.blobs import Writable
 from keyclip.storage.result_file_store import ResultFiles
@@ -84,7 +85,7 @@ def test_a_function_takes_just_the_keywords_that_its_row_declares(step):
     parameters = inspect.signature(resolve_name(step.function)).parameters.values()
     keywords = {each.name: each.annotation for each in parameters if each.kind is each.KEYWORD_ONLY}
     if step.scope == "item" and not step.batch_size:
-        assert keywords.pop("item") in (int, Span, Segment)
+        assert keywords.pop("item") in (int, Span, SubjectSearch, Segment | RecapSegment)
     assert keywords == declared
     assert set(step.options) <= set(Options.model_fields)
     assert step.function.startswith(f"keyclip_{step.service}.")

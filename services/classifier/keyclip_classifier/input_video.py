@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
+from keyclip.cameras.recording_times import RecordingTime, recording_times
+from keyclip.options import Options
 from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.schemas.speech_source import SpeechSource
 from keyclip.schemas.transcript import Speech
+from keyclip_classifier.cameras.sightings import Sightings
 from keyclip_classifier.scoring.scorer import ScoredVideo
 
 
@@ -19,6 +23,17 @@ class InputVideo:
     """None unless its speech is followed."""
     text_frames: Sequence[TextFrame] = ()
     speech_source: SpeechSource | None = None
+    sightings: Sightings | None = None
+    """None unless clips are events."""
+    folder: str = ""
+
+    @property
+    def path(self) -> str:
+        return str(PurePosixPath(self.folder, self.name))
+
+
+def times_of(videos: Sequence[InputVideo], options: Options) -> list[RecordingTime]:
+    return recording_times([video.path for video in videos], [video.scored.features.video for video in videos], options)
 
 
 def first_copies(videos: Sequence[InputVideo]) -> list[int]:

@@ -1,9 +1,11 @@
 """The classifier worker's steps: from scores to clips, their keyframes and their captions."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from keyclip.cameras.object_names import objects_phrase
 from keyclip.caption_corrections import Correction
 from keyclip.clip_timing import plan_cuts
 from keyclip.errors import given
@@ -12,19 +14,24 @@ from keyclip.media.pictures import decoded_pictures, to_jpeg
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
 from keyclip.pipeline.step import Part
-from keyclip.reel_layout import segments_of
+from keyclip.recap_layout import RecapLayout
+from keyclip.reel_layout import canvas_size, segments_of
 from keyclip.schemas.cuts import CutSearch, ExactCuts
 from keyclip.schemas.features import Features
 from keyclip.schemas.match import Match
 from keyclip.schemas.on_screen_text import TextFrame
-from keyclip.schemas.picture import Caption, Picture
+from keyclip.schemas.picture import UNCLEAR_CAPTION, Caption, Picture
 from keyclip.schemas.segment import ReelSegments
 from keyclip.schemas.source import Source
 from keyclip.schemas.speech_source import SpeechSource
+from keyclip.schemas.subjects import Sighting, SubjectSearches
 from keyclip.schemas.summary import Summary
 from keyclip.schemas.transcript import Speech
 from keyclip.settings import usable_cores
 from keyclip.storage.result_file_store import ResultFiles
+from keyclip_classifier.cameras.sightings import Sightings
+from keyclip_classifier.cameras.subject_searches import subject_searches
+from keyclip_classifier.cameras.zone_masks import within_zones
 from keyclip_classifier.exact_cuts import cut_searches, with_exact_cuts
 from keyclip_classifier.input_video import InputVideo
 from keyclip_classifier.scoring.scorer import ScoredVideo, score_videos
@@ -36,6 +43,16 @@ from keyclip_classifier.summary_builder import build_summary
 BLANK_CAPTION = "The picture is blank."
 
 
+def list_subject_searches(
+    features: Mapping[int, Features], *, options: Options, scorer: Model | None
+) -> SubjectSearches:
+    return [
+        (index, search)
+        for index, video in enumerate(_scored(features, options, scorer))
+        for search in subject_searches(video, is_thorough=bool(options.only))
+    ]
+
+
 def list_cut_searches(
     sources: Mapping[int, Source],
     features: Mapping[int, Features],
@@ -43,19 +60,19 @@ def list_cut_searches(
     speeches: Mapping[int, Speech],
     text_frames: Mapping[int, list[TextFrame]],
     matches: list[Match] | None,
+    sightings: Mapping[Part, list[Sighting]],
     *,
     options: Options,
     scorer: Model | None,
     sentence_scorer: SentenceModel,
 ) -> list[CutSearch]:
     """Chooses the clips a first time, to learn where their edges will be."""
-    measured = list(features.values())
-    if not any(len(own.unsure_s) for own in measured):
+    if not any(len(own.unsure_s) for own in features.values()):
         return []
-    videos = _input_videos(sources, score_videos(measured, scorer), speech_sources, speeches, text_frames)
-    return cut_searches(
-        (clip.span for clip in select_clips(videos, options, matches or (), sentence_scorer).clips), measured
-    )
+    scored = _scored(features, options, scorer)
+    videos = _input_videos(sources, scored, speech_sources, speeches, text_frames, sightings, options)
+    clips = select_clips(videos, options, matches or (), sentence_scorer).clips
+    return cut_searches((clip.span for clip in clips), [video.features for video in scored])
 
 
 def select(
@@ -65,6 +82,7 @@ def select(
     speeches: Mapping[int, Speech],
     text_frames: Mapping[int, list[TextFrame]],
     matches: list[Match] | None,
+    sightings: Mapping[Part, list[Sighting]],
     exact_cuts: Mapping[Part, ExactCuts],
     corrections: list[Correction],
     *,
@@ -73,16 +91,24 @@ def select(
     sentence_scorer: SentenceModel,
 ) -> Summary:
     started_s = time.monotonic()
-    scored = score_videos(list(features.values()), scorer)
+    scored = _scored(features, options, scorer)
     # After scoring, so that the scores do not depend on where the clips fell.
     for part, exact in exact_cuts.items():
         index = given(part.video)
         scored[index] = replace(scored[index], features=with_exact_cuts(scored[index].features, exact))
-    videos = _input_videos(sources, scored, speech_sources, speeches, text_frames)
+    videos = _input_videos(sources, scored, speech_sources, speeches, text_frames, sightings, options)
     scored_s = time.monotonic()
     summary = build_summary(videos, options, matches or (), corrections, sentence_scorer)
     summary.timings_s = {"classify": scored_s - started_s, "cluster": time.monotonic() - scored_s}
     return summary
+
+
+def _scored(features: Mapping[int, Features], options: Options, scorer: Model | None) -> list[ScoredVideo]:
+    scored = score_videos([within_zones(own, options) for own in features.values()], scorer)
+    if not options.zone:
+        return scored
+    # A sound comes from no place in the picture, and so by itself is no event in a zone.
+    return [replace(video, wanted_seconds=video.heuristics.active | ~video.features.fixed_camera) for video in scored]
 
 
 def _input_videos(
@@ -91,18 +117,21 @@ def _input_videos(
     speech_sources: Mapping[int, SpeechSource],
     speeches: Mapping[int, Speech],
     text_frames: Mapping[int, list[TextFrame]],
+    sightings: Mapping[Part, list[Sighting]],
+    options: Options,
 ) -> list[InputVideo]:
-    return [
-        InputVideo(
-            source.name,
-            source.content,
-            scored[index],
-            speeches.get(index),
-            text_frames[index],
-            speech_sources.get(index),
-        )
-        for index, source in sources.items()
-    ]
+    found = defaultdict[int | None, list[Sighting]](list)
+    for part, own in sightings.items():
+        found[part.video] += own
+    videos = []
+    for index, source in sources.items():
+        video, speech = scored[index], speeches.get(index)
+        seen = Sightings(found[index], video.features, options.only) if options.keeps_events else None
+        if seen and options.only:
+            video = replace(video, wanted_seconds=seen.wanted_seconds & video.wanted_seconds)
+        words = speech, text_frames[index], speech_sources.get(index)
+        videos.append(InputVideo(source.name, source.content, video, *words, sightings=seen, folder=source.folder))
+    return videos
 
 
 def decode_pictures(
@@ -118,9 +147,16 @@ def publish_keyframes(summary: Summary, jpegs: Mapping[Picture, bytes], *, resul
             results.write(clip.keyframe.path, jpegs[Picture(clip.video, clip.keyframe.time_ms)])
 
 
-def list_segments(videos: Mapping[int, VideoInfo], summary: Summary) -> ReelSegments:
+def list_segments(videos: Mapping[int, VideoInfo], summary: Summary, *, options: Options) -> ReelSegments:
     """Not the renderer's step, or captions would wait for a renderer that is busy with other reels."""
-    return list(segments_of(plan_cuts(summary.clips, list(videos.values()))))
+    segments: ReelSegments = []
+    is_recap, infos = options.preset == "recap", list(videos.values())
+    if is_recap and options.reel:
+        segments += RecapLayout(summary, infos, options).segments()
+    if options.writes_clips or not is_recap:
+        cuts = plan_cuts(summary.clips, infos)
+        segments += segments_of(cuts, canvas_size(cuts))
+    return segments
 
 
 def add_captions(summary: Summary, captions: Mapping[Picture, Caption], *, options: Options) -> Summary:
@@ -129,6 +165,14 @@ def add_captions(summary: Summary, captions: Mapping[Picture, Caption], *, optio
     for clip in summary.clips:
         keyframe = None if clip.caption_removed else clip.keyframe
         if keyframe and (caption := blank if keyframe.blank else captions.get(Picture(clip.video, keyframe.time_ms))):
-            clip.caption = clip.caption or caption.text
+            clip.caption = clip.caption or _with_objects(caption.text, clip.objects)
             clip.greedy_caption = caption.greedy_text
     return summary
+
+
+def _with_objects(caption: str, objects: Mapping[str, int] | None) -> str:
+    """The caption model sees the whole picture, in which a distant visitor is easily missed."""
+    if not objects:
+        return caption
+    seen = objects_phrase(objects).capitalize()
+    return f"{seen}." if caption == UNCLEAR_CAPTION else f"{seen}: {caption[:1].lower()}{caption[1:]}"

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from keyclip.cameras.file_names import camera_name
+from keyclip.cameras.recording_times import RecordingTime
 from keyclip.caption_corrections import Correction, Corrections
 from keyclip.options import Options
 from keyclip.schemas.match import Match
-from keyclip.schemas.summary import Clip, Keyframe, SummarisedVideo, Summary, clock
+from keyclip.schemas.summary import Clip, Keyframe, SummarisedVideo, Summary, clock, keyframe_path
 from keyclip.schemas.transcript import Transcript
-from keyclip_classifier.input_video import InputVideo, first_copies
+from keyclip_classifier.cameras.event_clips import as_events
+from keyclip_classifier.input_video import InputVideo, first_copies, times_of
 from keyclip_classifier.keyframes import choose_keyframe
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.clip_spans import ClipSpan
@@ -35,29 +38,43 @@ def build_summary(
         sentence_scorer: By default, the shipped one.
     """
     choice = select_clips(videos, options, matches, sentence_scorer)
+    times = times_of(videos, options)
     summarised = [
         SummarisedVideo(
             name=video.name,
             **scored.features.video.model_dump(include={"duration_s", "width", "height"}),
             scores=scored.scores.round(4).tolist(),
+            folder=video.folder,
+            camera=camera_name(video.path),
+            recorded_at=time.recorded_at,
+            recorded_at_source=time.source,
+            time_zone=time.time_zone,
         )
-        for video, scored in zip(videos, choice.videos, strict=True)
+        for video, scored, time in zip(videos, choice.videos, times, strict=True)
     ]
     clips, corrected = [], Corrections(corrections)
     for clip_index, (span, reason, edit) in enumerate(choice.clips):
         scores = summarised[span.video].scores[seconds_of(span.times_s)]
         speech = videos[span.video].speech
         said = speech.transcript.within(*span.times_s) if speech else []
+        started_at = summarised[span.video].clock_at(span.start_s)
         clip = Clip(
             **span._asdict(),
             score=round(sum(scores) / len(scores), 4),
             reason=reason,
             keyframe=_keyframe(choice.videos[span.video], span, clip_index, follow_scores=bool(options.query)),
             speech=" ".join(sentence.text for sentence in said) or None,
+            clock=started_at.isoformat(timespec="milliseconds" if started_at.microsecond else "seconds")
+            if started_at
+            else None,
         )
         corrected.apply(clip, edit)
         clips.append(clip)
-    warnings = [*_warnings(videos, options), *choice.warnings]
+    if options.keeps_events:
+        clips = as_events(clips, summarised, choice.videos, [video.sightings for video in videos])
+        for clip_index, clip in enumerate(clips):
+            clip.keyframe = clip.keyframe and clip.keyframe.model_copy(update={"path": keyframe_path(clip_index)})
+    warnings = [*_warnings(videos, times, options), *choice.warnings]
     return Summary(videos=summarised, clips=clips, chapters=choice.chapters, warnings=warnings)
 
 
@@ -66,12 +83,17 @@ def _keyframe(video: ScoredVideo, span: ClipSpan, clip_index: int, *, follow_sco
     return choose_keyframe(video, span.times_s, clip_index, follow_scores=follow_scores) if has_picture else None
 
 
-def _warnings(videos: Sequence[InputVideo], options: Options) -> list[str]:
+def _warnings(videos: Sequence[InputVideo], times: Sequence[RecordingTime], options: Options) -> list[str]:
     warnings = []
     for index, (video, first_copy) in enumerate(zip(videos, first_copies(videos), strict=True)):
         texts = list(video.scored.features.video.warnings)
         if first_copy != index and not options.clips:
             texts.append("This is the same file as another, so it is left out.")
+        texts += filter(None, [times[index].warning])
+        if (options.zone or options.ignore) and (moving_s := int((~video.scored.features.fixed_camera).sum())):
+            texts.append(
+                f"Zones need a camera that stands still, and do not apply to the {moving_s} s in which it moves."
+            )
         texts += video.speech_source.warnings if video.speech_source else []
         if video.speech or options.transcribe:
             texts += _speech_warnings(video, options)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from keyclip_cli.commands import captioner, extract_features, sample, search, serve, summarize, train_scorer
+from keyclip_cli.commands import captioner, extract_features, sample, search, serve, summarize, train_scorer, watch
 from keyclip_cli.help_page import CommandWithExamples, write_help
 
 
@@ -47,7 +47,7 @@ app = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 for command in (
-    *(summarize.summarize, search.search, search.index, extract_features.features, sample.sample),
+    *(summarize.summarize, watch.watch, search.search, search.index, extract_features.features, sample.sample),
     *(serve.serve, serve.gateway, serve.worker),
     *(train_scorer.train, train_scorer.evaluate, train_scorer.study),
     *(captioner.train_captioner, captioner.attention, captioner.decoding_study),

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from keyclip.cameras.object_names import objects_phrase
 from keyclip.errors import KeyclipError, missing_extra
 from keyclip.schemas.job import Job
 from keyclip.schemas.summary import Summary, clock
@@ -52,12 +53,18 @@ def show_job(show: ShowProgress, job: Job) -> None:
 def show_summary(summary: Summary, folder: Path) -> None:
     if summary.clips:
         several = len(summary.videos) > 1
-        headings = "Clip", *["Video"] * several, "Start", "End", "Score", "Caption", "Why"
+        has_clock = any(clip.clock for clip in summary.clips)
+        headings = "Clip", *["Video"] * several, *["Clock"] * has_clock, "Start", "End", "Score", "Caption", "Why"
         table = Table(*headings, box=None, header_style="bold")
         for number, clip in enumerate(summary.clips, 1):
-            cells = clock(clip.start_s), clock(clip.end_s), f"{clip.score:.2f}", clip.text, clip.reason
-            table.add_row(str(number), *[summary.videos[clip.video].name] * several, *cells)
+            text = clip.text or objects_phrase(clip.objects or {}).capitalize()
+            cells = clock(clip.start_s), clock(clip.end_s), f"{clip.score:.2f}", text, clip.reason
+            table.add_row(
+                str(number), *[summary.videos[clip.video].name] * several, *[clip.shown_clock] * has_clock, *cells
+            )
         out.print(table)
+        if sources := dict.fromkeys(video.clock_source for video in summary.videos if video.recorded_at):
+            say(f"Clock times are from {' and '.join(sources)}.")
     for warning in summary.warnings:
         warn(warning)
     say(f"Wrote {folder}")

@@ -11,9 +11,9 @@ from keyclip.arrays import Arrays, Floats, Ints, runs
 from keyclip.media.samples import SAMPLES_PER_S, slot
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas import feature_columns
-from keyclip.schemas.features import Features
+from keyclip.schemas.features import Features, cell_counts
 from keyclip.schemas.summary import clock
-from keyclip_features.background_model import find_background
+from keyclip_features.background.foreground import find_background
 from keyclip_features.cut_detection import find_cuts, shot_lengths_s
 from keyclip_features.cut_guesses import guess_cuts
 from keyclip_features.pauses import find_pauses, quiet_places
@@ -32,6 +32,7 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
     pairs = all_pairs.where(across_gap=False)
     pairs_s, cuts = pairs.times_s, find_cuts(pairs)
     background = find_background(joined["thumbnail"][held], np.isin(seconds, sampled))
+    changed_s = np.flatnonzero(background.foreground_cells.any(axis=1) | background.difference_cells.any(axis=1))
     vectors = "image_embedding" if "image_embedding" in joined else "embedding"
     vector_s = picture_s[joined[f"{vectors}_second"]]
     guesses = guess_cuts(all_pairs, pairs_s[cuts], joined[vectors], vector_s, background.fixed_camera)
@@ -86,7 +87,10 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
         change=per_second(motion["change_levels"]),
         fixed_camera=background.fixed_camera,
         foreground=background.foreground,
-        frame_difference=background.frame_difference,
+        frame_difference=cell_counts(background.difference_cells),
+        changed_s=changed_s,
+        foreground_cells=background.foreground_cells[changed_s],
+        difference_cells=background.difference_cells[changed_s],
         damaged=damaged,
         objects=by_kind.astype(np.float16),
         object_names=np.array(object_names),

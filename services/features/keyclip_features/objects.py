@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from keyclip.arrays import Floats, Pixels
+from keyclip.cameras.object_names import CATEGORY_OF_CLASS, class_name
 from keyclip.models.object_detection import Detections, DetectorNetwork
 from keyclip.models.vision_runtime import fastest_model
 from keyclip.schemas import feature_columns
@@ -28,37 +29,19 @@ class DetectorTuning:
 
 TUNING = DetectorTuning()
 
-_CLASSES = {
-    "person": "person",
-    "vehicle": "bicycle,car,motorcycle,motorbike,airplane,aeroplane,bus,train,truck,boat",
-    "outdoor": "traffic light,fire hydrant,stop sign,parking meter,bench",
-    "animal": "bird,cat,dog,horse,sheep,cow,elephant,bear,zebra,giraffe",
-    "accessory": "backpack,umbrella,handbag,tie,suitcase",
-    "sports": "frisbee,skis,snowboard,sports ball,kite,baseball bat,baseball glove,skateboard,surfboard,tennis racket",
-    "kitchen": "bottle,wine glass,cup,fork,knife,spoon,bowl",
-    "food": "banana,apple,sandwich,orange,broccoli,carrot,hot dog,pizza,donut,cake",
-    "furniture": "chair,couch,sofa,potted plant,pottedplant,bed,dining table,diningtable,toilet",
-    "electronic": "tv,tvmonitor,laptop,mouse,remote,keyboard,cell phone",
-    "appliance": "microwave,oven,toaster,sink,refrigerator",
-    "indoor": "book,clock,vase,scissors,teddy bear,hair drier,toothbrush",
-}
-# By name, because detectors number COCO's classes in two ways.
-_CATEGORY_OF_CLASS = {
-    name: index
-    for index, category in enumerate(feature_columns.OBJECT_CATEGORIES)
-    for name in _CLASSES[category].split(",")
-}
-
 
 class Detector:
     def __init__(self, settings: Settings) -> None:
-        self._network = DetectorNetwork(fastest_model("detector", settings), TUNING.input_size)
-        self.names = self._network.names
-        self._categories = np.array([_CATEGORY_OF_CLASS.get(name, -1) for name in self.names])
+        self.network = DetectorNetwork(fastest_model("detector", settings), TUNING.input_size)
+        self.names = self.network.names
+        numbers = {category: number for number, category in enumerate(feature_columns.OBJECT_CATEGORIES)}
+        self._categories = np.array(
+            [numbers.get(CATEGORY_OF_CLASS.get(class_name(name), ""), -1) for name in self.names]
+        )
 
     def measure(self, pictures: Sequence[Pixels]) -> list[Floats]:
         """For each, the paper's columns, and then the highest confidence in each of `names`."""
-        return [self._row(detections) for detections in self._network.each(pictures)]
+        return [self._row(detections) for detections in self.network.each(pictures)]
 
     def _row(self, detections: Detections) -> Floats:
         classes, confidences, boxes = detections

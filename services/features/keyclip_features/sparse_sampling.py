@@ -21,9 +21,10 @@ from keyclip.media.frame_reader import FrameReader
 from keyclip.media.gop_reader import CannotSkipError, Gop
 from keyclip.media.samples import SAMPLES_PER_S, Sample, slot
 from keyclip.media.video_info import VideoInfo
+from keyclip.schemas.features import GRID
 from keyclip_features.audio import FRAMES_PER_S
-from keyclip_features.background_model import steady_share
-from keyclip_features.slides.cells import GRID, changed_cells
+from keyclip_features.background.model import steady_share
+from keyclip_features.slides.cells import changed_cells
 from keyclip_features.slides.ink import Look, look_of
 from keyclip_features.thumbnail_changes import NoiseFloor, steps_levels, thumbnail_of
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from keyclip.arrays import Floats, Pixels
-from keyclip_features.slides.cells import GRID
+from keyclip.schemas.features import GRID
 
 UNCHANGED_LEVELS = 3
 """No cell moves by more in a picture that only the sensor and the encoder have changed."""

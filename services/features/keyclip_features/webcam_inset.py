@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from keyclip.arrays import Mask
-from keyclip_features.slides.cells import GRID, MIDDLE, widened
+from keyclip.schemas.features import GRID
+from keyclip_features.slides.cells import MIDDLE, widened
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ MAX_TEXT_BYTES = 1 << 20
 _BATCH_BYTES = 1 << 20
 _MAX_NAME_LETTERS = 100
 _FILE_FIELD = re.compile(r"(file)|(transcript|sidecar)(?:\[([0-9]{1,4})\])?")
+_LIST_SEPARATORS = {"export": ",", "only": ",", "zone": "\n", "ignore": "\n"}
 HOW_TO_SEND = "Send a video as the multipart field `file`, as in: curl -F file=@video.mp4"
 
 
@@ -44,8 +45,11 @@ class Form:
 
     @property
     def values(self) -> dict[str, str]:
-        """Of a repeated field the last counts, but exports add up."""
-        return {name: ",".join(sent) if name == "export" else sent[-1] for name, sent in self.fields.items()}
+        """Of a repeated field the last counts, but lists add up."""
+        return {
+            name: _LIST_SEPARATORS[name].join(sent) if name in _LIST_SEPARATORS else sent[-1]
+            for name, sent in self.fields.items()
+        }
 
 
 async def receive_form(request: Request, create_file: Callable[[FilePart], Writable], max_gb: float) -> Form:

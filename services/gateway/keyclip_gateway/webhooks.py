@@ -4,21 +4,19 @@ import asyncio
 import json
 import logging
 import threading
-from datetime import UTC, datetime
 
 import httpx
-from standardwebhooks import Webhook
 
 from keyclip.engines.celery.dispatch import Dispatcher
 from keyclip.errors import KeyclipError, given
 from keyclip.pipeline.job_view import view
 from keyclip.schemas.job import JobRecord
 from keyclip.settings import Settings
+from keyclip.webhook_messages import RETRY_AFTER_S, is_settled_by, webhook_headers
 from keyclip_gateway.webhook_addresses import resolve
 
 log = logging.getLogger(__name__)
 
-_RETRY_AFTER_S = (5, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 14 * 3600, 20 * 3600, 24 * 3600)
 _TIMEOUT_S = 15
 _AT_ONCE = 16
 _ATTEMPTS = "keyclip:webhook-attempts:"
@@ -51,33 +49,27 @@ class Webhooks:
         job = self._dispatcher.jobs.get(job_id)
         settled = job is None or _post(job, self._dispatcher.settings)
         attempts = self._redis.incr(_ATTEMPTS + job_id)
-        if settled or attempts > len(_RETRY_AFTER_S):
+        if settled or attempts > len(RETRY_AFTER_S):
             self._schedule.remove(job_id)
             self._redis.delete(_ATTEMPTS + job_id)
         else:
-            self._redis.expire(_ATTEMPTS + job_id, sum(_RETRY_AFTER_S))
-            self._schedule.put_off(job_id, _RETRY_AFTER_S[attempts - 1])
+            self._redis.expire(_ATTEMPTS + job_id, sum(RETRY_AFTER_S))
+            self._schedule.put_off(job_id, RETRY_AFTER_S[attempts - 1])
 
 
 def _post(job: JobRecord, settings: Settings) -> bool:
     """True if there is no point in trying again."""
     shown = view(job, with_result=False).model_dump(mode="json")
     body = json.dumps({"type": f"job.{job.state.status}", "timestamp": shown["finished_at"], "data": shown})
-    url, message_id, sent_at = httpx.URL(given(job.state.webhook_url)), f"msg_{job.state.id}", datetime.now(UTC)
-    headers = {
-        "Host": url.netloc.decode(),
-        "Content-Type": "application/json",
-        "webhook-id": message_id,
-        "webhook-timestamp": str(int(sent_at.timestamp())),
-        "webhook-signature": Webhook(given(settings.webhook_secret).get_secret_value()).sign(message_id, sent_at, body),
-    }
+    url = httpx.URL(given(job.state.webhook_url))
+    headers = {"Host": url.netloc.decode()} | webhook_headers(f"msg_{job.state.id}", body, settings)
     try:
         status = asyncio.run(_status(url, resolve(url, settings), headers, body))
     except (KeyclipError, OSError, httpx.HTTPError) as error:
         log.info("Webhook not delivered", extra={"job_id": job.state.id, "error": type(error).__name__})
         return False
     log.info("Webhook answered", extra={"job_id": job.state.id, "status": status})
-    return 200 <= status < 300 or status == 410
+    return is_settled_by(status)
 
 
 async def _status(url: httpx.URL, addresses: list[str], headers: dict[str, str], body: str) -> int:

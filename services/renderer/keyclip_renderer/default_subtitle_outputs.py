@@ -9,7 +9,8 @@ from keyclip_renderer.subtitle_cues import Cue, clip_cues, speech_cues, subtitle
 def source_subtitle_files(result: JobResult) -> Iterator[OutputFile]:
     """Each on its video's own timeline."""
     for video in range(len(result.summary.videos)):
-        cues = [cue for clip in result.clips_of(video).values() for cue in clip_cues(clip, result.transcripts)]
+        clips, with_clock = result.clips_of(video).values(), result.options.shows_clock
+        cues = [cue for clip in clips for cue in clip_cues(clip, result.transcripts, with_clock=with_clock)]
         yield from subtitle_files("summary", cues, video)
         if transcript := result.transcripts.get(video):
             yield OutputFile("transcript.json", transcript.model_dump_json(indent=1).encode(), video)

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from keyclip.clip_timing import Cut
 from keyclip.media.deadline import OpenVideo
+from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
 from keyclip.play_order import ChapterIndex
 from keyclip.schemas.source import Source
@@ -18,7 +19,8 @@ from keyclip_renderer.timelines.source_streams import read_timeline_source
 
 class OutputFile(NamedTuple):
     path: str
-    content: bytes
+    content: bytes | Callable[[BinaryIO], None]
+    """A large file is given as a function that writes it."""
     video: int | None = None
     """The video that it is about, unless it is about the whole result. Of several, its name gets the video's number."""
 
@@ -31,6 +33,7 @@ class JobResult:
     options: Options
     """Only those that the `publish` step declares."""
     summary: Summary
+    videos: Sequence[VideoInfo]
     cuts: Sequence[Cut]
     """Each clip with its place in the reel, whether or not a reel is rendered."""
     order: Sequence[int]
@@ -40,6 +43,10 @@ class JobResult:
     open_videos: Mapping[int, OpenVideo]
     read_file: Callable[[str], bytes]
     """Reads a keyframe, a slide or the reel by its path in the result."""
+    has_footage: Callable[[Sequence[Clip]], bool]
+    """False for clips of a transcript alone."""
+    write_clips: Callable[[Sequence[Clip], BinaryIO], None]
+    """Writes clips that follow each other in the summary as one MP4, if the options' `writes_clips` is true."""
 
     def clips_of(self, video: int) -> dict[int, Clip]:
         """By their numbers in the summary, which count from 1."""

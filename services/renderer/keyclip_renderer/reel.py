@@ -15,7 +15,7 @@ from keyclip.arrays import Floats
 from keyclip.clip_timing import Cut
 from keyclip.media.audio_reader import AudioReader
 from keyclip.media.demuxer import Packet, VideoFile
-from keyclip.reel_layout import canvas_size
+from keyclip.media.display import Size
 from keyclip_renderer import clip_reader
 from keyclip_renderer.clip_reader import SOUND
 from keyclip_renderer.reel_chapters import ReelChapter
@@ -37,6 +37,7 @@ def write_reel(
     file: BinaryIO,
     cuts: Sequence[Cut],
     segments: Sequence[OpenSegment],
+    canvas: Size | None,
     cues: Sequence[Cue],
     chapters: Sequence[ReelChapter],
     open_video: OpenVideoByIndex,
@@ -45,7 +46,7 @@ def write_reel(
     options = {"moov_size": str(_index_bytes(cuts, cues))}
     with av.open(file, "w", format="mp4", container_options=options) as container, ExitStack() as cleanup:
         picture: Iterator[Packet] = iter(())
-        if canvas := canvas_size(cuts):
+        if canvas:
             picture = cleanup.enter_context(JoinedSegments(container, segments, canvas, cuts[0].reel_rate)).packets
         tracks = _Tracks(container, picture, cuts, cues)
         _add_chapters(container, chapters)
@@ -56,6 +57,18 @@ def write_reel(
                     tracks.add(block)
                     source.on_packet()  # Silence reads no packet, and is no hang.
         tracks.flush()
+
+
+def write_silent_reel(
+    file: BinaryIO, segments: Sequence[OpenSegment], canvas: Size, rate: Fraction, frames: int
+) -> None:
+    options = {"moov_size": str(_INDEX_BASE_BYTES + frames * _INDEX_BYTES_PER_PACKET)}
+    with (
+        av.open(file, "w", format="mp4", container_options=options) as container,
+        JoinedSegments(container, segments, canvas, rate) as picture,
+    ):
+        for packet in picture.packets:
+            container.mux(packet)
 
 
 def _index_bytes(cuts: Sequence[Cut], cues: Sequence[Cue]) -> int:

@@ -47,25 +47,29 @@ def subtitles(cues: Iterable[Cue], kind: str) -> bytes:
     return document.to_string(kind).encode()
 
 
-def clip_cues(clip: Clip, transcripts: Mapping[int, Transcript]) -> list[Cue]:
+def clip_cues(clip: Clip, transcripts: Mapping[int, Transcript], *, with_clock: bool = False) -> list[Cue]:
     """On the source's timeline: what is said in the clip, or else its caption."""
     if clip.speech:
         return list(speech_cues(transcripts[clip.video].within(clip.start_s, clip.end_s)))
-    return list(caption_cues(clip.caption or "", clip.start_s, clip.end_s))
+    return list(caption_cues(_caption(clip, with_clock), clip.start_s, clip.end_s))
 
 
-def reel_cues(cuts: Sequence[Cut], transcripts: Mapping[int, Transcript]) -> list[Cue]:
+def reel_cues(cuts: Sequence[Cut], transcripts: Mapping[int, Transcript], *, with_clock: bool) -> list[Cue]:
     cues: list[Cue] = []
     for cut in cuts:
         first_s, last_s = map(float, cut.reel_span_s)
         if not cut.clip.speech:
-            cues += caption_cues(cut.clip.caption or "", first_s, last_s)
+            cues += caption_cues(_caption(cut.clip, with_clock), first_s, last_s)
             continue
         shift_s = first_s - cut.start_s
         for cue in clip_cues(cut.clip, transcripts):
             start_s, end_s = max(cue.start_s + shift_s, first_s), min(cue.end_s + shift_s, last_s)
             cues.append(cue._replace(start_s=start_s, end_s=end_s))
     return _one_at_a_time(sorted(cue for cue in cues if cue.end_s > cue.start_s))
+
+
+def _caption(clip: Clip, with_clock: bool) -> str:
+    return f"{clip.shown_clock if with_clock else ''} {clip.caption or ''}".strip()
 
 
 def _one_at_a_time(cues: Sequence[Cue]) -> list[Cue]:

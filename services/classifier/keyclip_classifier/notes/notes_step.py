@@ -35,7 +35,7 @@ def write_notes(
     if not speeches:
         return summary
     first_copies = {sources[index].content: index for index in reversed(list(sources))}
-    order = play_order({index: videos[index] for index in sorted(first_copies.values())}, options)
+    order = play_order({index: summary.videos[index].recorded_at for index in sorted(first_copies.values())}, options)
     parts = [RecordingPart(index, videos[index].duration_s, speeches.get(index), text_frames[index]) for index in order]
     if (recording := Recording(parts)).texts:
         notes = _Notes(summary, recording, Statements(recording, sentence_scorer.importance(recording)))

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import binary_dilation, binary_opening, maximum_filter1d, percentile_filter
+from scipy.ndimage import binary_dilation, binary_opening, maximum_filter1d, median_filter, percentile_filter
 
 from keyclip.arrays import Floats, Mask
 from keyclip.schemas.features import Features
@@ -24,6 +24,7 @@ class ActivityThresholds:
         faint_lasts_s: A faint event must last this long. A gust in the leaves shows for one second.
         clear_cells: This many make an event, however brief.
         step_change_cells: A change that stays, such as a new slide or a parked car gone, is an event of one second.
+        restless_multiple: It has to exceed this many times the usual difference of the seconds around it.
         small_thing_cells: Fewer are a small thing, which contrast misses on a plain ground. More are a blackout.
         full_activity_log_cells: The logarithm of the number of cells at which `activity` reaches 1.
         moving_window_s: A second counts as moving if any in this window around it has a frame difference.
@@ -35,6 +36,7 @@ class ActivityThresholds:
     faint_lasts_s: int = 2
     clear_cells: int = 4
     step_change_cells: int = 6
+    restless_multiple: float = 2
     small_thing_cells: int = 30
     full_activity_log_cells: int = 5
     moving_window_s: int = 5
@@ -117,7 +119,10 @@ class Heuristics:
         foreground, frame_difference = features.foreground, features.frame_difference
         lasting = binary_opening(foreground >= ACTIVITY.faint_cells, np.ones(ACTIVITY.faint_lasts_s))
         stands_out = lasting | (foreground >= ACTIVITY.clear_cells)
-        step_change = (frame_difference >= ACTIVITY.step_change_cells) & ~binary_dilation(stands_out)
+        # Rain changes about as many cells in every second.
+        restless_cells = median_filter(frame_difference, ACTIVITY.moving_window_s, mode="mirror")
+        step_cells = frame_difference - ACTIVITY.restless_multiple * restless_cells
+        step_change = (step_cells >= ACTIVITY.step_change_cells) & ~binary_dilation(stands_out)
         small_thing = stands_out & (foreground < ACTIVITY.small_thing_cells)
         beings = features.column("person_num") + features.column("animal_num")
         alive = (beings > 0) & (features.change > ACTIVITY.alive_change_levels)

@@ -53,6 +53,8 @@ class ScoredVideo:
     """The columns that the scorer read."""
     adjusted: bool
     """Whether `heuristics` had a part in the scores."""
+    wanted_seconds: Mask | bool = True
+    """Those in which an event counts, by the user's zones and kinds of object."""
 
     @property
     def duration_s(self) -> float:

@@ -9,8 +9,6 @@ from keyclip_classifier.scoring.scorer import ScoredVideo
 Videos = Mapping[int, ScoredVideo]
 """Those that clips may come from, by their indexes among the videos given."""
 
-NOTHING_HAPPENS = "Nothing happens in this video"
-
 
 class ClipSpan(NamedTuple):
     """A stretch of one video, on that video's own timeline."""

@@ -7,8 +7,10 @@ import numpy as np
 from scipy.ndimage import binary_closing
 
 from keyclip.arrays import Mask, runs
+from keyclip.cameras.events import LONGEST_LULL_S
+from keyclip.schemas.summary import NOTHING_HAPPENS
 from keyclip_classifier.scoring.scorer import INFORMATIVE_FROM, ScoredVideo
-from keyclip_classifier.selection.clip_spans import NOTHING_HAPPENS, ClipSpan, Selection, Videos
+from keyclip_classifier.selection.clip_spans import ClipSpan, Selection, Videos
 from keyclip_classifier.selection.edge_snapping import without_slivers
 from keyclip_classifier.selection.informative_runs import smooth_decisions
 
@@ -19,12 +21,10 @@ class EventTuning:
 
     Attributes:
         padding_s: What a clip shows before its event, and after it.
-        longest_lull_s: An event goes on through a pause this long.
         moving_change_levels: Where the camera moves, an event also needs this much change of grey levels.
     """
 
     padding_s: int = 2
-    longest_lull_s: int = 2
     moving_change_levels: float = 2
 
 
@@ -38,8 +38,8 @@ def choose_events(videos: Videos) -> Selection:
 
 def event_seconds(video: ScoredVideo) -> Mask:
     """Activity before a fixed camera, and bursts of sound."""
-    happening = (video.heuristics.active | video.heuristics.has_burst) & ~video.features.damaged
-    return np.asarray(happening | binary_closing(happening, np.ones(TUNING.longest_lull_s + 1)))
+    happening = (video.heuristics.active | video.heuristics.has_burst) & ~video.features.damaged & video.wanted_seconds
+    return np.asarray(happening | binary_closing(happening, np.ones(LONGEST_LULL_S + 1)))
 
 
 def unpadded_events(video: ScoredVideo) -> Mask:
@@ -47,7 +47,7 @@ def unpadded_events(video: ScoredVideo) -> Mask:
     features = video.features
     informative = smooth_decisions(video.scores >= INFORMATIVE_FROM, minimum_run_s=1)
     in_motion = ~features.fixed_camera & (features.change > TUNING.moving_change_levels)
-    return np.asarray(event_seconds(video) | (informative & in_motion))
+    return np.asarray(event_seconds(video) | (informative & in_motion & video.wanted_seconds))
 
 
 def _padded_events(index: int, video: ScoredVideo) -> list[ClipSpan]:

@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from keyclip.arrays import Mask, runs
+from keyclip.schemas.summary import NOTHING_HAPPENS
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.budget_filler import Budget, BudgetFiller, Cost, length_tolerance_s, whole_seconds
 from keyclip_classifier.selection.clip_limits import ClipLimits
-from keyclip_classifier.selection.clip_spans import NOTHING_HAPPENS, ClipSpan, Selection, Videos, total_duration_s
+from keyclip_classifier.selection.clip_spans import ClipSpan, Selection, Videos, total_duration_s
 from keyclip_classifier.selection.edge_snapping import snap_edges
 from keyclip_classifier.selection.events import event_seconds
 from keyclip_classifier.selection.highlight_candidates import HighlightCandidates

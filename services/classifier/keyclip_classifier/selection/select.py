@@ -8,14 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from keyclip.options import ClipEdit, Options
+from keyclip.play_order import play_order
 from keyclip.schemas.match import Match
-from keyclip.schemas.summary import Chapter
+from keyclip.schemas.summary import NOTHING_HAPPENS, Chapter
 from keyclip_classifier.chapters.outline import find_chapters
-from keyclip_classifier.input_video import InputVideo, distinct_videos, first_copies
+from keyclip_classifier.input_video import InputVideo, distinct_videos, first_copies, times_of
 from keyclip_classifier.recording import Recording, RecordingPart
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.clip_limits import ClipLimits
-from keyclip_classifier.selection.clip_spans import NOTHING_HAPPENS, ClipSpan, Selection, Videos, total_duration_s
+from keyclip_classifier.selection.clip_spans import ClipSpan, Selection, Videos, total_duration_s
 from keyclip_classifier.selection.events import choose_events
 from keyclip_classifier.selection.highlights import choose_highlights
 from keyclip_classifier.selection.informative_runs import choose_informative_runs
@@ -55,7 +56,9 @@ def select_clips(
     limits = ClipLimits.of(options, total_duration_s(videos))
     if not any(video.features.video.has_picture for video in videos.values()):
         videos = {index: replace(video, scores=np.zeros(len(video.scores))) for index, video in videos.items()}
-    places = _places(videos, options)
+    times = times_of(inputs, options)
+    order = play_order({index: times[index].recorded_at for index in videos}, options)
+    places = {index: place for place, index in enumerate(order)}
     speeches = {index: speech for index in places if (speech := inputs[index].speech) and speech.transcript.sentences}
     recording = Recording(
         [
@@ -77,7 +80,7 @@ def select_clips(
             for number, clip in enumerate(options.clips, 1)
         ]
     elif options.query:
-        whole_events = options.preset == "events"
+        whole_events = options.keeps_events
         hits, videos = choose_by_query(videos, timeline, limits, matches, whole_events=whole_events)
         reasons = {hit.span: f"matches: {hit.text or options.query}" for hit in hits}
         spans = _in_order(reasons, places) if whole_events else list(reasons)
@@ -108,7 +111,7 @@ def _choose_by_scores(videos: Videos, options: Options, limits: ClipLimits) -> S
         return Selection([], ["No second of this video is undamaged, so there are no clips."])
     if all(mask.all() for mask in unusable.values()):
         return Selection([], [f"{NOTHING_HAPPENS}: the picture is blank throughout, so there are no clips."])
-    if options.preset == "events":
+    if options.keeps_events:
         return choose_events(videos)
     if len(videos) == 1 and footage_s < limits.shortest_s + 1e-3 and options.duration in (None, "auto"):
         return Selection([ClipSpan(index, 0, footage_s) for index in videos], [])
@@ -122,14 +125,6 @@ def _choose_by_scores(videos: Videos, options: Options, limits: ClipLimits) -> S
     one_clip = Options(max_clips=1, min_clip=options.min_clip, max_clip=options.max_clip)
     best = choose_highlights(videos, ClipLimits.of(one_clip, footage_s), unusable)
     return Selection(best.spans, ["No stretch was classed informative, so the clip is the best there is."])
-
-
-def _places(videos: Videos, options: Options) -> dict[int, int]:
-    """Each video's place in the summary, the first first."""
-    recorded_at = {index: time for index, video in videos.items() if (time := video.features.video.recorded_at)}
-    by_time = options.order == "recorded" and len(recorded_at) == len(videos)
-    in_order = sorted(videos, key=recorded_at.__getitem__) if by_time else videos
-    return {index: place for place, index in enumerate(in_order)}
 
 
 def _in_order(spans: Iterable[ClipSpan], places: Mapping[int, int]) -> list[ClipSpan]:

@@ -3,11 +3,12 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from keyclip.cameras.time_zones import local_zone_name
 from keyclip.errors import KeyclipError, given
 from keyclip.pipeline.recipe import Recipe
 from keyclip.schemas.job import Job
@@ -38,6 +39,8 @@ class Backend(NamedTuple):
     run: Callable[[Iterable[WorkItem], Reporter], Ended]
     recipe: Callable[[], Recipe]
     sha256: Callable[[Path], str]
+    forget: Callable[[Iterable[str]], None]
+    """Clears up after the jobs of these ids, between two runs."""
 
 
 @contextmanager
@@ -75,7 +78,12 @@ def local_backend(settings: Settings) -> Iterator[Backend]:
                     yield refused.popleft()
             yield from refused
 
-        yield Backend(run, lambda: engine.recipe, partial(remembered_sha256, settings=settings))
+        yield Backend(
+            run,
+            lambda: engine.recipe,
+            partial(remembered_sha256, settings=settings),
+            lambda _job_ids: engine.storage.clear_scratch(),
+        )
 
 
 @contextmanager
@@ -86,10 +94,12 @@ def remote_backend(url: str, settings: Settings) -> Iterator[Backend]:
 
         def submit(item: WorkItem, reporter: Reporter) -> str:
             reporter.uploading(item.only_path)
+            # Names are read in the user's time zone, and not in the server's.
+            options = item.options.model_copy(update={"time_zone": item.options.time_zone or local_zone_name()})
             is_waiting = False
             while True:
                 try:
-                    return client.submit(item.paths, item.options, names=item.names).id
+                    return client.submit(item.paths, options, names=item.names).id
                 except QueueFullError as refusal:
                     if not is_waiting:
                         is_waiting = True
@@ -116,4 +126,9 @@ def remote_backend(url: str, settings: Settings) -> Iterator[Backend]:
             for item, job_id in submitted:
                 yield from collect(item, job_id, reporter)
 
-        yield Backend(run, cache(client.recipe), partial(remembered_sha256, settings=settings))
+        def forget(job_ids: Iterable[str]) -> None:
+            with suppress(KeyclipError):
+                for job_id in job_ids:
+                    client.delete(job_id)
+
+        yield Backend(run, cache(client.recipe), partial(remembered_sha256, settings=settings), forget)

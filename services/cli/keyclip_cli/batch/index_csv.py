@@ -2,14 +2,13 @@
 
 import csv
 import glob
-import io
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from keyclip.schemas.summary import SUMMARY_FILE, Summary
+from keyclip.spreadsheets import csv_bytes, original_text
 from keyclip.storage.output_folder import OutputFolder
 from keyclip.text_cleaning import printable
 
@@ -65,18 +64,10 @@ def _read_index(folder: Path) -> Iterator[Row]:
     with suppress(FileNotFoundError), (folder / INDEX_FILE).open(encoding="utf-8-sig", newline="") as file:
         for cells in list(csv.reader(file))[1:]:
             # Columns are only ever added at the end, so an earlier release's rows are merely shorter.
-            video, status, error, result, clips, *texts = (re.sub(r"(^|;)'(?= *[=+@-])", r"\1", cell) for cell in cells)
+            video, status, error, result, clips, *texts = map(original_text, cells)
             count = int(clips) if clips else None
             yield Row(video, "failed" if status == "failed" else "succeeded", error, result, count, *texts)
 
 
 def index_csv(rows: Iterable[Row]) -> bytes:
-    writer = csv.writer(text := io.StringIO())
-    writer.writerow(Row._fields)
-    writer.writerows([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    return text.getvalue().encode("utf-8-sig")  # Without the mark, Excel takes it for another encoding.
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula. Some also split a row at semicolons."""
-    return re.sub(r"(^|;)(?= *[=+@-])", r"\1'", printable(cell))
+    return csv_bytes([Row._fields, *rows])

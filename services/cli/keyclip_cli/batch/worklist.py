@@ -75,6 +75,7 @@ def make_worklist(
     *,
     combine: bool,
 ) -> Worklist:
+    combine = combine or options.preset == "recap"
     passed_over, folders = Counter[str](), [path for path in named if path.is_dir()]
     suffixes = VIDEO_SUFFIXES | (SOUND_SUFFIXES | TRANSCRIPT_SUFFIXES if options.may_follow_speech else frozenset())
     videos: list[LocalVideo] = []
@@ -88,8 +89,8 @@ def make_worklist(
     named = [path for path in named if path in kept]
     if not videos:
         raise KeyclipError("not_a_video", f"There is no video in {', '.join(map(str, folders))}.")
-    if (clips or sentences) and len(videos) > 1 and not combine:
-        flag = "--clips" if clips else "--sentences"
+    if (clips or sentences or options.start_time) and len(videos) > 1 and not combine:
+        flag = "--clips" if clips else "--sentences" if sentences else "--start-time"
         raise KeyclipError("invalid_option", f"{flag} is for one video, or for several with --combine.")
     if sentences:
         options = parse_options(options.model_dump() | {"sentences": read_sentences(sentences, under_one_root(videos))})

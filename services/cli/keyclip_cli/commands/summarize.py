@@ -5,7 +5,19 @@ from typing import Annotated, Literal
 
 from typer import Argument, Context, Exit, Option
 
-from keyclip_cli.commands.shared_options import CaptionerOption, ModelOption
+from keyclip_cli.commands.shared_options import (
+    AudioTrackOption,
+    BeamWidthOption,
+    CaptionerOption,
+    CaptionsOption,
+    ModelOption,
+    OnlyOption,
+    SamplingOption,
+    ServerOption,
+    TimeZoneOption,
+    TranscribeOption,
+    check_own_models,
+)
 
 
 def summarize(
@@ -26,17 +38,34 @@ def summarize(
     min_clip: Annotated[int | None, Option(metavar="SECONDS", help="The shortest clip.", show_default="5")] = None,
     max_clip: Annotated[int | None, Option(metavar="SECONDS", help="The longest clip.", show_default="10")] = None,
     preset: Annotated[
-        Literal["highlights", "events"],
-        Option(metavar="NAME", help="highlights, or events for one clip per event in security footage."),
+        Literal["highlights", "events", "recap"],
+        Option(
+            metavar="NAME",
+            help="highlights, or for a camera: events for a clip of each, or recap for one video of it all.",
+        ),
     ] = "highlights",
+    zone: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ZONE", help="Only what happens here counts: left,top,right,bottom, or x,y corners, from 0 to 1."
+        ),
+    ] = None,
+    ignore: Annotated[list[str] | None, Option(metavar="ZONE", help="What happens here does not count.")] = None,
+    only: OnlyOption = None,
+    start_time: Annotated[
+        str | None,
+        Option(
+            metavar="TIME",
+            help="When the video starts, as in 2026-03-14T15:30:00.",
+            show_default="what its name or metadata says",
+        ),
+    ] = None,
+    time_zone: TimeZoneOption = None,
     clips_file: Annotated[
         Path | None, Option("--clips", metavar="FILE.csv", help="Use your own clips: start, end, caption.")
     ] = None,
     query: Annotated[str | None, Option(metavar="TEXT", help="Keep only what matches these words.")] = None,
-    transcribe: Annotated[
-        bool | None,
-        Option(help="Write down the speech, and choose clips by it.", show_default="if it is mostly speech"),
-    ] = None,
+    transcribe: TranscribeOption = None,
     transcript: Annotated[
         list[str] | None,
         Option(
@@ -54,15 +83,8 @@ def summarize(
     language: Annotated[
         str | None, Option(metavar="CODE", help="The language of the speech, as in en.", show_default="detected")
     ] = None,
-    audio_track: Annotated[
-        int | None, Option(metavar="N", help="Use only this sound track, counted from 1.", show_default="a mix")
-    ] = None,
-    sampling: Annotated[
-        Literal["auto", "full"],
-        Option(
-            metavar="HOW", help="auto decodes densely only where that matters. full does everywhere, and is slower."
-        ),
-    ] = "auto",
+    audio_track: AudioTrackOption = None,
+    sampling: SamplingOption = "auto",
     combine: Annotated[bool, Option("--combine", help="Make one reel from all the videos.")] = False,
     order: Annotated[
         Literal["recorded", "given"],
@@ -76,13 +98,11 @@ def summarize(
         str | None,
         Option(metavar="DIR", help="Where a video editor will find the videos.", show_default="where they are"),
     ] = None,
-    captions: Annotated[bool, Option(help="Write a sentence about each clip.")] = True,
-    beam_width: Annotated[
-        int, Option(metavar="N", help="How many wordings of a caption to weigh, from 1 to 10. More are slower.")
-    ] = 1,
+    captions: CaptionsOption = True,
+    beam_width: BeamWidthOption = 1,
     model: ModelOption = None,
     captioner: CaptionerOption = None,
-    server: Annotated[str | None, Option(metavar="URL", help="Have this Keyclip server do the work.")] = None,
+    server: ServerOption = None,
     as_json: Annotated[
         bool, Option("--json", help="Print each summary.json as a line, and progress and errors as JSON on stderr.")
     ] = False,
@@ -95,6 +115,8 @@ def summarize(
       keyclip summarize ride.mp4 --query "a red car"
       keyclip summarize talk.mp4 --export all
       keyclip summarize camera/ --preset events --json
+      keyclip summarize gate.mp4 --only person --ignore 0,0,1,0.2 --export events
+      keyclip summarize camera/ --preset recap
       keyclip summarize day-1.mp4 day-2.mp4 --combine
     """
     from keyclip.errors import KeyclipError
@@ -106,8 +128,7 @@ def summarize(
     from keyclip_cli.batch.run import summarize_all
     from keyclip_cli.batch.worklist import make_worklist
 
-    if server and (model or captioner):
-        context.fail("A server uses its own models: set KEYCLIP_MODEL or KEYCLIP_CAPTIONER there.")
+    check_own_models(context, server, model, captioner)
     with json_reporter() if as_json else text_reporter() as reporter:
         try:
             options = parse_options({name: context.params.get(name) for name in Options.model_fields})

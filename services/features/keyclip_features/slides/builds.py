@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from keyclip.arrays import Ints, Mask
-from keyclip_features.slides.cells import GRID, MIDDLE, widened
+from keyclip.schemas.features import GRID
+from keyclip_features.slides.cells import MIDDLE, widened
 from keyclip_features.slides.ink import Ink, Look
 from keyclip_features.slides.stills import Change, Still, Stills
 

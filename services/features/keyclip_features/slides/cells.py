@@ -4,9 +4,8 @@ import cv2
 import numpy as np
 
 from keyclip.arrays import Mask, Pixels
+from keyclip.schemas.features import GRID
 
-GRID = (18, 32)
-"""Rows and columns."""
 CHANGED_LEVELS = 24
 """A pixel has changed if its grey level moves by more. Compression moves it less."""
 MIDDLE = (slice(6, 12), slice(12, 20))

@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 from keyclip.arrays import Ints, Mask, Pixels, load_arrays, pack_arrays
-from keyclip_features.slides.cells import GRID, as_pixels, changed_cells, widened
+from keyclip.schemas.features import GRID
+from keyclip_features.slides.cells import as_pixels, changed_cells, widened
 from keyclip_features.slides.ink import Look, look_of
 
 

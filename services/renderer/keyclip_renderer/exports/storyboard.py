@@ -68,4 +68,6 @@ def _storyboard(result: JobResult) -> Image.Image:
 def _text_lines(summary: Summary, number: int, clip: Clip) -> list[str]:
     name = f"   {summary.videos[clip.video].name[: GRID.name_letters]}" if len(summary.videos) > 1 else ""
     heading = f"{number}   {clock(clip.start_s)} to {clock(clip.end_s)}{name}"
-    return [heading, *textwrap.wrap(clip.text, GRID.line_letters, max_lines=GRID.text_lines, placeholder="...")]
+    headings = [heading, clip.shown_clock] if clip.clock else [heading]
+    lines = GRID.text_lines + 1 - len(headings)
+    return [*headings, *textwrap.wrap(clip.text, GRID.line_letters, max_lines=lines, placeholder="...")]

@@ -11,4 +11,4 @@ CONTENT_TYPES = {".vtt": "text/vtt; charset=utf-8", ".srt": "application/x-subri
 
 
 def files(result: JobResult) -> Iterator[OutputFile]:
-    return subtitle_files("reel", reel_cues(result.cuts, result.transcripts))
+    return subtitle_files("reel", reel_cues(result.cuts, result.transcripts, with_clock=result.options.shows_clock))
