@@ -69,10 +69,12 @@ class Features:
     unsure_s: Floats = field(default_factory=lambda: np.zeros((0, 2)))
     """The stretches between samples in which a cut may lie. One in `cuts_s` too is a guess."""
     changed_s: Ints = field(default_factory=lambda: np.zeros(0, int))
-    """The seconds that have any foreground or frame difference."""
+    """The seconds that have any of the three kinds of cell below."""
     foreground_cells: Pixels = field(default_factory=_no_cells)
     difference_cells: Pixels = field(default_factory=_no_cells)
     """For each of those seconds, each cell's part in the two, so that zones need no new features."""
+    passing_cells: Pixels = field(default_factory=_no_cells)
+    """And the cells that something crosses between its samples, as a car does a small zone."""
     separate_image_embedding: Floats | None = None
     """The image-text model's vectors, where the embedder is another model."""
 

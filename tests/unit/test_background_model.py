@@ -10,5 +10,5 @@ from keyclip_features.background.foreground import find_background
 def test_a_second_without_a_sample_shows_only_what_both_of_its_neighbours_do(seen_s, standing_out_s):
     thumbnails, seconds = np.full((60, 18, 32, 3), 100, np.uint8), np.arange(60)
     thumbnails[seen_s, 4:6, 4:6] = 200
-    background = find_background(thumbnails[seconds // 2 * 2], is_sampled=seconds % 2 == 0)
+    background = find_background(thumbnails[seconds // 2 * 2], seconds % 2 == 0, np.zeros((60, 18, 32), np.uint8))
     assert np.flatnonzero(background.foreground).tolist() == standing_out_s

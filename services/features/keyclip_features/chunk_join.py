@@ -31,8 +31,8 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
     picture_s, all_pairs = joined["picture_s"][held], Pairs(joined["pairs"])
     pairs = all_pairs.where(across_gap=False)
     pairs_s, cuts = pairs.times_s, find_cuts(pairs)
-    background = find_background(joined["thumbnail"][held], np.isin(seconds, sampled))
-    changed_s = np.flatnonzero(background.foreground_cells.any(axis=1) | background.difference_cells.any(axis=1))
+    background = find_background(joined["thumbnail"][held], np.isin(seconds, sampled), joined["swing_levels"][held])
+    changed_s = np.flatnonzero(np.any([cells.any(axis=1) for cells in background[1:]], axis=0))
     vectors = "image_embedding" if "image_embedding" in joined else "embedding"
     vector_s = picture_s[joined[f"{vectors}_second"]]
     guesses = guess_cuts(all_pairs, pairs_s[cuts], joined[vectors], vector_s, background.fixed_camera)
@@ -91,6 +91,7 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
         changed_s=changed_s,
         foreground_cells=background.foreground_cells[changed_s],
         difference_cells=background.difference_cells[changed_s],
+        passing_cells=background.passing_cells[changed_s],
         damaged=damaged,
         objects=by_kind.astype(np.float16),
         object_names=np.array(object_names),

@@ -99,6 +99,7 @@ def measure_picture(
         rows["has_motion"].append(not fresh or not all(sample.follows_gap for sample in fresh))
         rows["picture_s"].append(best.time_s if fresh else second)
         rows["thumbnail"].append(thumbnail)
+        rows["swing_levels"].append(np.ptp([thumbnail_of(sample.rgb) for sample in shown], axis=0).max(axis=2))
         rows["sharpness"].append(best.sharpness)
         rows["contrast"].append(_contrast_levels(best.rgb))
         rows["colour"].append(np.mean([sample.colour for sample in shown], axis=0))

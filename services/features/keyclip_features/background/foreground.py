@@ -5,14 +5,16 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+from scipy.ndimage import binary_dilation
 
 from keyclip.arrays import Ints, Mask, Pixels
-from keyclip.schemas.features import CLEAR_CELL, GRID
+from keyclip.schemas.features import CLEAR_CELL, GRID, cell_counts
 from keyclip_features.background.light_steps import follow_light_steps
 from keyclip_features.background.model import (
     TUNING,
     Background,
     BackgroundModel,
+    as_cells,
     by_channel,
     fit_model,
     standing_out,
@@ -21,10 +23,13 @@ from keyclip_features.background.model import (
 from keyclip_features.background.resting_picture import correct_by_resting_picture
 
 
-def find_background(thumbnails: Pixels, is_sampled: Mask) -> Background:
-    """A second that was not sampled repeats the thumbnail before, and so tells nothing of noise or steadiness."""
+def find_background(thumbnails: Pixels, is_sampled: Mask, swings_levels: Pixels) -> Background:
+    """A second that was not sampled repeats the thumbnail before, and so tells nothing of noise or steadiness.
+
+    `swings_levels` tells for each second how far each cell moved among all of its samples.
+    """
     seconds = len(thumbnails)
-    result = Background(np.zeros(seconds, bool), *np.zeros((2, seconds, math.prod(GRID)), np.uint8))
+    result = Background(np.zeros(seconds, bool), *np.zeros((3, seconds, math.prod(GRID)), np.uint8))
     if seconds < TUNING.shortest_fixed_s:
         return result
 
@@ -47,6 +52,8 @@ def find_background(thumbnails: Pixels, is_sampled: Mask) -> Background:
         result.foreground_cells[step] = standing_out(pictures, [before, around, after])
         earlier = by_channel(thumbnails[np.maximum(np.arange(len(pictures)) + start_s - 1, 0)])
         result.difference_cells[step] = standing_out(pictures, [around._replace(picture=earlier)])
+        swings = swings_levels[step].reshape(len(pictures), -1) / around.tolerance_levels
+        result.passing_cells[step] = as_cells(swings / TUNING.swing_tolerances)
     for start_s in range(0, seconds, TUNING.resting_step_s):
         if result.fixed_camera[start_s : start_s + TUNING.resting_step_s].any():
             correct_by_resting_picture(thumbnails, is_sampled, start_s, result)
@@ -58,6 +65,10 @@ def find_background(thumbnails: Pixels, is_sampled: Mask) -> Background:
     follow_light_steps(thumbnails, is_sampled, window_around, result)
     for cells in (result.foreground_cells, result.difference_cells):
         _drop_specks(cells, np.flatnonzero(is_sampled))
+    # A swing is light or noise, unless a thing is in view around then.
+    is_busy = binary_dilation(result.foreground >= 1) & is_sampled
+    is_local = cell_counts(result.passing_cells) < TUNING.largest_visitor_share * math.prod(GRID)
+    result.passing_cells[~(is_busy & is_local)] = 0
     # Or a gust that one sample caught would seem to last until the next.
     sampled_s, skipped_s = np.flatnonzero(is_sampled), np.flatnonzero(~is_sampled)
     following_s = sampled_s[np.minimum(np.searchsorted(sampled_s, skipped_s), len(sampled_s) - 1)]

@@ -31,6 +31,7 @@ def follow_light_steps(
     fixed_s = np.flatnonzero(result.fixed_camera[1:]) + 1
     steps_s = [second for second in fixed_s.tolist() if is_light_step(thumbnails[second - 1], thumbnails[second])]
     result.difference_cells[steps_s] = 0
+    result.passing_cells[[second - back for second in steps_s for back in (0, 1)]] = 0
     found = result.foreground_cells.copy()
     for start_s, end_s in pairwise([0, *steps_s, len(thumbnails)]):
         for anchor_s, across_s in ((start_s, start_s - 1), (end_s - 1, end_s)):

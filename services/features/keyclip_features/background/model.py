@@ -44,6 +44,7 @@ class BackgroundTuning:
         other_picture_tolerances: They differ above this one.
         least_visits: The empty scene is seen at least this many separate times.
         ghost_share: Foreground is a ghost if less than this share of it stands out from the empty scene.
+        swing_tolerances: A swing within a second has to be this many times a difference to count as much.
         cloud_cells: The sigma of the smooth part of a change, which is light and counts as no noise.
         shortest_light_s: A light that lasts this long has a background of its own.
         largest_visitor_share: What fills more of the picture beside a step of the light is that light.
@@ -75,6 +76,7 @@ class BackgroundTuning:
     other_picture_tolerances: float = 1.2
     least_visits: int = 2
     ghost_share: float = 0.25
+    swing_tolerances: float = 1.5
     cloud_cells: float = 3
     shortest_light_s: int = 3
     largest_visitor_share: float = 0.5
@@ -94,6 +96,8 @@ class Background(NamedTuple):
     """For each second and each of the thumbnail's cells, how clearly it stands out, up to `CLEAR_CELL`."""
     difference_cells: Pixels
     """Likewise, how clearly it differs from a second before."""
+    passing_cells: Pixels
+    """Likewise, how clearly something crosses it within the second, which one picture may miss."""
 
     @property
     def foreground(self) -> Floats:
