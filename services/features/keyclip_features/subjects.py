@@ -21,15 +21,21 @@ class SubjectTuning:
 
     Attributes:
         least_confidence: Of a detection that is kept.
+        context: A crop is this many times its region, as a thing that fills the picture is hard to name.
         least_crop_px: The longer side of a crop. A smaller one would be blown up too far to show anything.
         unmoved_correlation: An object has not moved if any half of it is this like the empty scene.
         compared_px: Both are shrunk to this many pixels a side for that, which averages out noise.
+        parked_confidence: A vehicle in the empty scene counts from this on.
+        parked_share: One that lies this far in the boxes of those is parked.
     """
 
     least_confidence: float = 0.6
+    context: float = 1.5
     least_crop_px: int = 160
     unmoved_correlation: float = 0.85
     compared_px: int = 16
+    parked_confidence: float = 0.3
+    parked_share: float = 0.7
 
 
 TUNING = SubjectTuning()
@@ -44,8 +50,9 @@ def find_subjects(
         (empty,) = [None] if item.empty_s is None else reader.pictures([item.empty_s])
         for frame, rgb in zip(item.frames, reader.pictures([frame.time_s for frame in item.frames]), strict=True):
             for region in frame.regions:
-                found = _sightings(rgb, _crop_around(region, rgb), frame.time_s, detector)
-                sightings += [own for own in found if empty is None or _has_moved(own.box, rgb, empty)]
+                crop = _crop_around(region, rgb)
+                found = list(_sightings(rgb, crop, frame.time_s, detector, TUNING.least_confidence))
+                sightings += found if empty is None else _moved(found, rgb, empty, crop, detector)
                 reader.keep_alive()
     return sightings
 
@@ -55,7 +62,7 @@ def _crop_around(region: Box, rgb: Pixels) -> Box:
     height_px, width_px = rgb.shape[:2]
     wide_px, high_px = (region.right - region.left) * width_px, (region.bottom - region.top) * height_px
     aspect = DETECTOR_TUNING.input_size[0] / DETECTOR_TUNING.input_size[1]
-    long_px = max(wide_px, high_px, min(wide_px, high_px) * aspect, TUNING.least_crop_px)
+    long_px = max(TUNING.context * max(wide_px, high_px, min(wide_px, high_px) * aspect), TUNING.least_crop_px)
     sides_px = (long_px, long_px / aspect) if wide_px >= high_px else (long_px / aspect, long_px)
     width, height = min(sides_px[0] / width_px, 1), min(sides_px[1] / height_px, 1)
     left = min(max((region.left + region.right - width) / 2, 0), 1 - width)
@@ -63,13 +70,30 @@ def _crop_around(region: Box, rgb: Pixels) -> Box:
     return Box(left, top, left + width, top + height)
 
 
-def _sightings(rgb: Pixels, crop: Box, time_s: float, detector: Detector) -> Iterator[Sighting]:
+def _sightings(rgb: Pixels, crop: Box, time_s: float, detector: Detector, least_confidence: float) -> Iterator[Sighting]:
     width, height = crop.right - crop.left, crop.bottom - crop.top
     for index, confidence, (x, y, wide, high) in zip(*detector.network(_pixels(rgb, crop)), strict=True):
-        if confidence >= TUNING.least_confidence and (name := class_name(detector.names[index])) in CATEGORY_OF_CLASS:
+        if confidence >= least_confidence and (name := class_name(detector.names[index])) in CATEGORY_OF_CLASS:
             left, right = (crop.left + width * min(max(float(x + side * wide / 2), 0), 1) for side in (-1, 1))
             top, bottom = (crop.top + height * min(max(float(y + side * high / 2), 0), 1) for side in (-1, 1))
             yield Sighting(time_s=time_s, name=name, confidence=float(confidence), box=Box(left, top, right, bottom))
+
+
+def _moved(found: list[Sighting], rgb: Pixels, empty: Pixels, crop: Box, detector: Detector) -> list[Sighting]:
+    """A walker can hide most of a small parked car, so vehicles are also sought in the empty scene."""
+    moved = [own for own in found if _has_moved(own.box, rgb, empty)]
+    if not (vehicles := list(filter(_is_vehicle, moved))):
+        return moved
+    parked = list(filter(_is_vehicle, _sightings(empty, crop, 0, detector, TUNING.parked_confidence)))
+
+    def is_parked(box: Box) -> bool:
+        return sum(box.shared_area(other.box) for other in parked) > TUNING.parked_share * box.area
+
+    return [own for own in moved if own not in vehicles or not is_parked(own.box)]
+
+
+def _is_vehicle(sighting: Sighting) -> bool:
+    return CATEGORY_OF_CLASS[sighting.name] == "vehicle"
 
 
 def _has_moved(box: Box, rgb: Pixels, empty: Pixels) -> bool:

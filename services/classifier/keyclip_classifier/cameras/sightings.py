@@ -27,16 +27,18 @@ class SightingTuning:
         fair_confidence: One of these needs another of its kind nearby.
         nearby_s: Within this time.
         same_object_share: Two boxes show one object if this much of the smaller lies in the other.
+        many_frames: From this many frames with sightings, an event lists only what two of them show.
         reach_s: Under `only`, an event lasts up to this long before a sighting and after it.
         longest_unseen_s: And through a stretch this long between those.
         edge_margin: A box this near the picture's edge is cut off by it.
         cut_off_factor: Such a sighting is this much less clear.
     """
 
-    sure_confidence: float = 0.95
+    sure_confidence: float = 0.9
     fair_confidence: float = 0.8
     nearby_s: float = 10
     same_object_share: float = 0.7
+    many_frames: int = 3
     reach_s: int = 4
     longest_unseen_s: int = 6
     edge_margin: float = 0.01
@@ -67,14 +69,20 @@ class Sightings:
 
     def counts(self, span_s: Span) -> dict[str, int]:
         """The most of each kind in one frame. What was asked for comes first, and then people."""
-        most = Counter[str]()
-        for _, frame in groupby(_within(self._all, span_s), _time_s):
-            most |= Counter(own.name for own in frame)
-        return {name: most[name] for name in sorted(most, key=self._rank)}
+        frames = [Counter(own.name for own in frame) for _, frame in groupby(_within(self._all, span_s), _time_s)]
+        counts = {}
+        for name in sorted(set[str]().union(*frames), key=self._rank):
+            most, *rest = sorted((frame[name] for frame in frames), reverse=True)
+            # Among many frames, one will show a visitor as two, or as a bird.
+            count = rest[0] if len(frames) >= TUNING.many_frames else most
+            if count or is_among(name, self._only):
+                counts[name] = count or 1
+        return counts
 
     def clearest_s(self, span_s: Span) -> float | None:
         """When the first kind of `counts` is seen large, whole and beyond doubt."""
-        if not (seen := _within(self._all, span_s)):
+        counted = self.counts(span_s)
+        if not (seen := [own for own in _within(self._all, span_s) if own.name in counted]):
             return None
         return min(seen, key=lambda own: (self._rank(own.name)[:2], -_clarity(own))).time_s
 
