@@ -22,6 +22,7 @@ from benchmarks import (
     start_up_speed,
     transcription_speed,
     video_format_speed,
+    watched_folder,
     worker_scaling,
 )
 from harness import measurement
@@ -150,6 +151,22 @@ def events(minutes: int = 60, seed: int = 0, keyframe_s: int = 2) -> None:
         clips = Summary.model_validate_json((scratch / "out" / SUMMARY_FILE).read_bytes()).clips
     measurement.print_header("Planted", "Found", "False clips", "All clips", "Seconds")
     measurement.print_row(len(plan), *planted_events.count_found(plan, clips), len(clips), total_s)
+
+
+@app.command()
+def day(
+    minutes: int = 1440, event_every_s: int = 600, spell_every_s: int = 3600, kills: int = 5, seed: int = 0
+) -> None:
+    """What `watch` finds in a generated day of one-minute files, with changes of light and rain, and after kills."""
+    with _scratch() as scratch:
+        watched_folder.accuracy(minutes, event_every_s, spell_every_s, kills, seed, scratch)
+
+
+@app.command()
+def watch(video: Video, cameras: Annotated[int, typer.Option(min=2)] = 4, captions: bool = True) -> None:
+    """How many cameras like this one `watch` keeps up with, and its memory."""
+    with _scratch() as scratch:
+        watched_folder.throughput(video, cameras, [] if captions else ["--no-captions"], scratch)
 
 
 @app.command()

@@ -51,7 +51,7 @@ def write_day(
     folder: Path, start: datetime, duration_s: int, events: Sequence[PlantedEvent], spells: Sequence[Spell], seed: int
 ) -> None:
     folder.mkdir(parents=True)
-    pictures = _with_spells(frames(duration_s, events, seed), spells, seed)
+    pictures = with_spells(frames(duration_s, events, seed), spells, seed)
     for number, own in enumerate(batched(pictures, FILE_S * FPS, strict=False)):
         name = f"{start + timedelta(seconds=number * FILE_S):%Y%m%d_%H%M%S}.mp4"
         with av.open(folder / name, "w") as container:
@@ -62,10 +62,10 @@ def write_day(
             container.mux(stream.encode(None))
 
 
-def _with_spells(pictures: Iterator[Pixels], spells: Sequence[Spell], seed: int) -> Iterator[Pixels]:
+def with_spells(pictures: Iterator[Pixels], spells: Sequence[Spell], seed: int, fps: int = FPS) -> Iterator[Pixels]:
     rng, waiting = np.random.default_rng([seed, 2]), list(reversed(spells))
     for index, picture in enumerate(pictures):
-        at_s = index / FPS
+        at_s = index / fps
         if waiting and at_s >= waiting[-1].end_s:
             waiting.pop()
         yield _under(waiting[-1], picture, at_s, rng) if waiting and at_s >= waiting[-1].start_s else picture

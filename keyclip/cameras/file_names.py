@@ -9,7 +9,9 @@ _GAP = r"[-_.: ]?"
 _DATE = rf"(?<!\d)(?P<year>(?:19|20)\d\d){_GAP}(?P<month>\d\d){_GAP}(?P<day>\d\d)"
 _TIME = r"(?P<hour>\d\d)[-_.:h ]?(?P<minute>\d\d)[-_.:m ]?(?P<second>\d\d)(?:\.?\d{3})?(?!\d)"
 _TWELVE_HOURS = r"(?P<hour>\d\d?)[-.:](?P<minute>\d\d)[-.:](?P<second>\d\d)\s?(?P<half>[AP]M)"
-_OFFSET = r"(?P<utc>Z\b|[ _]?(?:UTC|GMT))?(?P<offset>(?:\+|(?<=[CT])-)\d\d?(?::?\d\d)?(?!\d))?"
+# A minus is a separator, unless it follows GMT or UTC or a time in ISO 8601.
+_SIGN = r"(?:\+|(?<=[CT])-|(?<=T\d\d.\d\d.\d\d)-(?=\d\d:?[03]0))"
+_OFFSET = rf"(?P<utc>Z(?![A-Za-z])|[ _]?(?:UTC|GMT))?(?P<offset>{_SIGN}\d\d?(?::?\d\d)?(?!\d))?"
 _IN_NAME = [
     rf"{_DATE}(?: at |[-_ T])?{_TWELVE_HOURS}",
     rf"{_DATE}(?: at |[-_., T]{{0,3}}){_TIME}{_OFFSET}",

@@ -117,3 +117,12 @@ def test_real_footage_scores_alike_at_other_rates_and_sizes(real_data, summarize
     agreement = spearmanr(scores(30, (1920, 1080)), scores(3, (640, 360))).statistic
     print(f"Rank correlation: {agreement:.3f}")
     assert agreement >= 0.85
+
+
+def test_real_cameras_give_their_known_events(real_data, summarize):
+    assert summarize(real_data / "cameras/brightness_change.avi", preset="events").clips == []
+    traffic = summarize(real_data / "cameras/traffic_camera.mp4", zone="0.493,0.739,0.657,0.915")
+    assert [clip.event_s[0] for clip in traffic.clips] == pytest.approx([0.4, 14.4, 21.7], abs=1)
+    assert summarize(real_data / "footage/road_overhead_cars.mp4", only="person").clips == []
+    room = summarize(real_data / "footage/room_people_one_by_one.mp4", preset="events")
+    assert [clip.objects for clip in room.clips] == [{"person": 1}] * 6

@@ -70,7 +70,9 @@ def _crop_around(region: Box, rgb: Pixels) -> Box:
     return Box(left, top, left + width, top + height)
 
 
-def _sightings(rgb: Pixels, crop: Box, time_s: float, detector: Detector, least_confidence: float) -> Iterator[Sighting]:
+def _sightings(
+    rgb: Pixels, crop: Box, time_s: float, detector: Detector, least_confidence: float
+) -> Iterator[Sighting]:
     width, height = crop.right - crop.left, crop.bottom - crop.top
     for index, confidence, (x, y, wide, high) in zip(*detector.network(_pixels(rgb, crop)), strict=True):
         if confidence >= least_confidence and (name := class_name(detector.names[index])) in CATEGORY_OF_CLASS:
