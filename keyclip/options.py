@@ -236,9 +236,13 @@ class Options(BaseModel):
         return all(name in self.export for name, export in EXPORTS.items() if export.is_in_all)
 
     @property
+    def writes_event_table(self) -> bool:
+        return "events" in self.export and (self.keeps_events or not self.wants_all_exports)
+
+    @property
     def writes_clips(self) -> bool:
         """Each as a file of its own."""
-        return "clips" in self.export or "events" in self.export
+        return "clips" in self.export or self.writes_event_table
 
     @property
     def transcript_files(self) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from keyclip.schemas.summary import clip_path
 from keyclip_renderer.export_interface import JobResult, OutputFile
 
 POSITION = 90
+IS_IN_ALL = False
 
 
 def files(result: JobResult) -> Iterator[OutputFile]:

@@ -12,7 +12,7 @@ CONTENT_TYPES = {".csv": "text/csv; charset=utf-8"}
 
 
 def files(result: JobResult) -> Iterator[OutputFile]:
-    if result.options.wants_all_exports and not result.options.keeps_events:
+    if not result.options.writes_event_table:
         return
     rows = [
         event_row(event, clip_path(number) if result.has_footage([event.main_clip]) else "")

@@ -400,6 +400,22 @@ export interface components {
             reel_start_s: number | null;
             /** Reel End S */
             reel_end_s: number | null;
+            /** Clock */
+            clock: string | null;
+            /** Event S */
+            event_s: [
+                number,
+                number
+            ] | null;
+            /** Objects */
+            objects: {
+                [key: string]: number;
+            } | null;
+            /**
+             * Continues
+             * @default false
+             */
+            continues: boolean;
         };
         /**
          * ClipEdit
@@ -555,7 +571,7 @@ export interface components {
              * @default highlights
              * @enum {string}
              */
-            preset: "highlights" | "events";
+            preset: "highlights" | "events" | "recap";
             /**
              * Duration
              * @description Seconds (`60`), a share (`15%`) or `auto`.
@@ -636,6 +652,34 @@ export interface components {
              * @enum {string}
              */
             order: "recorded" | "given";
+            /**
+             * Zone
+             * @description Only what happens here counts: `left,top,right,bottom`, or `x,y` corners, from 0 to 1.
+             * @default []
+             */
+            zone: string[];
+            /**
+             * Ignore
+             * @description What happens here does not count. As `zone`.
+             * @default []
+             */
+            ignore: string[];
+            /**
+             * Only
+             * @description Keep the events in which one of these moves, as in `person,car`.
+             * @default []
+             */
+            only: string[];
+            /**
+             * Start Time
+             * @description When the video starts, in ISO 8601. By default, its name or its metadata tells.
+             */
+            start_time: string | null;
+            /**
+             * Time Zone
+             * @description Of the camera, as in `Europe/Berlin`. By default, that of this machine.
+             */
+            time_zone: string | null;
             /**
              * Query
              * @description Keep only what matches these words, the best match first.
@@ -746,6 +790,22 @@ export interface components {
              * @default []
              */
             keywords: string[];
+            /**
+             * Folder
+             * @default
+             */
+            folder: string;
+            /**
+             * Camera
+             * @default
+             */
+            camera: string;
+            /** Recorded At */
+            recorded_at: string | null;
+            /** Recorded At Source */
+            recorded_at_source: ("start_time" | "file_name" | "metadata") | null;
+            /** Time Zone */
+            time_zone: string | null;
         };
         /** Summary */
         Summary: {
@@ -903,7 +963,7 @@ export interface operations {
                      * @default highlights
                      * @enum {string}
                      */
-                    preset?: "highlights" | "events";
+                    preset?: "highlights" | "events" | "recap";
                     /**
                      * Duration
                      * @description Seconds (`60`), a share (`15%`) or `auto`.
@@ -998,6 +1058,34 @@ export interface operations {
                      * @enum {string}
                      */
                     order?: "recorded" | "given";
+                    /**
+                     * Zone
+                     * @description Only what happens here counts: `left,top,right,bottom`, or `x,y` corners, from 0 to 1.
+                     * @default []
+                     */
+                    zone?: string[];
+                    /**
+                     * Ignore
+                     * @description What happens here does not count. As `zone`.
+                     * @default []
+                     */
+                    ignore?: string[];
+                    /**
+                     * Only
+                     * @description Keep the events in which one of these moves, as in `person,car`.
+                     * @default []
+                     */
+                    only?: string[];
+                    /**
+                     * Start Time
+                     * @description When the video starts, in ISO 8601. By default, its name or its metadata tells.
+                     */
+                    start_time?: string | null;
+                    /**
+                     * Time Zone
+                     * @description Of the camera, as in `Europe/Berlin`. By default, that of this machine.
+                     */
+                    time_zone?: string | null;
                     /**
                      * Query
                      * @description Keep only what matches these words, the best match first.
@@ -1131,7 +1219,7 @@ export interface operations {
                      * @default highlights
                      * @enum {string}
                      */
-                    preset?: "highlights" | "events";
+                    preset?: "highlights" | "events" | "recap";
                     /**
                      * Duration
                      * @description Seconds (`60`), a share (`15%`) or `auto`.
@@ -1228,6 +1316,34 @@ export interface operations {
                      */
                     order?: "recorded" | "given";
                     /**
+                     * Zone
+                     * @description Only what happens here counts: `left,top,right,bottom`, or `x,y` corners, from 0 to 1.
+                     * @default []
+                     */
+                    zone?: string[];
+                    /**
+                     * Ignore
+                     * @description What happens here does not count. As `zone`.
+                     * @default []
+                     */
+                    ignore?: string[];
+                    /**
+                     * Only
+                     * @description Keep the events in which one of these moves, as in `person,car`.
+                     * @default []
+                     */
+                    only?: string[];
+                    /**
+                     * Start Time
+                     * @description When the video starts, in ISO 8601. By default, its name or its metadata tells.
+                     */
+                    start_time?: string | null;
+                    /**
+                     * Time Zone
+                     * @description Of the camera, as in `Europe/Berlin`. By default, that of this machine.
+                     */
+                    time_zone?: string | null;
+                    /**
                      * Query
                      * @description Keep only what matches these words, the best match first.
                      */
@@ -1282,7 +1398,7 @@ export interface operations {
                      * @default highlights
                      * @enum {string}
                      */
-                    preset?: "highlights" | "events";
+                    preset?: "highlights" | "events" | "recap";
                     /**
                      * Duration
                      * @description Seconds (`60`), a share (`15%`) or `auto`.
@@ -1377,6 +1493,34 @@ export interface operations {
                      * @enum {string}
                      */
                     order?: "recorded" | "given";
+                    /**
+                     * Zone
+                     * @description Only what happens here counts: `left,top,right,bottom`, or `x,y` corners, from 0 to 1.
+                     * @default []
+                     */
+                    zone?: string[];
+                    /**
+                     * Ignore
+                     * @description What happens here does not count. As `zone`.
+                     * @default []
+                     */
+                    ignore?: string[];
+                    /**
+                     * Only
+                     * @description Keep the events in which one of these moves, as in `person,car`.
+                     * @default []
+                     */
+                    only?: string[];
+                    /**
+                     * Start Time
+                     * @description When the video starts, in ISO 8601. By default, its name or its metadata tells.
+                     */
+                    start_time?: string | null;
+                    /**
+                     * Time Zone
+                     * @description Of the camera, as in `Europe/Berlin`. By default, that of this machine.
+                     */
+                    time_zone?: string | null;
                     /**
                      * Query
                      * @description Keep only what matches these words, the best match first.

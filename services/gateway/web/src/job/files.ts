@@ -21,6 +21,7 @@ const KINDS: Record<string, [group: string, label: string]> = {
   "timeline.xml": ["For a video editor", "Premiere, Final Cut 7"],
   "timeline.otio": ["For a video editor", "OpenTimelineIO"],
   "timeline.edl": ["For a video editor", "Edit decision list"],
+  "events.csv": ["Data", "Table of events"],
   "summary.json": ["Data", "Clips and scores"],
   "transcript.json": ["Data", "Transcript"],
 };
@@ -59,7 +60,8 @@ export function downloads(job: JobWithResult): Download[] {
     .filter((path) => !path.startsWith("keyframes/"))
     .map((path) => {
       const kind = path.replace(/-\d+\./, ".");
-      const [group, label] = KINDS[kind] ?? ["Data", path];
+      const clip = /^clips\/0*(\d+)/.exec(path)?.[1];
+      const [group, label] = KINDS[kind] ?? (clip ? ["One by one", `Clip ${clip}`] : ["Data", path]);
       const note = job.result.videos[Number(/-(\d+)\./.exec(path)?.[1]) - 1]?.name;
       const rank = order.indexOf(kind in KINDS ? kind : "unknown");
       return { group, label, note, rank, ...resultFile(job, path) };
