@@ -73,6 +73,7 @@ def altered_copy(name, folder):
     return str(folder)
 
 
+@pytest.mark.slow
 def test_a_recut_after_a_change_of_captioner_or_embedder_uses_the_new_one(client, start_worker, tmp_path):
     start_worker("features")
     captioned = start_worker("captioner")

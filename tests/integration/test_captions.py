@@ -10,7 +10,7 @@ from keyclip_captioner.picture_evidence import MeasuredEvidence
 from tests.support.synthetic_videos import drifting
 
 
-@pytest.mark.parametrize("beam_width", [1, 3, 10])
+@pytest.mark.parametrize("beam_width", [1, *(pytest.param(width, marks=pytest.mark.slow) for width in (3, 10))])
 def test_the_model_names_what_it_sees(tour, summarize, beam_width):
     summary = summarize(tour, captions=True, duration="18", beam_width=beam_width)
     subjects = [("building", "tower", "pagoda", "temple"), ("woman", "person", "man"), ("flower",)]

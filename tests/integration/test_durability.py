@@ -25,7 +25,7 @@ from keyclip.schemas.summary import REEL_FILE
 from keyclip.settings import Settings
 from tests.support.problem_responses import problem
 from tests.support.simulated_jobs import World
-from tests.support.synthetic_videos import flat, panning, stamped, write_video
+from tests.support.synthetic_videos import drifting, flat, panning, speech, stamped, write_video
 
 NO_CAPTIONS = Options(captions=False, reel=False, transcribe=False)
 
@@ -43,9 +43,10 @@ def running_tasks(store, job_id, step=None):
     return [task for task in tasks if store.exists(lease_key(task))]
 
 
-def test_random_kills_lose_and_change_nothing(tmp_path, tour):
+def test_random_kills_lose_and_change_nothing(tmp_path):
+    video = write_video(tmp_path / "flower.mp4", lambda t: drifting("flower", t), 12, sound=speech(12))
     with serving(tmp_path / "data") as server:
-        tally = random_process_kills.run(server, [tour], tmp_path, jobs=5, kills=5, seed=1)
+        tally = random_process_kills.run(server, [video], tmp_path, jobs=5, kills=5, seed=1)
     assert len(tally.kills) == 5
     assert (tally.lost, tally.unfinished, tally.different) == (0, 0, 0)
 

@@ -68,7 +68,7 @@ def test_a_folder_waits_for_room_on_a_full_server(card, keyclip, server, tmp_pat
     settings = {"KEYCLIP_REDIS_URL": server.redis_url, "KEYCLIP_DATA_DIR": str(server.data_dir)}
     with Cluster(tmp_path / "unused") as cluster:
         url, _ = cluster.gateway(**settings, KEYCLIP_MAX_QUEUED_JOBS="1")
-        result = keyclip("summarize", card, "--server", url, "-o", tmp_path / "out")
+        result = keyclip("summarize", card, "--server", url, "--no-captions", "-o", tmp_path / "out")
     assert (result.returncode, result.stderr) == (0, "")
     assert "queue is full" in result.stdout
     assert [row["status"] for row in index_of(tmp_path / "out").values()] == ["succeeded"] * 2

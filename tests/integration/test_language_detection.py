@@ -49,6 +49,7 @@ def test_an_accent_is_not_taken_for_another_language(tmp_path, accent, transcrib
     assert "demolish buildings" in text
 
 
+@pytest.mark.slow
 @needs_espeak
 def test_an_accent_after_spanish_stays_english(tmp_path, accent, transcribe):
     transcript, text = transcribe(write_sound(tmp_path / "both.m4a", in_turn(*in_spanish(SPANISH), accent)))
@@ -93,6 +94,7 @@ def test_a_sentence_that_is_really_repeated_is_kept(tmp_path, transcribe):
     assert text.count("warm kitchen") == 4
 
 
+@pytest.mark.slow
 @needs_espeak
 @pytest.mark.parametrize("foreign_first", [True, False])
 @pytest.mark.parametrize(

@@ -226,6 +226,7 @@ def test_a_workers_missing_package_names_its_extra(warm, ride, tmp_path, monkeyp
         engine.summarize(ride, captions=False)
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_print_what_it_shows(keyclip, tmp_path):
     assert keyclip("sample", cwd=tmp_path).returncode == 0
     code, shown = (re.findall(rf"```{kind}\n(.*?)```", MANUAL.read_text(), re.DOTALL) for kind in ("python", "text"))

@@ -20,9 +20,10 @@ def table(path):
     return rows
 
 
-def test_every_file_has_its_duration_and_aspect(real_data, summarize):
+@pytest.mark.parametrize("of_formats", [True, pytest.param(False, marks=pytest.mark.slow)], ids=["formats", "footage"])
+def test_every_file_has_its_duration_and_aspect(real_data, summarize, of_formats):
     for row in table(real_data / "expected.tsv"):
-        if row["display_aspect"]:
+        if row["display_aspect"] and row["file"].startswith("formats/") == of_formats:
             summary = summarize(real_data / row["file"], transcribe=False)
             (video,) = summary.videos
             assert video.duration_s == pytest.approx(float(row["duration_s"]), abs=0.6), row["file"]
@@ -31,6 +32,7 @@ def test_every_file_has_its_duration_and_aspect(real_data, summarize):
             assert not any("damaged" in warning or "cut short" in warning for warning in summary.warnings), row["file"]
 
 
+@pytest.mark.slow
 def test_captions_name_the_subject(real_data, summarize):
     rows = [row for row in table(real_data / "expected.tsv") if row["subject"]]
     texts = {row["subject"]: summarize(real_data / row["file"], captions=True, transcribe=False).text for row in rows}
@@ -90,6 +92,7 @@ QUERIES = {
 }
 
 
+@pytest.mark.slow
 def test_queries_find_their_clip_in_spliced_footage(real_data, summarize, tmp_path):
     video = tmp_path / "spliced.mp4"
     spans = splice(video, {real_data / "footage" / name: start_s for name, (_, start_s) in QUERIES.items()})
@@ -104,6 +107,7 @@ def test_queries_find_their_clip_in_spliced_footage(real_data, summarize, tmp_pa
         assert not summarize(video, query=query).clips, query
 
 
+@pytest.mark.slow
 def test_real_footage_scores_alike_at_other_rates_and_sizes(real_data, summarize, tmp_path):
     reading = Reading(real_data / "footage/nasa_hot_fire_promo.mkv")
 

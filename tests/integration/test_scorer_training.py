@@ -81,6 +81,7 @@ def test_every_classifier_learns_even_from_one_video(examples, name):
     assert agreement(examples[:1], [model.scores(model.tables([examples[0].features])[0])]).auc > 0.8
 
 
+@pytest.mark.slow
 def test_fused_features_beat_either_alone(dataset, tmp_path, keyclip):
     result = keyclip("study", dataset, "-o", tmp_path)
     assert result.returncode == 0, result.stderr

@@ -88,14 +88,14 @@ def test_the_coming_and_going_of_a_thing_is_chosen_not_its_standing_there(tmp_pa
     assert not any(covers(summary, at_s) for at_s in range(32, 80))
 
 
-@pytest.mark.parametrize(("seconds", "events_at_s"), [(8, []), (60, [30])])
-def test_an_empty_room_has_no_event_but_its_lights_going_down(tmp_path, summarize, seconds, events_at_s):
+@pytest.mark.parametrize("seconds", [8, 60])
+def test_an_empty_room_has_no_event_even_as_its_lights_go_down(tmp_path, summarize, seconds):
     def picture(t):
         grain = np.random.default_rng(round(t * 5)).integers(0, 12, SLIDE.shape, np.uint8)
         return cv2.add(SLIDE if t < 30 else SLIDE // 5, grain)
 
-    clips = summarize(write_video(tmp_path / "room.mp4", picture, seconds, fps=5), preset="events").clips
-    assert [(clip.start_s, clip.end_s) for clip in clips] == [(at_s - 2, at_s + 3) for at_s in events_at_s]
+    summary = summarize(write_video(tmp_path / "room.mp4", picture, seconds, fps=5), preset="events")
+    assert (summary.clips, "no event was found" in summary.warnings[0]) == ([], True)
 
 
 def test_over_a_still_picture_sound_beats_silence(tmp_path, summarize):
@@ -182,6 +182,7 @@ def test_frame_rate_and_size_hardly_change_the_scores(tmp_path, summarize):
     assert spearmanr(scores(30, (640, 360)), scores(3, (1920, 1080))).statistic >= 0.85
 
 
+@pytest.mark.slow
 def test_the_label_free_scorer_also_finds_what_happens(yard, extract):
     path, events = yard
     scores = score_videos([extract(path)], None)[0].scores

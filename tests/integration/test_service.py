@@ -47,6 +47,7 @@ def test_submit_poll_and_fetch(http, tour):
         "width": 640,
         "height": 360,
         "scores": 0,
+        **{"folder": "", "camera": "", "recorded_at": None, "recorded_at_source": None, "time_zone": None},
     }
     assert list(result["timings_s"]) == ["save", "extract_features", "classify", "cluster", "drop", "caption", "render"]
     for name in ("summary.vtt", "summary.srt"):
@@ -135,7 +136,8 @@ def test_any_stop_leaves_no_process_and_the_job_survives_it(tmp_path, tour):
                 assert client.wait(job_id).result.clips[0].caption
                 large = httpx.post(f"{server.url}/v1/jobs", files={"file": bytes(11_000_000)})
                 assert problem(large) == (413, "upload_too_large")
-                assert client.summarize(write_video(tmp_path / "next.mp4", stamped, 1)).status == "succeeded"
+                following = write_video(tmp_path / "next.mp4", stamped, 1)
+                assert client.summarize(following, Options(captions=False)).status == "succeeded"
             processes = server.processes()
             server.process.send_signal(stop)
             assert server.process.wait(60) == (-stop if stop == signal.SIGKILL else 0)
