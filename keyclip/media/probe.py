@@ -40,6 +40,11 @@ class ChunkTuning:
         long_video_s: From this length, that holds in full.
         longest_s: A chunk ends at the first keyframe after this, at the latest.
         share_of_rest: Between those, a chunk takes this share of what is left of the video.
+        still_from_pixels: A picture this large is taken to be mostly still, as a security camera's is, if it has
+            few bits.
+        still_bits_per_pixel_s: Fewer than this.
+        shortest_of_still_s: Its chunks are no shorter than this, or half of it. Each chunk runs the models once, which
+            is then most of its cost.
     """
 
     shortest_s: int = 5
@@ -47,6 +52,9 @@ class ChunkTuning:
     long_video_s: int = 120
     longest_s: int = 60
     share_of_rest: float = 1 / 4
+    still_from_pixels: int = 1280 * 720
+    still_bits_per_pixel_s: float = 2.5
+    shortest_of_still_s: int = 30
 
 
 CHUNKS = ChunkTuning()
@@ -93,7 +101,7 @@ def probe(
         video.timecode = start_timecode(container)
         video.landmarks = timeline.landmarks if picture.index in demuxer.retimed else None
         video.decode_order_timestamps = picture.codec_context.has_b_frames and not timeline.reordered
-        video.chunk_starts_s = plan_chunks(timeline.keyframes_s, video.seconds)
+        video.chunk_starts_s = plan_chunks(timeline.keyframes_s, video.seconds, is_still=_is_still(video, read_bytes))
         video.recovery_s = recovery_s(file, video, timeline.keyframes_s)
         video.lost_s = timeline.lost_s
         with file.open_file() as raw:
@@ -143,13 +151,22 @@ def _read_through(
     return timeline, read_bytes
 
 
-def plan_chunks(keyframes_s: Sequence[float], seconds: int) -> list[int]:
+def _is_still(video: VideoInfo, size_bytes: int) -> bool:
+    pixels = video.width * video.height
+    return (
+        pixels >= CHUNKS.still_from_pixels and 8 * size_bytes < CHUNKS.still_bits_per_pixel_s * pixels * video.seconds
+    )
+
+
+def plan_chunks(keyframes_s: Sequence[float], seconds: int, *, is_still: bool = False) -> list[int]:
     """The seconds at which chunks start. They depend on the video alone, never on the workers.
 
     Each starts just after a keyframe, so little is decoded twice. They shrink towards the end, so that workers
     finish together.
     """
     shortest_s = max(CHUNKS.shortest_of_long_s * min(seconds / CHUNKS.long_video_s, 1), CHUNKS.shortest_s)
+    if is_still:
+        shortest_s = max(min(CHUNKS.shortest_of_still_s, seconds // 2), shortest_s)
     possible_s = sorted({math.ceil(at_s + 1 / SAMPLES_PER_S - TIME_TOLERANCE_S) for at_s in keyframes_s})
     starts_s = [0]
     while True:

@@ -191,3 +191,7 @@ def test_pictures_in_order_open_the_file_as_often_as_one_does(tmp_path):
         assert [stamp_of(picture) for picture in reader.pictures(times_s)] == pytest.approx(list(times_s), abs=0.01)
         counts.append(len(openings))
     assert counts == [counts[0], counts[0], counts[0] + 1]
+
+
+def test_a_recorders_minute_is_two_chunks():
+    assert plan_chunks(range(0, 60, 2), 60, is_still=True) == [0, 31]
