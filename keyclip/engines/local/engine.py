@@ -16,6 +16,7 @@ from keyclip.engines.local.process_pool import ProcessPool
 from keyclip.engines.local.scratch_folder import ScratchFolder
 from keyclip.errors import KeyclipError
 from keyclip.file_suffixes import SOUND_SUFFIXES, TRANSCRIPT_SUFFIXES
+from keyclip.media.interrupts import interrupts_deferred
 from keyclip.models.registry import model_name
 from keyclip.options import Options
 from keyclip.pipeline import state_machine
@@ -231,7 +232,8 @@ def _check_header(settings: Settings, video: Path, _version: str, *, allow_audio
     from keyclip.media.demuxer import VideoFile  # A re-cut is spared this import.
     from keyclip.media.stream_choice import check_header
 
-    check_header(VideoFile(lambda: open_pinned(video), settings), allow_audio_only=allow_audio_only)
+    with interrupts_deferred():
+        check_header(VideoFile(lambda: open_pinned(video), settings), allow_audio_only=allow_audio_only)
 
 
 @contextmanager

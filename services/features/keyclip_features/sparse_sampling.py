@@ -35,6 +35,7 @@ class SparseTuning:
 
     Attributes:
         longest_dense_s: A video up to this length has too few keyframes to rank its seconds by, and is decoded densely.
+            It is just under the minute at which recorders start a new file.
         most_dense_pixels: Unless it has more pixels than this in all its frames, which a second or two decodes.
         every_s: The usual time from one sampled keyframe to the next.
         longest_gap_s: No more than this passes between two samples.
@@ -48,7 +49,7 @@ class SparseTuning:
         recent_stretches: How many stretches tell what is usual.
     """
 
-    longest_dense_s: float = 60
+    longest_dense_s: float = 55
     most_dense_pixels: int = 1280 * 720 * 30 * 60
     every_s: float = 2
     longest_gap_s: float = 2.2

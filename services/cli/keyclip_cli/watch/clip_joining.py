@@ -8,11 +8,12 @@ from typing import BinaryIO
 import av
 
 from keyclip.errors import given
+from keyclip.media.interrupts import interrupts_deferred
 
 
 def join_clip_files(parts: Sequence[Path], file: BinaryIO) -> None:
     """They are Keyclip's own, of one camera, and so are encoded alike."""
-    with av.open(file, "w", format="mp4") as whole:
+    with interrupts_deferred(), av.open(file, "w", format="mp4") as whole:
         with av.open(parts[0]) as first:
             streams = {
                 own.type: whole.add_stream_from_template(own, opaque=True)

@@ -11,6 +11,7 @@ from PIL import Image, ImageOps
 from keyclip.cameras.recap_timing import RECAP_RATE, Stretch, plan_recap
 from keyclip.media.demuxer import VideoFile
 from keyclip.media.display import Size
+from keyclip.media.interrupts import interrupts_deferred
 from keyclip.media.stream_choice import inspect
 from keyclip.options import Options
 from keyclip.recap_layout import RECAP_SIDES_PX
@@ -37,11 +38,17 @@ def write_recap(
     videos = [(index, own.video.duration_s, own.clips) for index, own in enumerate(recordings)]
     stretches = plan_recap(videos, options.budget_s(sum(own.video.duration_s for own in recordings)))
     kept = _KeptPictures(output / day.camera, canvas, settings)
-    frames = (frame for stretch in stretches for frame in kept.frames(recordings[stretch.video], stretch))
-    with TemporaryDirectory(dir=staging) as scratch:
+
+    def frames() -> Iterator[av.VideoFrame]:
+        for stretch in stretches:
+            for frame in kept.frames(recordings[stretch.video], stretch):
+                stop_if_asked()
+                yield frame
+
+    with TemporaryDirectory(dir=staging) as scratch, interrupts_deferred() as stop_if_asked:
         segment, recap = Path(scratch, "segment"), Path(scratch, RECAP_FILE)
         with segment.open("wb") as file:
-            write_segment(file, frames, canvas, RECAP_RATE)
+            write_segment(file, frames(), canvas, RECAP_RATE)
         with recap.open("w+b") as file:
             write_silent_reel(file, [lambda: segment.open("rb")], canvas, RECAP_RATE, stretches[-1].frames.stop)
             file.seek(0)
