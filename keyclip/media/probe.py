@@ -40,9 +40,10 @@ class ChunkTuning:
         long_video_s: From this length, that holds in full.
         longest_s: A chunk ends at the first keyframe after this, at the latest.
         share_of_rest: Between those, a chunk takes this share of what is left of the video.
-        still_from_pixels: A picture this large is taken to be mostly still, as a security camera's is, if it has
-            few bits.
-        still_bits_per_pixel_s: Fewer than this.
+        still_from_s: A video this long is taken to be mostly still, as a security camera's is, if it has few frames
+            or few bits.
+        still_frame_rate: At most this many frames a second.
+        still_bits_per_pixel_s: Or fewer bits than this.
         shortest_of_still_s: Its chunks are no shorter than this, or half of it. Each chunk runs the models once, which
             is then most of its cost.
     """
@@ -52,7 +53,8 @@ class ChunkTuning:
     long_video_s: int = 120
     longest_s: int = 60
     share_of_rest: float = 1 / 4
-    still_from_pixels: int = 1280 * 720
+    still_from_s: int = 55
+    still_frame_rate: int = 20
     still_bits_per_pixel_s: float = 2.5
     shortest_of_still_s: int = 30
 
@@ -152,10 +154,8 @@ def _read_through(
 
 
 def _is_still(video: VideoInfo, size_bytes: int) -> bool:
-    pixels = video.width * video.height
-    return (
-        pixels >= CHUNKS.still_from_pixels and 8 * size_bytes < CHUNKS.still_bits_per_pixel_s * pixels * video.seconds
-    )
+    has_few_bits = 8 * size_bytes < CHUNKS.still_bits_per_pixel_s * video.width * video.height * video.seconds
+    return video.seconds >= CHUNKS.still_from_s and (has_few_bits or video.frame_rate <= CHUNKS.still_frame_rate)
 
 
 def plan_chunks(keyframes_s: Sequence[float], seconds: int, *, is_still: bool = False) -> list[int]:
