@@ -47,6 +47,7 @@ class BackgroundTuning:
         swing_tolerances: A swing within a second has to be this many times a difference to count as much.
         cloud_cells: The sigma of the smooth part of a change, which is light and counts as no noise.
         shortest_light_s: A light that lasts this long has a background of its own.
+        never_fitting_share: A cell that stands out for this share of such a light does so because of it.
         largest_visitor_share: What fills more of the picture beside a step of the light is that light.
         least_speck_cells: Fewer cells together are rain, unless something stands out there a second earlier or later.
     """
@@ -79,6 +80,7 @@ class BackgroundTuning:
     swing_tolerances: float = 1.5
     cloud_cells: float = 3
     shortest_light_s: int = 3
+    never_fitting_share: float = 0.9
     largest_visitor_share: float = 0.5
     least_speck_cells: float = 1.5
 
