@@ -1,6 +1,8 @@
 """What a release stored opens, whole, in every later one."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from keyclip.engines.celery.job_migration import from_format_1
 from keyclip.schemas.summary import Summary
 from keyclip.schemas.transcript import Transcript
 from keyclip_classifier.scoring.trained_model import Model
+from keyclip_cli.watch.ledger import Day, Ledger
 from tests.support.repository_paths import STORED
 from tests.support.stored_samples import holds
 
@@ -47,3 +50,15 @@ def test_a_queued_recut_keeps_the_models_captions_apart_and_a_withdrawn_one_with
     inputs = from_format_1(json.dumps(stored).encode()).inputs
     assert [edit.caption for edit in inputs.options.clips if edit.own_caption] == [None, "Mine."]
     assert inputs.corrections == []
+
+
+def test_a_watched_folders_ledger_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "ledger")) as database:
+        database.executescript((STORED / "watch-ledger-1.sql").read_text())
+        stored = [
+            json.loads(record) for (record,) in database.execute("SELECT record FROM recordings ORDER BY start_s")
+        ]
+    with closing(Ledger(tmp_path / "ledger")) as ledger:
+        loaded = [own.model_dump(mode="json") for own in ledger.events_around(Day("front door", "2026-03-14"))]
+        assert (len(loaded), ledger.waiting_count()) == (4, 0)
+    assert holds(loaded, stored)

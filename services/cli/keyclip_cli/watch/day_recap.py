@@ -47,8 +47,8 @@ def write_recap(
 
     with TemporaryDirectory(dir=staging) as scratch, interrupts_deferred() as stop_if_asked:
         segment, recap = Path(scratch, "segment"), Path(scratch, RECAP_FILE)
-        with segment.open("wb") as file:
-            write_segment(file, frames(), canvas, RECAP_RATE)
+        with segment.open("wb") as encoded:
+            write_segment(encoded, frames(), canvas, RECAP_RATE)
         with recap.open("w+b") as file:
             write_silent_reel(file, [lambda: segment.open("rb")], canvas, RECAP_RATE, stretches[-1].frames.stop)
             file.seek(0)
