@@ -11,8 +11,8 @@ from av.rational import AVRational
 from keyclip.media.video_info import STANDARD_RATES
 
 _TIMECODE = re.compile(r"\d\d:[0-5]\d:[0-5]\d[:;.]\d{1,3}")
-# A camera whose clock was never set, or a muxer that had no date, writes its epoch.
-_EARLIEST_YEAR = 1981
+# A camera whose clock was never set, or a muxer that had no date, writes its epoch or all ones.
+_LIKELY_YEARS = range(1981, 2200)
 
 
 def frame_rate(guessed: AVRational, spacing_s: float) -> Fraction:
@@ -40,6 +40,6 @@ def recorded_at(container: InputContainer) -> datetime | None:
     # An iPhone's `creation_time` is when the file was exported.
     for name in ("com.apple.quicktime.creationdate", "creation_time"):
         with suppress(KeyError, ValueError):
-            if (at := datetime.fromisoformat(container.metadata[name])).year >= _EARLIEST_YEAR:
+            if (at := datetime.fromisoformat(container.metadata[name])).year in _LIKELY_YEARS:
                 return at if at.tzinfo else at.replace(tzinfo=UTC)
     return None
