@@ -45,6 +45,7 @@ def real_server():
         stop(process)
 
 
+@pytest.mark.slow
 def test_a_real_server_writes_the_notes(tmp_path, keyclip, summarize, real_server):
     talk = write_transcript(tmp_path / "talk.vtt", VOLCANOES)
     settings = real_server | {"KEYCLIP_LLM_TIMEOUT_S": "600"}

@@ -81,6 +81,7 @@ def test_a_sentence_model_that_cannot_be_served_is_refused(tmp_path, change, cau
         load_sentence_model(Settings(model=str(tmp_path / "model.npz")))
 
 
+@pytest.mark.slow
 def test_a_real_lecture_keeps_its_main_topics_and_loses_the_sketch(real_data, summarize):
     summary = summarize([real_data / "talks" / f"cs225_{part}.mp3" for part in (10, 11)])
     assert all(words in summary.text.lower() for words in ("data structures", "programming principles", "statically"))
