@@ -38,9 +38,10 @@ def reel_level(folder):
 @pytest.mark.parametrize("kind", ["second track", "out of phase"])
 def test_the_speech_is_transcribed_and_heard_in_the_reel(tmp_path, produce, kind):
     said = np.pad(synthetic_talks.spoken("The bread should stay in a hot oven for forty minutes."), RATE_HZ)
+    # Lossless, as FFmpeg's AAC encoder hangs on speech after silence at this rate.
     tracks = {
-        "second track": [track(hiss(SECONDS), "aac"), track(said, "aac")],
-        "out of phase": [track(np.array([said, -said]), "aac", "stereo")],
+        "second track": [track(hiss(SECONDS)), track(said)],
+        "out of phase": [track(np.array([said, -said]))],
     }
     path = recording(tmp_path / "talk.mkv", *tracks[kind])
     summary, folder = produce(path, transcribe=True)
