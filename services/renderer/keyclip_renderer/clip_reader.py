@@ -1,6 +1,6 @@
 """Reads the picture and the sound of cuts, both from the same instant to the same instant."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import av
 import numpy as np
@@ -10,6 +10,7 @@ from keyclip.clip_timing import Cut, playable_rate
 from keyclip.media.audio_reader import AudioReader
 from keyclip.media.audio_to_pcm import PcmFormat
 from keyclip.media.demuxer import TIME_TOLERANCE_S, VideoFile
+from keyclip.media.display import Size
 from keyclip.media.frame_reader import FrameReader, Moment
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas.segment import Segment
@@ -26,12 +27,22 @@ _INT16_FULL_SCALE = 32_768
 
 def pictures(file: VideoFile, video: VideoInfo, segment: Segment) -> Iterator[av.VideoFrame]:
     """A frame for each of the segment's. A frame that is held comes several times."""
-    frames = FrameReader(file, video, usable_cores()).frames([_moments(video, segment)])
-    last, shown = None, black(segment.canvas)
+    if video.has_picture:
+        yield from fitted_frames(file, video, [_moments(video, segment)], segment.canvas)
+        return
+    blank = black(segment.canvas)
     for _ in range(*segment.frames):
-        if video.has_picture:
-            frame, display = next(frames)
-            last, shown = frame, shown if frame is last else fitted(frame, display, segment.canvas)
+        file.on_packet()  # This reads no packet, and is no hang.
+        yield blank
+
+
+def fitted_frames(
+    file: VideoFile, video: VideoInfo, runs: Sequence[Sequence[Moment]], canvas: Size
+) -> Iterator[av.VideoFrame]:
+    """One for each moment. A frame that is held is fitted once."""
+    last, shown = None, black(canvas)
+    for frame, display in FrameReader(file, video, usable_cores()).frames(runs):
+        last, shown = frame, shown if frame is last else fitted(frame, display, canvas)
         file.on_packet()  # A held frame reads no packet, and is no hang.
         yield shown
 

@@ -13,7 +13,7 @@ from keyclip.storage.blobs import whole_file
 from keyclip.storage.output_folder import OutputFolder
 from keyclip_cli.watch.clip_joining import join_clip_files
 from keyclip_cli.watch.day_recap import RECAP_FILE
-from keyclip_cli.watch.ledger import UNDATED, Day, Recording
+from keyclip_cli.watch.ledger import Day, Recording, day_name
 
 PAGE_FILE = "index.html"
 
@@ -29,7 +29,7 @@ class DayEvents:
             id(clip): path for own in recordings for clip, path in zip(own.clips, own.clip_paths, strict=True)
         }
         events = join_events(EventPart(own.video, clip) for own in recordings for clip in own.clips)
-        self.events = [own for own in events if (str(own.started_at.date()) if own.started_at else UNDATED) == day.name]
+        self.events = [own for own in events if day_name(own.started_at) == day.name]
 
     def first_clip(self, event: Event) -> str:
         """It stays the same while an event grows, and so serves as its id."""

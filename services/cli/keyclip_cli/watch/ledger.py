@@ -4,7 +4,7 @@ import math
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -36,6 +36,10 @@ CREATE INDEX IF NOT EXISTS unsent ON webhooks (due_s) WHERE body IS NOT NULL;
 Output = Literal["events", "recap"]
 
 
+def day_name(at: datetime | None) -> str:
+    return str(at.date()) if at else UNDATED
+
+
 class Day(NamedTuple):
     camera: str
     name: str
@@ -57,8 +61,7 @@ class Recording(BaseModel):
     """For the recap's time-lapse, each with its time."""
 
     def day_at(self, time_s: float) -> Day:
-        at = self.video.clock_at(time_s)
-        return Day(self.video.camera, str(at.date()) if at else UNDATED)
+        return Day(self.video.camera, day_name(self.video.clock_at(time_s)))
 
 
 class SeenFile(NamedTuple):
