@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import httpx
 from pydantic_core import to_jsonable_python
 
 from keyclip.errors import CANCELED, KeyclipError
+from keyclip.local_video_paths import checked_music
 from keyclip.options import Options, parse_options
 from keyclip.schemas.job import Job, JobPage
 from keyclip.schemas.search import JobHit, JobHits, read_search
@@ -38,14 +39,23 @@ class QueueFullError(KeyclipError):
 
 
 def _form_fields(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Transcripts are sent as files instead."""
+    """Transcripts and music are sent as files instead."""
     fields = dict(options)
     for name in ("clips", "sentences"):
         if isinstance(fields.get(name), list | dict):
             fields[name] = json.dumps(fields[name], ensure_ascii=False, separators=(",", ":"))
     if parse_options({"transcript": fields.get("transcript")}).transcript_files:
         del fields["transcript"]
+    if fields.get("music"):
+        del fields["music"]
     return fields
+
+
+def _music_parts(music: str | None, files: ExitStack) -> list[tuple[str, tuple[str, BinaryIO]]]:
+    if not music:
+        return []
+    path = checked_music(Path(music))
+    return [("music", (printable(path.name), files.enter_context(open_pinned(path))))]
 
 
 class Client:
@@ -85,7 +95,7 @@ class Client:
         """Upload a video or, with `in_place`, name a path or s3:// URL that the server reads itself.
 
         Several videos make one reel. `names` are their paths under the media root, for editor timelines. The
-        options' `transcript`, or else any sidecar, is uploaded too.
+        options' `transcript`, or else any sidecar, is uploaded too, and so is their `music`.
         """
         videos = [video] if isinstance(video, str | PathLike) else list(video)
         options = options or Options()
@@ -106,16 +116,18 @@ class Client:
                 else ("file", (printable(name), files.enter_context(open_pinned(Path(path)))))
                 for path, name in zip(videos, names or [Path(path).name for path in videos], strict=True)
             ]
-            response = self._request("POST", "/v1/jobs", data=fields, files=[*parts, *transcripts], headers=headers)
+            sent = [*_music_parts(options.music, files), *parts, *transcripts]
+            response = self._request("POST", "/v1/jobs", data=fields, files=sent, headers=headers)
         return Job.model_validate_json(response.content)
 
     def recut(self, job_id: str, **changes: object) -> Job:
         """Start a new job from a finished one, with these options changed. None resets one.
 
-        A new `transcript` is uploaded. Corrected `sentences` are added to those of earlier cuts.
+        A new `transcript` or `music` is uploaded. Corrected `sentences` are added to those of earlier cuts.
         """
         body, url = to_jsonable_python(changes), f"/v1/jobs/{job_id}/recut"
-        if not (paths := parse_options({"transcript": body.get("transcript")}).transcript_files):
+        paths = parse_options({"transcript": body.get("transcript")}).transcript_files
+        if not paths and not body.get("music"):
             return Job.model_validate_json(self._request("POST", url, json=body).content)
         parts = [
             (
@@ -125,7 +137,9 @@ class Client:
             for index, path in enumerate(paths)
             if path
         ]
-        return Job.model_validate_json(self._request("POST", url, data=_form_fields(body), files=parts).content)
+        with ExitStack() as files:
+            sent = [*parts, *_music_parts(body.get("music"), files)]
+            return Job.model_validate_json(self._request("POST", url, data=_form_fields(body), files=sent).content)
 
     def jobs(self) -> Iterator[Job]:
         """All your jobs, the newest first, without their results."""

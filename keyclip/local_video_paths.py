@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from keyclip.errors import KeyclipError
-from keyclip.options import Options, parse_options
-from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES
+from keyclip.options import MOST_VIDEOS, Options, parse_options
+from keyclip.schemas.job import TOO_MANY_FILES
 
 # A URL's scheme, or a Windows drive, ends within this many characters.
 _LONGEST_SCHEME = 12
@@ -57,3 +57,9 @@ def check_is_file(video: Path) -> None:
 def absolute(path: Path) -> Path:
     """Links are not followed, as the user knows a file by the link's name."""
     return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def checked_music(path: Path) -> Path:
+    if "\0" in str(path) or not path.is_file() or not os.access(path, os.R_OK):
+        raise KeyclipError("invalid_option", f"music: {path} is no file that can be read.")
+    return path

@@ -31,6 +31,8 @@ DEFAULT_LENGTH_RANGE_S = (5.0, 300.0)
 DEFAULT_CLIP_RANGE_S = (5, 10)
 DEFAULT_RECAP_S = 120
 MOST_CLIPS = 5000
+MOST_VIDEOS = 1500
+"""A day of one-minute files, even as summer time ends."""
 NO_TRANSCRIPT = ("none",)
 NO_CAPTION = "-"
 """What a user gives as a clip's caption to have none."""
@@ -42,6 +44,7 @@ _SHORTEST_EDIT_S = 0.001
 _DASHES = (NO_CAPTION, "\N{EN DASH}", "\N{EM DASH}")
 
 Sampling = Literal["auto", "full"]
+Aspect = Literal["9:16", "1:1", "4:5", "16:9"]
 EXPORT_CHOICES = f"{', '.join(EXPORTS)}, or all"
 ExportName = Annotated[str, Field(json_schema_extra={"enum": list(EXPORTS)})]
 Zones = Annotated[tuple[str, ...], BeforeValidator(read_zones)]
@@ -101,7 +104,10 @@ class Options(BaseModel):
     ] = None
     transcript: Annotated[
         tuple[Annotated[str, Field(max_length=4096)], ...],
-        Field(max_length=1000, description="Each video's .vtt or .srt, or `none` to pass over those that are found."),
+        Field(
+            max_length=MOST_VIDEOS,
+            description="Each video's .vtt or .srt, or `none` to pass over those that are found.",
+        ),
     ] = ()
     vocabulary: Annotated[Line, Field(description="Names and rare words that are said, with commas between.")] = None
     sentences: Annotated[
@@ -150,6 +156,13 @@ class Options(BaseModel):
         Field(description="Your own. In a form, as JSON."),
     ] = None
     reel: bool = True
+    aspect: Annotated[
+        Aspect | None, Field(description="Of the reel and clips, cropped around the subject. By default the source's.")
+    ] = None
+    burn_subtitles: Annotated[bool, Field(description="Draw what is said into the picture.")] = False
+    level: Annotated[bool, Field(description="Bring every clip to the same loudness.")] = True
+    mute: Annotated[bool, Field(description="Leave out the clips' own sound.")] = False
+    music: Annotated[str | None, Field(max_length=4096, description="A sound file to lay under the reel.")] = None
     export: Annotated[tuple[ExportName, ...], Field(description="In a form, with commas between them, or `all`.")] = ()
     media_root: Annotated[
         str | None,
@@ -183,6 +196,11 @@ class Options(BaseModel):
         paths = [os.fsdecode(path) if isinstance(path, os.PathLike) else path or "" for path in listed]
         return paths if any(paths) else ()
 
+    @field_validator("music", mode="before")
+    @classmethod
+    def _read_path(cls, given: object) -> object:
+        return os.fsdecode(given) if isinstance(given, os.PathLike) else given or None
+
     @field_validator("export", mode="before", json_schema_input_type=tuple[ExportName, ...] | Literal["all"])
     @classmethod
     def _read_exports(cls, given: object) -> object:
@@ -215,6 +233,8 @@ class Options(BaseModel):
         if self.preset == "recap":
             if self.duration == "auto" or self.max_clips or self.min_clip or self.max_clip or self.query:
                 raise ValueError("a recap shows every event: give it a length, and no query or clip options")
+            if self.aspect or self.music or self.burn_subtitles:
+                raise ValueError("a recap has the camera's shape and no sound: leave out aspect, music and subtitles")
             if self.may_follow_speech:
                 raise ValueError("a recap has no sound: leave out the speech options")
         if self.clips and self.model_dump(exclude_defaults=True).keys() & _WAYS_TO_CHOOSE:
@@ -245,6 +265,10 @@ class Options(BaseModel):
         return "clips" in self.export or self.writes_event_table
 
     @property
+    def renders(self) -> bool:
+        return self.reel or self.writes_clips
+
+    @property
     def transcript_files(self) -> tuple[str, ...]:
         return () if self.transcript == NO_TRANSCRIPT else self.transcript
 
@@ -255,8 +279,9 @@ class Options(BaseModel):
 
     @property
     def insists_on_speech(self) -> bool:
-        """Whoever names a language or a vocabulary wants the words, however few there are."""
-        return bool(self.language or self.vocabulary) if self.transcribe is None else self.transcribe
+        """Whoever names a language or a vocabulary, or asks for subtitles, wants the words, however few there are."""
+        is_implied = bool(self.language or self.vocabulary or self.burn_subtitles)
+        return is_implied if self.transcribe is None else self.transcribe
 
     @property
     def may_follow_speech(self) -> bool:
@@ -280,16 +305,29 @@ class Options(BaseModel):
         shortest_s = self.min_clip or min(shortest_s, self.max_clip or shortest_s)
         return shortest_s, self.max_clip or max(longest_s, shortest_s)
 
+    @property
+    def counted_clips_s(self) -> float:
+        """Whoever states a number of clips and their least length, but no total, wants room for that many."""
+        if self.duration or not (self.max_clips and self.min_clip):
+            return 0
+        return self.max_clips * sum(self.clip_range_s) / 2
+
     def budget_s(self, video_s: float) -> float:
         """The most that the clips may last together, for any `duration` but `auto`."""
         if self.duration is None and self.preset == "recap":
             return DEFAULT_RECAP_S
         if self.duration is None:
             least_s, most_s = DEFAULT_LENGTH_RANGE_S
-            return max(min(DEFAULT_SHARE * video_s, most_s), least_s, self.clip_range_s[0])
+            return max(min(DEFAULT_SHARE * video_s, most_s), least_s, self.clip_range_s[0], self.counted_clips_s)
         if self.duration.endswith("%"):
             return video_s * float(self.duration[:-1]) / 100
         return float(self.duration)
+
+
+def aspect_ratio(aspect: Aspect) -> float:
+    """Width over height."""
+    width, height = aspect.split(":")
+    return int(width) / int(height)
 
 
 def only_declared(values: Mapping[str, object], names: Collection[str]) -> Options:

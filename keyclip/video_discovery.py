@@ -52,7 +52,7 @@ def walk(
 def without_sidecars(
     inputs: Sequence[LocalVideo], options: Options, passed_over: Counter[str], *, combine: bool
 ) -> list[LocalVideo]:
-    """A recording's transcript is no second input, and nor is a copy of its sound that was found beside it."""
+    """A recording's transcript is no second input, and nor is a copy of its sound beside it, or the music."""
     recordings = [each for each in inputs if each.path.suffix.lower() not in TRANSCRIPT_SUFFIXES]
     names_by_folder = defaultdict[Path, list[str]](list)
     for recording in recordings:
@@ -62,6 +62,8 @@ def without_sidecars(
 
     def is_sidecar(candidate: LocalVideo) -> bool:
         path = absolute(candidate.path)
+        if candidate.is_found and options.music and path == absolute(Path(options.music)):
+            return True
         if path.suffix.lower() in SOUND_SUFFIXES:
             return candidate.is_found and not options.transcribe and _recording(path) in with_picture
         if path.suffix.lower() not in TRANSCRIPT_SUFFIXES:

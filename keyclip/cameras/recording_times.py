@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, timezone
+from itertools import pairwise
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from keyclip.cameras.file_names import time_in_name
+from keyclip.cameras.split_recordings import RecordedFile, recordings_of
 from keyclip.cameras.time_zones import later, local_zone_name
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
@@ -28,12 +30,26 @@ class RecordingTime(NamedTuple):
 def recording_times(paths: Sequence[str], videos: Sequence[VideoInfo], options: Options) -> list[RecordingTime]:
     """A stated time is the first video's, and each further one starts as the one before it ends."""
     if not options.start_time:
-        return [_found_time(path, video, options.time_zone) for path, video in zip(paths, videos, strict=True)]
+        return _found_times(paths, videos, options.time_zone)
     times = [zoned_time(datetime.fromisoformat(options.start_time), "start_time", options.time_zone)]
     for video in videos[:-1]:
-        at, source, zone, _ = times[-1]
-        times.append(RecordingTime(at and _fixed(later(at, video.duration_s, zone)), source, zone))
+        times.append(_time_after(times[-1], video))
     return times
+
+
+def _found_times(paths: Sequence[str], videos: Sequence[VideoInfo], time_zone: str | None) -> list[RecordingTime]:
+    """Some cameras give every part of a split recording the time of the first."""
+    files = list(zip(paths, videos, strict=True))
+    times = [_found_time(path, video, time_zone) for path, video in files]
+    for parts in recordings_of([RecordedFile(path, video.recorded_at, video.duration_s) for path, video in files]):
+        for before, after in pairwise(parts):
+            times[after] = _time_after(times[before], videos[before])
+    return times
+
+
+def _time_after(start: RecordingTime, video: VideoInfo) -> RecordingTime:
+    at, source, zone, _ = start
+    return RecordingTime(at and _fixed(later(at, video.duration_s, zone)), source, zone)
 
 
 def zoned_time(

@@ -6,15 +6,15 @@ from contextlib import AbstractContextManager, contextmanager
 
 from keyclip.errors import KeyclipError
 from keyclip.media.demuxer import VideoFile
-from keyclip.schemas.source import Source
+from keyclip.schemas.source import StoredFile
 from keyclip.storage.job_storage import JobStorage
 
 OpenVideo = Callable[[], AbstractContextManager[VideoFile]]
-"""What a step gets for a `video_file`."""
+"""What a step gets for a `video_file` or the `music_file`."""
 
 
 @contextmanager
-def open_with_deadline(storage: JobStorage, source: Source, index: int) -> Iterator[VideoFile]:
+def open_with_deadline(storage: JobStorage, source: StoredFile, index: int | None) -> Iterator[VideoFile]:
     """A video whose reading kills this process if it stalls. An error meanwhile names the video by its `index`.
 
     A decoder that hangs in C cannot be interrupted from Python, so the alarm's default action does it.

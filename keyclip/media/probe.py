@@ -13,11 +13,12 @@ from keyclip.errors import given
 from keyclip.media.audio_tracks import track_groups, undecodable_track
 from keyclip.media.container import STILL_IMAGE, ffmpeg_errors
 from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, VideoFile
+from keyclip.media.hilights import hilights_s
 from keyclip.media.intra_refresh import recovery_s
 from keyclip.media.limits import too_long
 from keyclip.media.mixdown import Mixdown
 from keyclip.media.packet_timeline import PacketTimeline
-from keyclip.media.recording_metadata import frame_rate, recorded_at, start_timecode
+from keyclip.media.recording_metadata import frame_rate, projection, recorded_at, start_timecode
 from keyclip.media.samples import SAMPLES_PER_S
 from keyclip.media.stream_choice import NO_AUDIO, inspect
 from keyclip.media.transcript_input import is_transcript, probe_transcript
@@ -100,7 +101,7 @@ def probe(
         video.frame_rate = frame_rate(picture.guessed_rate, timeline.spacing_s)
         if video.interlaced and video.frame_rate > _FASTEST_INTERLACED_RATE:  # That counts fields.
             video.frame_rate /= 2
-        video.timecode = start_timecode(container)
+        video.timecode, video.projection = start_timecode(container), projection(picture)
         video.landmarks = timeline.landmarks if picture.index in demuxer.retimed else None
         video.decode_order_timestamps = picture.codec_context.has_b_frames and not timeline.reordered
         video.chunk_starts_s = plan_chunks(timeline.keyframes_s, video.seconds, is_still=_is_still(video, read_bytes))
@@ -108,6 +109,7 @@ def probe(
         video.lost_s = timeline.lost_s
         with file.open_file() as raw:
             ending = early_ending(video, container, read_bytes, torn=timeline.troubled or is_torn(raw, container))
+            video.hilights_s = hilights_s(raw, video.duration_s) if "mp4" in container.format.name else []
         video.cut_short = ending is not None
         video.warnings = [warning for warning in (ending, _audio_warning(video, container)) if warning]
     return video

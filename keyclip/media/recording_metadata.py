@@ -1,18 +1,24 @@
-"""What editors and a combined reel need to know of a recording: its rate, timecode and time."""
+"""What editors and a combined reel need to know of a recording: its rate, timecode, time and projection."""
 
 import re
+import struct
 from contextlib import suppress
 from datetime import UTC, datetime
 from fractions import Fraction
 
+import av
 from av.container import InputContainer
 from av.rational import AVRational
 
-from keyclip.media.video_info import STANDARD_RATES
+from keyclip.media.video_info import STANDARD_RATES, Projection
 
 _TIMECODE = re.compile(r"\d\d:[0-5]\d:[0-5]\d[:;.]\d{1,3}")
 # A camera whose clock was never set, or a muxer that had no date, writes its epoch or all ones.
 _LIKELY_YEARS = range(1981, 2200)
+# FFmpeg's numbers for the projections, and for two views above each other and side by side, with those of the MP4.
+_EQUIRECTANGULAR, _CUBE_MAP, _EQUIRECTANGULAR_TILE, _HALF_EQUIRECTANGULAR = range(4)
+_STEREO_MODES = {2: 1, 1: 2}
+_QUARTER = 1 << 30
 
 
 def frame_rate(guessed: AVRational, spacing_s: float) -> Fraction:
@@ -43,3 +49,16 @@ def recorded_at(container: InputContainer) -> datetime | None:
             if (at := datetime.fromisoformat(container.metadata[name])).year in _LIKELY_YEARS:
                 return at if at.tzinfo else at.replace(tzinfo=UTC)
     return None
+
+
+def projection(stream: av.VideoStream) -> Projection | None:
+    side_data = stream.codec_context.coded_side_data
+    if "spherical" not in side_data:
+        return None
+    kind, yaw, pitch, roll, left, top, right, bottom = struct.unpack_from("4i4I", side_data["spherical"])
+    if kind == _HALF_EQUIRECTANGULAR:
+        left = right = _QUARTER
+    elif kind not in (_EQUIRECTANGULAR, _CUBE_MAP, _EQUIRECTANGULAR_TILE):
+        return None
+    (views,) = struct.unpack_from("i", side_data.get("stereo_3d", bytes(4)))
+    return Projection(kind == _CUBE_MAP, (yaw, pitch, roll), (top, bottom, left, right), _STEREO_MODES.get(views, 0))

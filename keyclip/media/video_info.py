@@ -29,6 +29,17 @@ class Polarity(NamedTuple):
     inverted: tuple[int, ...]
 
 
+class Projection(NamedTuple):
+    """How a 360-degree picture is laid out, in the numbers of Spherical Video V2."""
+
+    is_cube_map: bool = False
+    pose: tuple[int, int, int] = (0, 0, 0)
+    """Yaw, pitch and roll."""
+    bounds: tuple[int, int, int, int] = (0, 0, 0, 0)
+    """What an equirectangular picture lacks at its top, bottom, left and right."""
+    stereo_mode: int = 0
+
+
 class MixedTrack(BaseModel):
     """An audio track's part in what is analysed, transcribed and heard in the reel."""
 
@@ -60,6 +71,10 @@ class VideoInfo(BaseModel):
     timecode: str | None = None
     """The first frame's, if the file states one."""
     recorded_at: datetime | None = None
+    hilights_s: list[float] = []
+    """The moments that a GoPro's owner tagged."""
+    projection: Projection | None = None
+    """None for a flat picture."""
 
     stream_index: int
     origin_s: float

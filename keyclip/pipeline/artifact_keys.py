@@ -76,6 +76,8 @@ class ArtifactKeys:
             return [(file.name, file.fingerprint, file.is_found) for source in sources for file in source.transcripts]
         if name == "sentence_edits":
             return [(edit.start_s, edit.end_s, edit.text) for edit in self.sentence_edits(videos)]
+        if name == "music_file":
+            return self._inputs.music and self._inputs.music.fingerprint
         if name == "corrections":
             return [correction.model_dump() for correction in self._inputs.corrections]
         return self._job_id  # Its name and timings are this job's alone.

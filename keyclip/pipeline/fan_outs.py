@@ -10,7 +10,7 @@ from keyclip.schemas.cuts import CutSearch
 from keyclip.schemas.segment import RecapSegment, ReelSegments, Segment
 from keyclip.schemas.speech_source import SpeechSource
 from keyclip.schemas.subjects import SubjectSearches
-from keyclip.schemas.summary import Summary
+from keyclip.schemas.summary import Clip, Summary
 
 
 def _chunks(videos: Mapping[int, VideoInfo], _options: Options) -> Iterator[Part]:
@@ -58,12 +58,21 @@ def _keyframes_to_caption(summary: Summary, options: Options) -> Iterator[Part]:
             yield Part(clip.video, clip.keyframe.time_ms)
 
 
+def clip_part(clip: Clip) -> Part:
+    return Part(clip.video, json.dumps([clip.start_s, clip.end_s]))
+
+
+def _clips(summary: Summary, _options: Options) -> Iterator[Part]:
+    return map(clip_part, summary.clips)
+
+
 def segment_part(video: int, segment: Segment | RecapSegment) -> Part:
     return Part(video, segment.model_dump_json())
 
 
 def _segments(segments: ReelSegments, _options: Options) -> Iterator[Part]:
-    return (segment_part(*own) for own in segments)
+    yield from (segment_part(*own) for own in segments.of_recap)
+    yield from (segment_part(*own) for of_clip in segments.of_clips for own in of_clip)
 
 
 CHUNKS = FanOut("video", Mapping[int, VideoInfo], _chunks)
@@ -78,4 +87,5 @@ CUT_SEARCHES = FanOut("cut_searches", list[CutSearch], _cut_searches)
 SUBJECT_SEARCHES = FanOut("subject_searches", SubjectSearches, _subject_searches)
 KEYFRAMES = FanOut("summary", Summary, _keyframes)
 KEYFRAMES_TO_CAPTION = FanOut("summary", Summary, _keyframes_to_caption)
+CLIPS = FanOut("summary", Summary, _clips)
 SEGMENTS = FanOut("reel_segments", ReelSegments, _segments)

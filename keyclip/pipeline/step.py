@@ -11,7 +11,16 @@ from keyclip.schemas.source import Source
 Scope = Literal["job", "video", "item"]
 """A step works on the whole job, on each video, or on each item of a video, such as a chunk or a picture."""
 
-JOB_VALUES = ("video_file", "source", "transcript_files", "sentence_edits", "job_name", "corrections", "timings")
+JOB_VALUES = (
+    "video_file",
+    "source",
+    "transcript_files",
+    "sentence_edits",
+    "music_file",
+    "job_name",
+    "corrections",
+    "timings",
+)
 """What a step can read besides artifacts. The first four belong to a video, and the rest to the job."""
 
 

@@ -20,7 +20,7 @@ from keyclip.pipeline.step import Step
 from keyclip.pipeline.table import STEPS, STEPS_BY_NAME
 from keyclip.pipeline.task import Outcome, Task
 from keyclip.schemas.job import Service
-from keyclip.schemas.source import TranscriptFile
+from keyclip.schemas.source import StoredFile, TranscriptFile
 from keyclip.schemas.speech_source import TranscriptContent
 from keyclip.schemas.summary import Summary
 from keyclip.settings import Settings, limit_library_threads
@@ -105,6 +105,8 @@ class StepRunner:
         for name, parameter in zip(step.reads, inspect.signature(function).parameters.values(), strict=False):
             if name in task.input_keys:
                 value = load_argument(parameter.annotation, task.input_keys[name], self._storage)
+            elif name == "music_file":
+                value = (music := task.values[name]) and self._opener(StoredFile.model_validate(music), None)
             elif name in task.values:
                 value = json_adapter(parameter.annotation).validate_python(task.values[name])
             elif name == "transcript_files":
@@ -120,11 +122,12 @@ class StepRunner:
             return TranscriptContent(transcript, file.read(MOST_TRANSCRIPT_BYTES + 1))
 
     def _video_openers(self, task: Task) -> Mapping[int, object]:
+        return {video: self._opener(source, video) for video, source in task.sources.items()}
+
+    def _opener(self, file: StoredFile, video: int | None) -> object:
         from keyclip.media.deadline import open_with_deadline  # Not every service has a decoder.
 
-        return {
-            video: partial(open_with_deadline, self._storage, source, video) for video, source in task.sources.items()
-        }
+        return partial(open_with_deadline, self._storage, file, video)
 
     def _keywords(self, function: Callable[..., object], step: Step, task: Task, files: ExitStack) -> dict[str, object]:
         keywords = self._models(step)

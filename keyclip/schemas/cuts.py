@@ -16,3 +16,5 @@ class ExactCuts(BaseModel):
     span_s: Span
     cuts_s: list[Span]
     """For each cut in it, the last sample before and the first after."""
+    swings_s: list[Span]
+    """The stretches in which the camera moves fast."""

@@ -15,6 +15,8 @@ FEATURE_VERSION = 2
 # The fields whose arrays have another name in the file.
 _STORED_NAMES = {"frame_difference": "stirring"}
 
+SPAN_FIELDS = ("cuts_s", "pauses_s", "unsure_s", "swings_s")
+"""Each of their rows is a start and an end."""
 GRID = (18, 32)
 """Rows and columns of the cells into which a picture is divided."""
 CLEAR_CELL = 255
@@ -33,7 +35,7 @@ def _no_cells() -> Pixels:
 
 @dataclass(frozen=True)
 class Features:
-    """Arrays have one row per second, except `object_names`, `cuts_s`, `pauses_s`, and those from `unsure_s` on.
+    """Arrays have one row per second, except `object_names`, `SPAN_FIELDS`, and `changed_s` with its cells.
 
     A second's picture is the sharpest of its samples. One without any has the picture of the second before.
     """
@@ -75,6 +77,12 @@ class Features:
     """For each of those seconds, each cell's part in the two, so that zones need no new features."""
     passing_cells: Pixels = field(default_factory=_no_cells)
     """And the cells that something crosses between its samples, as a car does a small zone."""
+    camera_speed: Floats = field(default_factory=lambda: np.zeros(0))
+    """How far the camera's own motion moves the picture in 0.2 s, as a share of its diagonal."""
+    camera_shake: Floats = field(default_factory=lambda: np.zeros(0))
+    """The part of that which goes back and forth."""
+    swings_s: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    """The stretches in which the camera moves fast."""
     separate_image_embedding: Floats | None = None
     """The image-text model's vectors, where the embedder is another model."""
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from keyclip.caption_corrections import Correction
 from keyclip.errors import Failure
-from keyclip.options import Options
+from keyclip.options import MOST_VIDEOS, Options
 from keyclip.schemas.source import Source, StoredFile
 from keyclip.schemas.summary import Summary
 
@@ -18,8 +18,6 @@ Service = Literal["features", "classifier", "captioner", "speech", "renderer"]
 SERVICES: tuple[Service, ...] = get_args(Service)
 Priority = Literal["begun", "new", "long"]
 """The most urgent first."""
-MOST_VIDEOS = 1500
-"""A day of one-minute files, even as summer time ends."""
 TOO_MANY_FILES = Failure(code="too_many_files", detail=f"A job takes up to {MOST_VIDEOS} videos. Make several jobs.")
 
 
@@ -71,6 +69,7 @@ class JobInputs(BaseModel):
     format: Literal[2] = 2
     sources: list[Source]
     options: Options
+    music: StoredFile | None = None
     corrections: list[Correction] = []
     """The captions that the user wrote in earlier cuts, the oldest first."""
 
@@ -81,8 +80,9 @@ class JobInputs(BaseModel):
 
     @property
     def files(self) -> list[StoredFile]:
-        """The videos, and then their transcripts."""
-        return [*self.sources, *(transcript for source in self.sources for transcript in source.transcripts)]
+        """The videos, their transcripts, and then the music."""
+        transcripts = [transcript for source in self.sources for transcript in source.transcripts]
+        return [*self.sources, *transcripts, *filter(None, [self.music])]
 
 
 class CurrentStep(BaseModel):

@@ -105,6 +105,8 @@ class Clip(BaseModel):
     caption_removed: bool = False
     """The user wants none."""
     speech: str | None = None
+    title: str | None = None
+    """Of a clip with speech: the user's caption, or else a few words on what it is about."""
     reel_start_s: float | None = None
     reel_end_s: float | None = None
     clock: str | None = None
@@ -114,11 +116,16 @@ class Clip(BaseModel):
     objects: dict[str, int] | None = None
     """What moved in its event: the most of each kind that were in view at once."""
     continues: bool = False
-    """Its event began in the clip before, which is of the camera's previous file."""
+    """It goes on from the clip before, which is of the camera's previous file."""
 
     @property
     def shown_clock(self) -> str:
         return f"{datetime.fromisoformat(self.clock):{CLOCK_FORMAT}}" if self.clock else ""
+
+    @property
+    def shows_machine_caption(self) -> bool:
+        """In its subtitles."""
+        return bool(self.caption) and not self.own_caption and not self.speech
 
     @property
     def text(self) -> str:

@@ -12,7 +12,7 @@ from keyclip.pipeline.recipe import recipe_of
 from keyclip.pipeline.task import Outcome
 from keyclip.schemas.cuts import CutSearch
 from keyclip.schemas.job import JobInputs, JobRecord, JobState, now
-from keyclip.schemas.segment import Segment
+from keyclip.schemas.segment import ReelSegments, Segment
 from keyclip.schemas.source import Source
 from keyclip.schemas.speech_source import SpeechSource
 from keyclip.schemas.summary import Clip, Keyframe, Summary
@@ -47,10 +47,12 @@ class World:
             "speech_starts": list(range(segments)),
             "cut_searches": [CutSearch(0, (at_s, at_s + 1)) for at_s in range(clips)],
             "summary": Summary(videos=[], clips=chosen),
-            "reel_segments": [
-                (0, Segment(clip_s=(at_s, 99), first_frame_s=at_s, frames=(0, 9), rate=30, canvas=(2, 2)))
-                for at_s in range(clips)
-            ],
+            "reel_segments": ReelSegments(
+                of_clips=[
+                    [(0, Segment(clip_s=(at_s, 99), first_frame_s=at_s, frames=(0, 9), rate=30, canvas=(2, 2)))]
+                    for at_s in range(clips)
+                ]
+            ),
         }
 
     def job(self, **options):

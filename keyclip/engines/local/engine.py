@@ -16,19 +16,20 @@ from keyclip.engines.local.process_pool import ProcessPool
 from keyclip.engines.local.scratch_folder import ScratchFolder
 from keyclip.errors import KeyclipError
 from keyclip.file_suffixes import SOUND_SUFFIXES, TRANSCRIPT_SUFFIXES
+from keyclip.local_video_paths import checked_music
 from keyclip.media.interrupts import interrupts_deferred
 from keyclip.models.registry import model_name
-from keyclip.options import Options
+from keyclip.options import MOST_VIDEOS, Options
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.artifact_keys import ArtifactKeys
 from keyclip.pipeline.job_view import view
 from keyclip.pipeline.planner import plan_next_step
 from keyclip.pipeline.recipe import Recipe, recipe_of
 from keyclip.pipeline.step import Part
-from keyclip.pipeline.table import STEPS_BY_NAME, position, steps_of
+from keyclip.pipeline.table import STEPS_BY_NAME, steps_of
 from keyclip.pipeline.task import Outcome, Task, TaskId
-from keyclip.schemas.job import MOST_VIDEOS, Job, JobInputs, JobRecord, JobState, now, results_prefix, scratch_prefix
-from keyclip.schemas.source import Source, TranscriptFile, display_name, relative_folder
+from keyclip.schemas.job import Job, JobInputs, JobRecord, JobState, now, results_prefix, scratch_prefix
+from keyclip.schemas.source import Source, StoredFile, TranscriptFile, display_name, relative_folder
 from keyclip.settings import Settings
 from keyclip.storage.checksums import remembered_sha256
 from keyclip.storage.file_change_guard import open_pinned
@@ -42,6 +43,7 @@ LAST_STEP = "publish"
 FEATURES_STEP = "join"
 """The last step of a job that is only to extract features."""
 
+_MUSIC_STEP, _PROBE_STEP = "read_music", "probe"
 _EVICT_EVERY_S = 60
 _BLOCK_BYTES = 1 << 20
 _MOST_RESTARTS = 3
@@ -80,11 +82,12 @@ class LocalEngine:
         for index, path in enumerate(paths):
             with _blaming(index):
                 sources.append(self._source(path, names[index] if names else path.name, transcripts[index]))
-        inputs = JobInputs(sources=sources, options=options)
+        music = [Path(options.music)] if options.music else []
+        inputs = JobInputs(sources=sources, options=options, music=next(map(self._music, music), None))
         state = JobState(name=inputs.name, last_step=last_step, timings_s={"save": time.monotonic() - started_s})
-        files = [*paths, *(transcript.path for own in transcripts for transcript in own)]
+        files = [*paths, *(transcript.path for own in transcripts for transcript in own), *music]
         self._begin(job := LocalJob(state, inputs, paths=[path.resolve() for path in files]))
-        if position(state.step.name) == 0:
+        if state.step.name in (_MUSIC_STEP, _PROBE_STEP):
             for index in (index for task in job.tasks.values() for index in task.sources):
                 with _blaming(index):
                     self._check_header(paths[index], sources[index].content, allow_audio_only=options.may_follow_speech)
@@ -151,6 +154,10 @@ class LocalEngine:
         sha256, folder = remembered_sha256(video, self._settings), relative_folder(name)
         return Source(name=display_name(name), folder=folder, fingerprint=sha256, content=sha256, transcripts=files)
 
+    def _music(self, path: Path) -> StoredFile:
+        digest = remembered_sha256(checked_music(path), self._settings)
+        return StoredFile(name=display_name(path.name), fingerprint=digest, content=digest)
+
     def _begin(self, job: LocalJob) -> None:
         """The cache folder may have been deleted since the last job."""
         self._scratch.claim()
@@ -174,8 +181,8 @@ class LocalEngine:
 
     def _start_services(self, job: LocalJob) -> None:
         """Those that will surely have work, so that their models load while the first steps run."""
-        if not job.state.finished:
-            is_new_video = position(job.state.step.name) == 0
+        if not job.state.finished and job.state.step.name != _MUSIC_STEP:
+            is_new_video = job.state.step.name == _PROBE_STEP
             steps = steps_of(job.inputs.options, job.state.last_step)
             services = [step.service for step in steps if is_new_video or step.scope == "job"]
             has_picture = any(path.suffix.lower() not in SOUND_SUFFIXES | TRANSCRIPT_SUFFIXES for path in job.paths)
@@ -196,7 +203,10 @@ class LocalEngine:
             for prefix in outcome.plan.spent_prefixes:
                 self.storage.blobs.delete_under(prefix)
         if state_machine.needs_plan(job.state):
+            was_at_music = job.state.step.name == _MUSIC_STEP
             self._plan(job)
+            if was_at_music:
+                self._start_services(job)
 
     def _start_tasks(self, job: LocalJob) -> None:
         """Start as many as there are idle processes for, one whose process died among them."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from keyclip.arrays import Floats
 from keyclip.media.video_info import Span
 from keyclip.schemas.cuts import CutSearch, ExactCuts
 from keyclip.schemas.features import Features
@@ -27,10 +28,15 @@ def cut_searches(spans: Iterable[ClipSpan], videos: Sequence[Features]) -> list[
 
 
 def with_exact_cuts(features: Features, exact: ExactCuts) -> Features:
-    """They take the place of the guesses in their stretch."""
-    is_outside = (features.cuts_s[:, 1] <= exact.span_s[0]) | (features.cuts_s[:, 0] >= exact.span_s[1])
-    cuts_s = np.concatenate([features.cuts_s[is_outside], np.reshape(exact.cuts_s, (-1, 2))])
-    return replace(features, cuts_s=cuts_s[cuts_s[:, 1].argsort()])
+    """They take the place of the guesses in their stretch, and so do its swings."""
+    cuts_s = _replaced(features.cuts_s, exact.span_s, exact.cuts_s)
+    return replace(features, cuts_s=cuts_s, swings_s=_replaced(features.swings_s, exact.span_s, exact.swings_s))
+
+
+def _replaced(spans_s: Floats, within_s: Span, exact_s: Sequence[Span]) -> Floats:
+    is_outside = (spans_s[:, 1] <= within_s[0]) | (spans_s[:, 0] >= within_s[1])
+    joined_s = np.concatenate([spans_s[is_outside], np.reshape(exact_s, (-1, 2))])
+    return joined_s[joined_s[:, 1].argsort()]
 
 
 def _joined(spans_s: Sequence[Span]) -> Iterator[Span]:

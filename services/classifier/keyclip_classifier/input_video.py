@@ -1,10 +1,11 @@
 """One of the videos that a summary is made from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from keyclip.cameras.recording_times import RecordingTime, recording_times
+from keyclip.cameras.split_recordings import RecordedFile, recordings_of
 from keyclip.options import Options
 from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.schemas.speech_source import SpeechSource
@@ -34,6 +35,17 @@ class InputVideo:
 
 def times_of(videos: Sequence[InputVideo], options: Options) -> list[RecordingTime]:
     return recording_times([video.path for video in videos], [video.scored.features.video for video in videos], options)
+
+
+def recordings_among(videos: Sequence[InputVideo], indexes: Iterable[int]) -> list[list[int]]:
+    """The indexes of each recording's parts, of which most have one."""
+    kept = list(indexes)
+    infos = (videos[index].scored.features.video for index in kept)
+    files = [
+        RecordedFile(videos[index].path, info.recorded_at, info.duration_s)
+        for index, info in zip(kept, infos, strict=True)
+    ]
+    return [[kept[number] for number in parts] for parts in recordings_of(files)]
 
 
 def first_copies(videos: Sequence[InputVideo]) -> list[int]:

@@ -7,21 +7,18 @@ from dataclasses import replace
 
 from keyclip.cameras.object_names import objects_phrase
 from keyclip.caption_corrections import Correction
-from keyclip.clip_timing import plan_cuts
 from keyclip.errors import given
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.pictures import decoded_pictures, to_jpeg
 from keyclip.media.video_info import VideoInfo
 from keyclip.options import Options
 from keyclip.pipeline.step import Part
-from keyclip.recap_layout import RecapLayout
-from keyclip.reel_layout import canvas_size, segments_of
 from keyclip.schemas.cuts import CutSearch, ExactCuts
 from keyclip.schemas.features import Features
 from keyclip.schemas.match import Match
+from keyclip.schemas.music import Music
 from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.schemas.picture import UNCLEAR_CAPTION, Caption, Picture
-from keyclip.schemas.segment import ReelSegments
 from keyclip.schemas.source import Source
 from keyclip.schemas.speech_source import SpeechSource
 from keyclip.schemas.subjects import Sighting, SubjectSearches
@@ -84,6 +81,7 @@ def select(
     matches: list[Match] | None,
     sightings: Mapping[Part, list[Sighting]],
     exact_cuts: Mapping[Part, ExactCuts],
+    music: Music | None,
     corrections: list[Correction],
     *,
     options: Options,
@@ -98,7 +96,7 @@ def select(
         scored[index] = replace(scored[index], features=with_exact_cuts(scored[index].features, exact))
     videos = _input_videos(sources, scored, speech_sources, speeches, text_frames, sightings, options)
     scored_s = time.monotonic()
-    summary = build_summary(videos, options, matches or (), corrections, sentence_scorer)
+    summary = build_summary(videos, options, matches or (), corrections, sentence_scorer, music)
     summary.timings_s = {"classify": scored_s - started_s, "cluster": time.monotonic() - scored_s}
     return summary
 
@@ -145,18 +143,6 @@ def publish_keyframes(summary: Summary, jpegs: Mapping[Picture, bytes], *, resul
     for clip in summary.clips:
         if clip.keyframe:
             results.write(clip.keyframe.path, jpegs[Picture(clip.video, clip.keyframe.time_ms)])
-
-
-def list_segments(videos: Mapping[int, VideoInfo], summary: Summary, *, options: Options) -> ReelSegments:
-    """Not the renderer's step, or captions would wait for a renderer that is busy with other reels."""
-    segments: ReelSegments = []
-    is_recap, infos = options.preset == "recap", list(videos.values())
-    if is_recap and options.reel:
-        segments += RecapLayout(summary, infos, options).segments()
-    if options.writes_clips or not is_recap:
-        cuts = plan_cuts(summary.clips, infos)
-        segments += segments_of(cuts, canvas_size(cuts))
-    return segments
 
 
 def add_captions(summary: Summary, captions: Mapping[Picture, Caption], *, options: Options) -> Summary:

@@ -1,16 +1,18 @@
 """Builds a summary from scored videos: its clips, their keyframes and speech, and its warnings."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from keyclip.cameras.file_names import camera_name
 from keyclip.cameras.recording_times import RecordingTime
 from keyclip.caption_corrections import Correction, Corrections
 from keyclip.options import Options
 from keyclip.schemas.match import Match
+from keyclip.schemas.music import Music
 from keyclip.schemas.summary import Clip, Keyframe, SummarisedVideo, Summary, clock, keyframe_path
 from keyclip.schemas.transcript import Transcript
 from keyclip_classifier.cameras.event_clips import as_events
-from keyclip_classifier.input_video import InputVideo, first_copies, times_of
+from keyclip_classifier.input_video import InputVideo, distinct_videos, first_copies, recordings_among, times_of
 from keyclip_classifier.keyframes import choose_keyframe
 from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.clip_spans import ClipSpan
@@ -18,6 +20,7 @@ from keyclip_classifier.selection.select import select_clips
 from keyclip_classifier.sentence_scoring.sentence_model import SentenceModel
 from keyclip_classifier.time_series import seconds_of
 
+_ROUNDING_S = 1e-3
 _TRACK_HINT = " Some of the audio tracks were not used. The `audio_track` option picks one."
 
 
@@ -27,6 +30,7 @@ def build_summary(
     matches: Sequence[Match] = (),
     corrections: Sequence[Correction] = (),
     sentence_scorer: SentenceModel | None = None,
+    music: Music | None = None,
 ) -> Summary:
     """A summary whose only captions are the user's.
 
@@ -36,8 +40,9 @@ def build_summary(
         matches: For a query, what it fits.
         corrections: The captions that the user wrote in earlier cuts, the oldest first.
         sentence_scorer: By default, the shipped one.
+        music: The user's, on whose beats the cuts are to fall.
     """
-    choice = select_clips(videos, options, matches, sentence_scorer)
+    choice = select_clips(videos, options, matches, sentence_scorer, music)
     times = times_of(videos, options)
     summarised = [
         SummarisedVideo(
@@ -53,7 +58,7 @@ def build_summary(
         for video, scored, time in zip(videos, choice.videos, times, strict=True)
     ]
     clips, corrected = [], Corrections(corrections)
-    for clip_index, (span, reason, edit) in enumerate(choice.clips):
+    for clip_index, (span, reason, edit, title) in enumerate(choice.clips):
         scores = summarised[span.video].scores[seconds_of(span.times_s)]
         speech = videos[span.video].speech
         said = speech.transcript.within(*span.times_s) if speech else []
@@ -69,13 +74,23 @@ def build_summary(
             else None,
         )
         corrected.apply(clip, edit)
+        clip.title = clip.speech and (clip.caption if clip.own_caption and clip.caption else title)
         clips.append(clip)
+    _mark_joins(clips, videos)
     if options.keeps_events:
         clips = as_events(clips, summarised, choice.videos, [video.sightings for video in videos])
         for clip_index, clip in enumerate(clips):
             clip.keyframe = clip.keyframe and clip.keyframe.model_copy(update={"path": keyframe_path(clip_index)})
     warnings = [*_warnings(videos, times, options), *choice.warnings]
     return Summary(videos=summarised, clips=clips, chapters=choice.chapters, warnings=warnings)
+
+
+def _mark_joins(clips: Sequence[Clip], videos: Sequence[InputVideo]) -> None:
+    """A clip that crosses from one part of a split recording into the next is one in each."""
+    joins = {join for parts in recordings_among(videos, distinct_videos(videos)) for join in pairwise(parts)}
+    for before, after in pairwise(clips):
+        meets = before.end_s >= videos[before.video].scored.duration_s - _ROUNDING_S and after.start_s == 0
+        after.continues = meets and (before.video, after.video) in joins
 
 
 def _keyframe(video: ScoredVideo, span: ClipSpan, clip_index: int, *, follow_scores: bool) -> Keyframe | None:

@@ -14,6 +14,7 @@ from keyclip.schemas import feature_columns
 from keyclip.schemas.features import Features, cell_counts
 from keyclip.schemas.summary import clock
 from keyclip_features.background.foreground import find_background
+from keyclip_features.camera_path import CameraPath
 from keyclip_features.cut_detection import find_cuts, shot_lengths_s
 from keyclip_features.cut_guesses import guess_cuts
 from keyclip_features.pauses import find_pauses, quiet_places
@@ -53,6 +54,7 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
 
     motion = {name: values * pairs.per_slot for name, values in pairs.motion.items()}
     motion["change_levels"][cuts] = motion["change_levels"][cuts - 1]
+    camera = CameraPath(pairs, cuts)
     held_shot_s = shot_lengths_s(picture_s, cuts_s, video.duration_s)
     by_category, by_kind = np.hsplit(spread("objects"), [len(feature_columns.OBJECTS)])
     matrix = np.column_stack(
@@ -97,6 +99,9 @@ def join_chunks(chunks: Iterable[Arrays], video: VideoInfo, embedder: str, objec
         object_names=np.array(object_names),
         cuts_s=cut_spans_s,
         unsure_s=guesses.possible_s,
+        camera_speed=per_second(camera.speed),
+        camera_shake=per_second(camera.shake),
+        swings_s=camera.swings_s,
         pauses_s=find_pauses(joined["frame_energy"]),
     )
 

@@ -9,6 +9,7 @@ import cv2.data
 import numpy as np
 
 from keyclip.arrays import Floats, Pixels
+from keyclip.schemas.subjects import Box
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,20 @@ _CASCADE = cv2.CascadeClassifier(str(Path(cv2.data.haarcascades) / "haarcascade_
 
 def face_features(rgb: Pixels) -> Floats:
     """The number of faces, and their mean share of the picture."""
+    areas = [face.area for face in find_faces(rgb)]
+    return np.array([len(areas), sum(areas) / max(len(areas), 1)])
+
+
+def find_faces(rgb: Pixels) -> list[Box]:
+    """The largest first."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     found = _CASCADE.detectMultiScale(grey, scaleFactor=TUNING.scale_factor, minNeighbors=TUNING.least_neighbours)
     kept: list[Sequence[int]] = []
     for box in sorted(map(tuple, found), key=lambda box: (-box[2], box)):
         if all(_dice(box, other) <= TUNING.same_face_dice for other in kept):
             kept.append(box)
-    areas = [width * height for _, _, width, height in kept]
-    return np.array([len(kept), sum(areas) / max(len(kept), 1) / grey.size])
+    high, wide = grey.shape
+    return [Box(x / wide, y / high, (x + width) / wide, (y + height) / high) for x, y, width, height in kept]
 
 
 def _dice(box: Sequence[int], other: Sequence[int]) -> float:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from keyclip.arrays import Pixels
+from keyclip_features.camera_motion import camera_move, pan_tilt_roll
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ class Motion(NamedTuple):
     length_deviation: float = 0
     change_levels: float = 0
     changed_share: float = 0
+    pan: float = 0
+    tilt: float = 0
+    roll: float = 0
+    """The last three are the camera's own."""
 
 
 def measure_motion(before: Pixels, after: Pixels, *, has_flow: bool = True) -> Motion:
@@ -63,6 +68,8 @@ def measure_motion(before: Pixels, after: Pixels, *, has_flow: bool = True) -> M
     )
     if not change.change_levels or not has_flow:
         return change
+    pan, tilt, roll = pan_tilt_roll(camera_move(before, after), before.shape)
+    change = change._replace(pan=pan, tilt=tilt, roll=roll)
     corners = cv2.goodFeaturesToTrack(
         before,
         maxCorners=TUNING.most_corners,

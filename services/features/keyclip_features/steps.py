@@ -21,6 +21,7 @@ from keyclip.schemas.features import Features
 from keyclip.settings import usable_cores
 from keyclip.storage.blobs import Writable
 from keyclip_features.audio import measure_audio
+from keyclip_features.camera_path import CameraPath
 from keyclip_features.chunk_join import join_chunks
 from keyclip_features.cut_detection import find_cuts
 from keyclip_features.objects import Detector
@@ -128,5 +129,9 @@ def find_exact_cuts(open_video: OpenVideo, video: VideoInfo, *, item: Span) -> E
         # The reader adds the sample before its start, so this begins at the keyframe and not in the GOP before.
         samples = FrameReader(file, video).samples(start_s + 1 / SAMPLES_PER_S, end_s + _CONTEXT_S, working_size(video))
         pairs = Pairs.of(samples)
-    cuts_s = pairs.times_s[find_cuts(pairs, shot_start_s=-math.inf if start_s else 0)].tolist()
-    return ExactCuts(span_s=item, cuts_s=[cut_s for cut_s in cuts_s if cut_s[0] < end_s])
+    cuts = find_cuts(pairs, shot_start_s=-math.inf if start_s else 0)
+    cuts_s, swings_s = (
+        [span_s for span_s in spans_s.tolist() if span_s[0] < end_s]
+        for spans_s in (pairs.times_s[cuts], CameraPath(pairs, cuts).swings_s)
+    )
+    return ExactCuts(span_s=item, cuts_s=cuts_s, swings_s=swings_s)

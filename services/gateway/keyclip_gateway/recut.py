@@ -8,9 +8,12 @@ from keyclip.errors import KeyclipError
 from keyclip.options import Options, revise_options
 from keyclip.schemas.job import JobInputs, JobRecord, JobState
 from keyclip.schemas.source import Source, StoredFile
+from keyclip.settings import Settings
+from keyclip_gateway.music_part import chosen_music, naming_music
 from keyclip_gateway.recut_request import Changes
 from keyclip_gateway.submission import UNCLAIMED_UPLOAD_S, checked_webhook_url, store_job
 from keyclip_gateway.transcript_parts import NOT_UPLOADED, naming_transcripts, with_sidecars, with_uploaded_transcripts
+from keyclip_gateway.uploads import FilePart
 
 
 def recut(parent: JobRecord, changes: Changes, dispatcher: Dispatcher, key: str | None) -> JobRecord:
@@ -33,12 +36,21 @@ def recut(parent: JobRecord, changes: Changes, dispatcher: Dispatcher, key: str 
         webhook_url=webhook_url,
         timings_s={"save": 0},
     )
-    sources = _sources(parent.inputs, options, changes, dispatcher)
-    inputs = JobInputs(sources=sources, options=naming_transcripts(options, sources), corrections=corrections)
+    uploads = [(part, uuid.uuid4().hex) for part, _ in changes.files]
+    sources = _sources(parent.inputs, options, uploads, dispatcher.settings)
+    music = chosen_music(options, uploads, parent.inputs.music)
+    options = naming_music(naming_transcripts(options, sources), music)
+    for (_, content), (_, data) in zip(uploads, changes.files, strict=True):
+        stored = StoredFile(name="", fingerprint="", content=content)
+        dispatcher.jobs.trash.add([stored.video_prefix], UNCLAIMED_UPLOAD_S)
+        dispatcher.storage.blobs.write(stored.key, data)
+    inputs = JobInputs(sources=sources, options=options, music=music, corrections=corrections)
     return store_job(JobRecord(state, inputs), dispatcher)
 
 
-def _sources(parent: JobInputs, options: Options, changes: Changes, dispatcher: Dispatcher) -> list[Source]:
+def _sources(
+    parent: JobInputs, options: Options, uploads: list[tuple[FilePart, str]], settings: Settings
+) -> list[Source]:
     """The parent's, without a transcript that the option no longer names, and with any new one."""
     videos = parent.sources
     if options.transcript != parent.options.transcript:
@@ -48,10 +60,4 @@ def _sources(parent: JobInputs, options: Options, changes: Changes, dispatcher: 
             video.model_copy(update={"transcripts": [file for file in video.transcripts if file.is_found]})
             for video in videos
         ]
-    uploads = [(part, uuid.uuid4().hex) for part, _ in changes.transcripts]
-    videos = with_uploaded_transcripts(videos, uploads)
-    for (_, content), (_, data) in zip(uploads, changes.transcripts, strict=True):
-        stored = StoredFile(name="", fingerprint="", content=content)
-        dispatcher.jobs.trash.add([stored.video_prefix], UNCLAIMED_UPLOAD_S)
-        dispatcher.storage.blobs.write(stored.key, data)
-    return [with_sidecars(video, options, dispatcher.settings) for video in videos]
+    return [with_sidecars(video, options, settings) for video in with_uploaded_transcripts(videos, uploads)]

@@ -11,6 +11,7 @@ from fastapi import Request
 from keyclip.errors import KeyclipError
 from keyclip.options import ClipEdit, Options
 from keyclip.transcripts.sentence_edits import SentenceEdit
+from keyclip_gateway.music_part import MUSIC_FIELD
 from keyclip_gateway.transcript_parts import TRANSCRIPT_FIELDS
 from keyclip_gateway.uploads import MAX_TEXT_BYTES, FilePart, Form, receive_form, text_too_long
 
@@ -19,17 +20,19 @@ OPTION_FIELDS: dict[str, Any] = Options.model_json_schema()["properties"]
 OPTION_FIELDS["clips"]["anyOf"][0]["items"] = ClipEdit.model_json_schema()
 OPTION_FIELDS["sentences"]["items"] = SentenceEdit.model_json_schema()
 _JSON_FIELDS = OPTION_FIELDS | {"webhook_url": {"type": "string"}}
-OPTION_FIELDS |= TRANSCRIPT_FIELDS
-_BODY, _FORM = ({"schema": {"type": "object", "properties": _JSON_FIELDS | files}} for files in ({}, TRANSCRIPT_FIELDS))
+_FILE_FIELDS = TRANSCRIPT_FIELDS | MUSIC_FIELD
+OPTION_FIELDS |= _FILE_FIELDS
+_BODY, _FORM = ({"schema": {"type": "object", "properties": _JSON_FIELDS | files}} for files in ({}, _FILE_FIELDS))
 CHANGES_DESCRIPTION = {"requestBody": {"content": {"application/json": _BODY, "multipart/form-data": _FORM}}}
-_MOST_TRANSCRIPTS_GB = 0.1
+_MOST_FILES_GB = 0.1
 
 _HOW_TO_SEND = 'Send the options to change as form fields, or as a JSON object such as {"duration": 30}.'
 
 
 class Changes(NamedTuple):
     fields: Mapping[str, object]
-    transcripts: Sequence[tuple[FilePart, bytes]] = ()
+    files: Sequence[tuple[FilePart, bytes]] = ()
+    """Transcripts and music."""
 
 
 async def receive_changes(request: Request) -> Changes:
@@ -44,7 +47,7 @@ async def receive_changes(request: Request) -> Changes:
         contents.append(BytesIO())
         return contents[-1]
 
-    form = await receive_form(request, create, _MOST_TRANSCRIPTS_GB)
+    form = await receive_form(request, create, _MOST_FILES_GB)
     return Changes(
         form.values, [(part, content.getvalue()) for part, content in zip(form.files, contents, strict=True)]
     )

@@ -14,16 +14,17 @@ from starlette.requests import ClientDisconnect
 
 from keyclip.engines.celery.dispatch import Dispatcher
 from keyclip.errors import KeyclipError
-from keyclip.options import Options
+from keyclip.options import MOST_VIDEOS, Options
 from keyclip.pipeline import state_machine
-from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES, JobInputs, JobRecord, JobState
+from keyclip.schemas.job import TOO_MANY_FILES, JobInputs, JobRecord, JobState
 from keyclip.schemas.source import Source, display_name, relative_folder
 from keyclip.settings import Settings
 from keyclip.storage import in_place_sources
 from keyclip.storage.blobs import Writable
+from keyclip_gateway.music_part import chosen_music, naming_music
 from keyclip_gateway.routes.upload_withdrawal import refuse_if_withdrawn
 from keyclip_gateway.transcript_parts import NOT_UPLOADED, naming_transcripts, with_sidecars, with_uploaded_transcripts
-from keyclip_gateway.uploads import HOW_TO_SEND, FilePart, Form, receive_form
+from keyclip_gateway.uploads import FILE_SCHEMA, HOW_TO_SEND, TRANSCRIPT_PARTS, FilePart, Form, receive_form
 from keyclip_gateway.webhook_addresses import check_webhook_url
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,7 @@ async def submit(
         with uploads:
             form = await receive_form(request, uploads.create, settings.max_upload_gb)
             if not takes_transcripts and any(part.field != "file" for part in form.files):
-                raise KeyclipError("no_file", f"This takes no transcript. {HOW_TO_SEND}")
+                raise KeyclipError("no_file", f"This takes no transcript or music. {HOW_TO_SEND}")
             job = await run_in_threadpool(_job, form, uploads.sources, read_options, settings)
             job.state.owner, job.state.idempotency_key = owner, idempotency_key
             await run_in_threadpool(uploads.complete)
@@ -94,7 +95,9 @@ def _job(form: Form, uploads: list[Source], read_options: ReadOptions, settings:
     if options.transcript_files:
         raise KeyclipError("invalid_option", NOT_UPLOADED)
     uploaded = [(part, upload.content) for part, upload in zip(form.files, uploads, strict=True)]
-    files, transcripts = ([each for each in uploaded if (each[0].field == "file") == kind] for kind in (True, False))
+    music = chosen_music(options, uploaded)
+    files = [each for each in uploaded if each[0].field == "file"]
+    transcripts = [each for each in uploaded if each[0].field in TRANSCRIPT_PARTS]
     if not files and not locations:  # A transcript alone is the input, whichever field it came in.
         files, transcripts = transcripts, []
     if bool(locations) == bool(files):
@@ -114,7 +117,7 @@ def _job(form: Form, uploads: list[Source], read_options: ReadOptions, settings:
         fingerprint, content = in_place_sources.fingerprint(location, settings), uuid.uuid4().hex
         videos.append(Source(name=display_name(location), fingerprint=fingerprint, content=content, location=location))
     videos = [with_sidecars(video, options, settings) for video in with_uploaded_transcripts(videos, transcripts)]
-    inputs = JobInputs(sources=videos, options=naming_transcripts(options, videos))
+    inputs = JobInputs(sources=videos, options=naming_music(naming_transcripts(options, videos), music), music=music)
     return JobRecord(JobState(name=inputs.name, webhook_url=webhook_url), inputs)
 
 
@@ -152,12 +155,7 @@ def _request(job: JobRecord) -> tuple[object, ...]:
 def form_description(fields: dict[str, Any]) -> dict[str, Any]:
     """For OpenAPI. FastAPI cannot see the form of a route that streams its body."""
     video = {
-        "file": {
-            "type": "string",
-            "format": "binary",
-            "contentMediaType": "application/octet-stream",
-            "description": "The video, or a transcript alone. Repeat it for one reel from several.",
-        },
+        "file": FILE_SCHEMA | {"description": "The video, or a transcript alone. Repeat it for one reel from several."},
         "source": {"type": "string", "description": "In place of `file`: a path or s3:// URL that the server allows."},
         "webhook_url": {"type": "string", "description": "Is called when the job ends."},
     }

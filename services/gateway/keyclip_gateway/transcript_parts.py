@@ -11,13 +11,12 @@ from keyclip.settings import Settings
 from keyclip.storage import in_place_sources
 from keyclip.transcripts.pairing import pair_transcripts
 from keyclip.transcripts.sidecars import MOST_SIDECARS, sidecars_of
-from keyclip_gateway.uploads import FilePart
+from keyclip_gateway.uploads import FILE_SCHEMA, TRANSCRIPT_PARTS, FilePart
 
-_FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
 TRANSCRIPT_FIELDS = {
-    "transcript": _FILE
+    "transcript": FILE_SCHEMA
     | {"description": "A .vtt or .srt of the video. Repeat it for several, or name a video as `transcript[0]`."},
-    "sidecar": _FILE | {"description": "As `transcript`, but passed over unless it holds the video's speech."},
+    "sidecar": FILE_SCHEMA | {"description": "As `transcript`, but passed over unless it holds the video's speech."},
 }
 NOT_UPLOADED = "transcript: upload the file, as in: curl -F transcript=@talk.vtt"
 # A bucket is not listed, which its policy may forbid.
@@ -27,6 +26,7 @@ _ENDINGS_IN_A_BUCKET = (".transcript.vtt", ".vtt", ".srt", ".en.vtt", ".en.srt")
 def with_uploaded_transcripts(videos: Sequence[Source], uploads: Sequence[tuple[FilePart, str]]) -> list[Source]:
     """Each upload comes with the `content` under which it is stored. It replaces what its video had."""
     by_video: dict[int, list[TranscriptFile]] = {}
+    uploads = [upload for upload in uploads if upload[0].field in TRANSCRIPT_PARTS]
     for (part, content), video in zip(uploads, _owners(videos, [part for part, _ in uploads]), strict=True):
         name, is_found = display_name(part.file_name), part.field == "sidecar"
         file = TranscriptFile(name=name, fingerprint=part.sha256, content=content, is_found=is_found)

@@ -13,7 +13,8 @@ from python_multipart.multipart import parse_options_header
 from starlette.concurrency import run_in_threadpool
 
 from keyclip.errors import KeyclipError
-from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES
+from keyclip.options import MOST_VIDEOS
+from keyclip.schemas.job import TOO_MANY_FILES
 from keyclip.storage.blobs import Writable
 from keyclip.text_cleaning import excerpt
 from keyclip.transcripts.cues import check_transcript_size
@@ -23,15 +24,17 @@ MAX_TEXT_BYTES = 1 << 20
 """For all the text fields and part headers of one request."""
 _BATCH_BYTES = 1 << 20
 _MAX_NAME_LETTERS = 100
-_FILE_FIELD = re.compile(r"(file)|(transcript|sidecar)(?:\[([0-9]{1,4})\])?")
+_FILE_FIELD = re.compile(r"(file|music)|(transcript|sidecar)(?:\[([0-9]{1,4})\])?")
+TRANSCRIPT_PARTS = ("transcript", "sidecar")
 _LIST_SEPARATORS = {"export": ",", "only": ",", "zone": "\n", "ignore": "\n"}
+FILE_SCHEMA = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
 HOW_TO_SEND = "Send a video as the multipart field `file`, as in: curl -F file=@video.mp4"
 
 
 @dataclass(frozen=True)
 class FilePart:
     field: str
-    """`file` for a video, `transcript` or `sidecar`."""
+    """`file` for a video, `transcript`, `sidecar` or `music`."""
     video: int | None
     """The number in `transcript[2]`."""
     file_name: str
@@ -141,6 +144,8 @@ class _FormReader:
 
     def _start_file(self, part: FilePart) -> None:
         self._counts[part.field] += 1
+        if self._counts["music"] > 1:
+            raise KeyclipError("invalid_option", "music: a job takes one file.")
         if self._counts[part.field] > MOST_VIDEOS * (MOST_SIDECARS if part.field == "sidecar" else 1):
             raise TOO_MANY_FILES.error()
         self._files.append((part, hashlib.sha256()))
@@ -154,7 +159,7 @@ class _FormReader:
         self._file_bytes += end - start
         _check_size(self._file_bytes, self._max_gb)
         self._part_bytes += end - start
-        if self._files[-1][0].field != "file":
+        if self._files[-1][0].field in TRANSCRIPT_PARTS:
             check_transcript_size(self._part_bytes)
         self._files[-1][1].update(piece := data[start:end])
         self._part.write(piece)

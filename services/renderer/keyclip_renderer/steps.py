@@ -8,23 +8,29 @@ from keyclip.cameras.recap_timing import RECAP_RATE
 from keyclip.export_registry import EXPORTS
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.hardware_decoding import video_hardware, with_hardware_decoding
-from keyclip.media.video_info import VideoInfo
+from keyclip.media.video_info import Span, VideoInfo
 from keyclip.options import Options
+from keyclip.pipeline.fan_outs import clip_part
 from keyclip.pipeline.step import Part
+from keyclip.schemas.music import Music
 from keyclip.schemas.on_screen_text import TextFrame
 from keyclip.schemas.picture import Picture
-from keyclip.schemas.segment import RecapSegment, Segment
+from keyclip.schemas.segment import RecapSegment, ReelSegments, Segment
 from keyclip.schemas.source import Source
 from keyclip.schemas.summary import REEL_FILE, SUMMARY_FILE, Summary, join_captions
 from keyclip.schemas.transcript import Speech, Transcript
 from keyclip.storage.blobs import Writable
 from keyclip.storage.result_file_store import ResultFiles
 from keyclip_renderer import clip_reader
+from keyclip_renderer.burnt_subtitles import with_subtitles
 from keyclip_renderer.default_subtitle_outputs import source_subtitle_files
 from keyclip_renderer.export_interface import JobResult, OutputFile
 from keyclip_renderer.exports import export_files
+from keyclip_renderer.music.mix import Soundtrack
 from keyclip_renderer.recap_frames import recap_pictures
 from keyclip_renderer.reel_assembly import ReelAssembly
+from keyclip_renderer.reel_sound import ReelSound
+from keyclip_renderer.reel_warnings import reel_warnings
 from keyclip_renderer.segments import write_segment
 from keyclip_renderer.slide_pictures import publish_slides
 
@@ -36,7 +42,8 @@ def encode_segment(open_video: OpenVideo, video: VideoInfo, *, item: Segment | R
             write_segment(segment, recap_pictures(file, video, item), item.canvas, RECAP_RATE, hardware)
             return
         source = with_hardware_decoding(file, video, hardware, item.first_frame_s) if video.has_picture else file
-        write_segment(segment, clip_reader.pictures(source, video, item), item.canvas, item.rate, hardware)
+        frames = with_subtitles(clip_reader.pictures(source, video, item), item)
+        write_segment(segment, frames, item.canvas, item.rate, hardware)
 
 
 def render(
@@ -44,12 +51,17 @@ def render(
     videos: Mapping[int, VideoInfo],
     speeches: Mapping[int, Speech],
     summary: Summary,
+    segments: ReelSegments | None,
     encoded: Mapping[Part, BinaryIO],
+    open_music: OpenVideo | None,
+    music: Music | None,
+    voices: Mapping[Part, list[Span]],
     *,
     options: Options,
     results: ResultFiles,
 ) -> None:
-    assembly = ReelAssembly(summary, list(videos.values()), _transcripts(speeches), open_videos, encoded, options)
+    sound = _sound(open_videos, open_music, music, voices, options)
+    assembly = ReelAssembly(summary, list(videos.values()), _transcripts(speeches), segments, encoded, sound, options)
     if assembly.has_reel:
         with results.create_seekable(REEL_FILE) as reel:
             assembly.write_reel(reel)
@@ -64,18 +76,23 @@ def publish(
     text_frames: Mapping[int, list[TextFrame]],
     still_pictures: Mapping[Picture, bytes],
     summary: Summary,
+    segments: ReelSegments | None,
     encoded: Mapping[Part, BinaryIO],
+    open_music: OpenVideo | None,
+    music: Music | None,
+    voices: Mapping[Part, list[Span]],
     timings_s: dict[str, float],
     *,
     options: Options,
     results: ResultFiles,
 ) -> Summary:
-    transcripts = _transcripts(speeches)
-    assembly = ReelAssembly(summary, list(videos.values()), transcripts, open_videos, encoded, options)
+    transcripts, sound = _transcripts(speeches), _sound(open_videos, open_music, music, voices, options)
+    assembly = ReelAssembly(summary, list(videos.values()), transcripts, segments, encoded, sound, options)
     cuts, order = assembly.cuts, assembly.order
     summary.slides = publish_slides(order, text_frames, still_pictures, results)
     if "slides" in options.export and not summary.slides and not options.wants_all_exports:
         summary.warnings.append("No slides were found, so there is no slides.pdf.")
+    summary.warnings += reel_warnings(cuts, segments, options) if segments else []
     summary.text = join_captions(clip.text for clip in summary.clips)
     summary.timings_s = {stage: round(time_s, 3) for stage, time_s in timings_s.items()}
     summary.files = [*summary.keyframe_paths, *(slide.path for slide in summary.slides)]
@@ -131,6 +148,19 @@ def _output_files(result: JobResult) -> Iterator[OutputFile]:
                 result.summary.warnings.append(f"The {name} export is left out, as an editor cannot play a transcript.")
         elif name in result.options.export or implied.get(name):
             yield from export_files(name, result)
+
+
+def _sound(
+    open_videos: Mapping[int, OpenVideo],
+    open_music: OpenVideo | None,
+    music: Music | None,
+    voices: Mapping[Part, list[Span]],
+    options: Options,
+) -> ReelSound:
+    soundtrack = Soundtrack(music, open_music) if music and open_music else None
+    return ReelSound(
+        options, lambda video: open_videos[video](), soundtrack, lambda cut: voices.get(clip_part(cut.clip), [])
+    )
 
 
 def _transcripts(speeches: Mapping[int, Speech]) -> dict[int, Transcript]:

@@ -3,6 +3,7 @@
 import html
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import pysubs2
@@ -11,7 +12,7 @@ from keyclip.clip_timing import Cut
 from keyclip.schemas.summary import Clip
 from keyclip.schemas.transcript import Sentence, Transcript, joined
 from keyclip.text_cleaning import one_line
-from keyclip_renderer.subtitle_layout import LAYOUT, lay_out
+from keyclip.transcripts.subtitle_layout import LAYOUT
 
 # SRT and MP4's text have no escapes, and players read both <b> and {\an8} in them as markup. These stay text.
 _LOOKALIKES = str.maketrans("<>{}\\", "\u2039\u203a\uff5b\uff5d\uff3c")
@@ -61,10 +62,8 @@ def reel_cues(cuts: Sequence[Cut], transcripts: Mapping[int, Transcript], *, wit
         if not cut.clip.speech:
             cues += caption_cues(_caption(cut.clip, with_clock), first_s, last_s)
             continue
-        shift_s = first_s - cut.start_s
         for cue in clip_cues(cut.clip, transcripts):
-            start_s, end_s = max(cue.start_s + shift_s, first_s), min(cue.end_s + shift_s, last_s)
-            cues.append(cue._replace(start_s=start_s, end_s=end_s))
+            cues.append(cue._replace(start_s=cut.in_reel_s(cue.start_s), end_s=cut.in_reel_s(cue.end_s)))
     return _one_at_a_time(sorted(cue for cue in cues if cue.end_s > cue.start_s))
 
 
@@ -84,7 +83,7 @@ def _one_at_a_time(cues: Sequence[Cue]) -> list[Cue]:
 
 def speech_cues(sentences: Iterable[Sentence]) -> Iterator[Cue]:
     for sentence in sentences:
-        for lines in lay_out(sentence.timed_words()):
+        for lines in LAYOUT.subtitles(sentence.timed_words()):
             start_s, end_s = lines[0][0].start_s, lines[-1][-1].end_s
             cue = Cue(start_s, min(end_s, start_s + LAYOUT.longest_s), *map(joined, lines))
             yield cue._replace(speaker=sentence.speaker or "")
@@ -93,7 +92,7 @@ def speech_cues(sentences: Iterable[Sentence]) -> Iterator[Cue]:
 def caption_cues(caption: str, start_s: float, end_s: float) -> Iterator[Cue]:
     """A caption shows for its whole clip. If two lines cannot hold it, its parts follow each other."""
     words = Sentence(start_s=start_s, end_s=end_s, text=caption).timed_words()
-    parts = list(lay_out(words, longest_s=math.inf))
+    parts = list(replace(LAYOUT, longest_s=math.inf).subtitles(words))
     edges_s = [start_s, *(lines[0][0].start_s for lines in parts[1:]), end_s]
     for index, lines in enumerate(parts):
         yield Cue(edges_s[index], edges_s[index + 1], *map(joined, lines))

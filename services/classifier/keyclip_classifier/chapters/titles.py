@@ -1,4 +1,4 @@
-"""Gives each chapter a title of two to eight words: its slides' heading, or the phrases that set it apart."""
+"""Gives each chapter or clip a title of two to eight words: its slides' heading, or the phrases that set it apart."""
 
 import re
 from collections import Counter
@@ -16,6 +16,7 @@ from keyclip.word_rarity import join_words, stem, words_of
 from keyclip_classifier import key_phrases
 from keyclip_classifier.key_phrases import KeyPhrase, PhraseCounts, capitalised, contrasting_phrases, title_of
 from keyclip_classifier.recording import Recording
+from keyclip_classifier.selection.clip_spans import ClipSpan
 
 _NUMBERING = re.compile(
     r"^\d+(?:\.\d+)*[.):]\s+|[\s,:-]*(?:\((?:\d+(?:\s*(?:/|of)\s*\d+)?|cont[\w.']*)\)|\bcont(?:inued|'d|d?\.))$",
@@ -55,6 +56,26 @@ def chapter_titles(recording: Recording, spans_s: Sequence[Span]) -> list[str]:
         recording.slides, np.searchsorted([start_s for start_s, _ in spans_s], middles_s, "right"), strict=True
     ):
         slides[number - 1].append(slide)
+    return _titles(recording, spans_s, slides)
+
+
+def clip_titles(recording: Recording, clips: Sequence[ClipSpan]) -> list[str | None]:
+    """None for a clip in which no sentence starts."""
+    spans_s = [(recording.time_s(video, start_s), recording.time_s(video, end_s)) for video, start_s, end_s in clips]
+    spoken_s = [span_s for span_s in dict.fromkeys(spans_s) if recording.texts[recording.sentences_in(*span_s)]]
+    slides = [
+        [
+            slide.model_copy(update={"start_s": max(slide.start_s, start_s), "end_s": min(slide.end_s, end_s)})
+            for slide in recording.slides
+            if slide.start_s < end_s and start_s < slide.end_s
+        ]
+        for start_s, end_s in spoken_s
+    ]
+    titles = dict(zip(spoken_s, _titles(recording, spoken_s, slides), strict=True)) if spoken_s else {}
+    return [titles.get(span_s) for span_s in spans_s]
+
+
+def _titles(recording: Recording, spans_s: Sequence[Span], slides: Sequence[Sequence[TextFrame]]) -> list[str]:
     counts = [_count_phrases(recording, span_s, shown) for span_s, shown in zip(spans_s, slides, strict=True)]
     titles, used = list[str](), set[str]()
     for number, (span_s, shown, phrases) in enumerate(zip(spans_s, slides, contrasting_phrases(counts), strict=True)):

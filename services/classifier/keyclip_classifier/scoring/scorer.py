@@ -19,6 +19,7 @@ from keyclip_classifier.scoring.heuristics import Heuristics
 from keyclip_classifier.scoring.model_inputs import Table, measured_columns
 from keyclip_classifier.scoring.score_adjustment import activity_weight, adjust_scores
 from keyclip_classifier.scoring.trained_model import Model
+from keyclip_classifier.scoring.watchability import Watchability
 from keyclip_classifier.time_series import standardise_together
 
 SHIPPED_MODEL = Path(__file__).with_name("tvsum-forest.npz")
@@ -68,6 +69,15 @@ class ScoredVideo:
     def typicality(self) -> Floats:
         """Under a fixed camera the typical picture is the empty one, so there it counts for nothing."""
         return np.maximum(typicality(self.features.image_embedding), self.heuristics.fixed_camera)
+
+    @cached_property
+    def watchability(self) -> Watchability:
+        return Watchability.of(self.features)
+
+    @property
+    def reel_scores(self) -> Floats:
+        """What highlights are chosen by. A model that was trained against the heuristics has the last word."""
+        return self.scores * self.watchability.factor if self.adjusted else self.scores
 
     @property
     def has_picture(self) -> Mask:

@@ -1,10 +1,13 @@
 """The limits on clips that follow from a job's options."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from keyclip.options import Options
+
+_MANY_VIDEOS = 3
+_SHORTEST_OF_MANY_S = 2
 
 
 @dataclass(frozen=True)
@@ -18,12 +21,23 @@ class ClipLimits:
     stated_shortest_s: int | None
     stated_longest_s: int | None
     """Unlike a default, these never give way."""
+    is_counted: bool = False
+    """The user asked for a number of clips, and `total_s` only makes room for them."""
 
     @classmethod
     def of(cls, options: Options, footage_s: float) -> Self:
         is_bounded = options.preset == "highlights" and options.duration != "auto"
         total_s = options.budget_s(footage_s) if is_bounded else math.inf
-        return cls(total_s, options.max_clips, *options.clip_range_s, options.min_clip, options.max_clip)
+        is_counted = total_s == options.counted_clips_s
+        return cls(total_s, options.max_clips, *options.clip_range_s, options.min_clip, options.max_clip, is_counted)
+
+    def shared_by(self, videos: int) -> Self:
+        """With too little time for a usual clip of each of many videos, clips are shorter."""
+        share_s = self.total_s / min(videos, self.max_clips or videos)
+        if videos < _MANY_VIDEOS or share_s >= (self.shortest_s + self.longest_s) / 2 or self.stated_shortest_s:
+            return self
+        shortest_s = min(max(math.floor(share_s) - 1, _SHORTEST_OF_MANY_S), self.shortest_s)
+        return replace(self, shortest_s=shortest_s, longest_s=min(shortest_s + 2, self.longest_s))
 
     @property
     def is_bounded(self) -> bool:

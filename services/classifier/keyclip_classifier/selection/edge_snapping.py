@@ -1,4 +1,4 @@
-"""Moves the edges of clips onto nearby cuts and pauses, and off slivers of the neighbouring shots.
+"""Moves the edges of clips onto nearby cuts and pauses, and off swings and slivers of the neighbouring shots.
 
 A cut lies somewhere between two samples. A clip ends on the first, and starts on the second.
 """
@@ -36,6 +36,7 @@ class SnappingTuning:
         short_clip_share: By how much a clip may fall below the default shortest length, to keep to its shot.
         short_clip_cost: Of doing so.
         late_for_burst_cost: Of moving a start past the onset of a bang or a cheer.
+        swing_cost: Of an edge in the middle of a swing of the camera.
     """
 
     reach_s: float = 1.5
@@ -49,6 +50,7 @@ class SnappingTuning:
     short_clip_share: float = 0.2
     short_clip_cost: float = 2.5
     late_for_burst_cost: float = 2.5
+    swing_cost: float = 3
 
 
 TUNING = SnappingTuning()
@@ -99,9 +101,11 @@ def _ranked_choices(span: ClipSpan, video: ScoredVideo, limits: ClipLimits) -> F
     features, margin_s = video.features, TUNING.reach_s + 2 * TUNING.sliver_s
     around_s = span.start_s - margin_s, span.end_s + margin_s
     cuts_s, pauses_s = overlapping(features.cuts_s, *around_s), overlapping(features.pauses_s, *around_s)
-    before_s, after_s = cuts_s.T
-    starts = _places(span.start_s, np.append(after_s, 0), pauses_s, before_s - TUNING.sliver_s)
-    ends = _places(span.end_s, np.append(before_s, features.video.duration_s), pauses_s, after_s + TUNING.sliver_s)
+    before_s, after_s, swings_s = *cuts_s.T, overlapping(features.swings_s, *around_s)
+    starts = _places(span.start_s, np.append(after_s, 0), pauses_s, swings_s, before_s - TUNING.sliver_s)
+    ends = _places(
+        span.end_s, np.append(before_s, features.video.duration_s), pauses_s, swings_s, after_s + TUNING.sliver_s
+    )
     pairs = [
         *product(starts, ends),
         *((start_s, round(start_s + span.length_s, 3)) for start_s in starts),
@@ -110,6 +114,7 @@ def _ranked_choices(span: ClipSpan, video: ScoredVideo, limits: ClipLimits) -> F
     full_s = min(limits.shortest_s, span.length_s) - EPSILON_S
     shortest_s = full_s if limits.stated_shortest_s else full_s * (1 - TUNING.short_clip_share)
     cuts, damaged_s = cuts_s.tolist(), features.damaged[seconds_of(span.times_s)].sum()
+    swings = swings_s.tolist()
     opens_on_burst = bool(video.heuristics.has_burst[int(span.start_s)])
     merits = {
         (start_s, end_s): starts.get(start_s, 0)
@@ -117,6 +122,7 @@ def _ranked_choices(span: ClipSpan, video: ScoredVideo, limits: ClipLimits) -> F
         - TUNING.cost_per_s * (abs(start_s - span.start_s) + abs(end_s - span.end_s))
         - TUNING.short_clip_cost * (end_s - start_s < full_s)
         - TUNING.late_for_burst_cost * (opens_on_burst and start_s > span.start_s)
+        - TUNING.swing_cost * (_is_inside(start_s, swings) + _is_inside(end_s, swings))
         - TUNING.sliver_cost
         * ((_start_past_sliver(start_s, cuts) > start_s) + (_end_before_sliver(end_s, cuts) < end_s))
         for start_s, end_s in pairs
@@ -126,18 +132,24 @@ def _ranked_choices(span: ClipSpan, video: ScoredVideo, limits: ClipLimits) -> F
     return np.array(sorted(merits, key=merits.__getitem__, reverse=True))
 
 
-def _places(edge_s: float, cuts_s: Floats, pauses_s: Floats, past_slivers_s: Floats) -> dict[float, float]:
+def _places(
+    edge_s: float, cuts_s: Floats, pauses_s: Floats, swings_s: Floats, past_slivers_s: Floats
+) -> dict[float, float]:
     """Where an edge may go, with the merit of each place."""
     in_pauses_s = np.clip(edge_s, pauses_s[:, 0] + TUNING.pause_margin_s, pauses_s[:, 1] - TUNING.pause_margin_s)
     places: dict[float, float] = {}
     for times_s, merit in (
         (past_slivers_s, TUNING.past_sliver_merit),
-        (np.array([float(edge_s)]), 0),
+        (np.append(swings_s, edge_s), 0),
         (in_pauses_s, TUNING.pause_merit),
         (cuts_s, TUNING.cut_merit),
     ):
         places |= dict.fromkeys(times_s[np.abs(times_s - edge_s) <= TUNING.reach_s].round(3).tolist(), merit)
     return places
+
+
+def _is_inside(time_s: float, spans_s: Sequence[Span]) -> bool:
+    return any(start_s + _ROUNDING_S < time_s < end_s - _ROUNDING_S for start_s, end_s in spans_s)
 
 
 def _start_past_sliver(start_s: float, cuts_s: Sequence[Span]) -> float:

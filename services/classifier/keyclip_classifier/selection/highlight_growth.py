@@ -31,7 +31,7 @@ class WholeSeconds:
         # The last, partial second is no clip's to grow into, so what happens there counts for the one before.
         self.worth_keeping[-1] |= worth_keeping[-1]
         # Cutting median-filtered scores at any level gives what the paper gets by filtering its decisions.
-        scores = video.scores[:count]
+        scores = video.reel_scores[:count]
         self.scores = median_filter(scores, size=MEDIAN_WINDOW_S, mode="nearest") + TIE_BREAK * scores
         self.shots = np.cumsum(np.isin(np.arange(count), np.round(video.features.cuts_s[:, 1])))
         self.events = label((event_seconds(video) & video.adjusted & ~unusable)[:count])[0]

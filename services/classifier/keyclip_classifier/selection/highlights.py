@@ -20,6 +20,8 @@ from keyclip_classifier.time_series import seconds_of
 
 # A shortfall is made up with empty or damaged seconds never, and across cuts only if it is larger than this share.
 _TOLERATED_SHORTFALL = 0.05
+# Footage from a hand or a helmet stands still now and then too, and has no use for advice about events.
+_FIXED_CAMERA_SHARE = 0.8
 _ONE_MORE_CLIP = Cost(0, clips=1)
 
 
@@ -92,6 +94,8 @@ def _can_split(clip: GrowingClip, limits: ClipLimits) -> bool:
 def _events_left_out(
     videos: Videos, spans: Sequence[ClipSpan], worth_keeping: Mapping[int, Mask], unusable: Mapping[int, Mask]
 ) -> list[str]:
+    if np.mean(np.concatenate([video.features.fixed_camera for video in videos.values()])) < _FIXED_CAMERA_SHARE:
+        return []
     shown = {index: np.zeros(len(video.scores), bool) for index, video in videos.items()}
     for span in spans:
         shown[span.video][seconds_of(span.times_s)] = True

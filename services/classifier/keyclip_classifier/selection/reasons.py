@@ -13,7 +13,8 @@ class ReasonThresholds:
 
     Attributes:
         most_reasons: For one clip.
-        share_of_clip: For a fixed camera, someone in view, and sound.
+        share_of_clip: For a fixed camera, someone in view, a face, people in action, and sound.
+        steadiness: With less, the motion is the camera's, and is no reason.
         change: Motion, above the footage's mean.
         probe_score: In deviations above its mean.
         novelty: Above its mean.
@@ -23,6 +24,7 @@ class ReasonThresholds:
 
     most_reasons: int = 3
     share_of_clip: float = 0.5
+    steadiness: float = 0.6
     change: float = 0.3
     probe_score: float = 0.5
     novelty: float = 0.02
@@ -48,8 +50,12 @@ def explain_clip(video: ScoredVideo, span: Span) -> str:
             "sound": not loud and heuristics.sound[seconds].mean() >= THRESHOLDS.share_of_clip,
         }
     else:
+        watchability = video.watchability
+        is_steady = watchability.steadiness[seconds].mean() > THRESHOLDS.steadiness
         found = {
-            "more motion than elsewhere": above_usual("relative_change", THRESHOLDS.change),
+            "a face": video.adjusted and watchability.face[seconds].mean() > THRESHOLDS.share_of_clip,
+            "people in action": video.adjusted and watchability.action[seconds].mean() > THRESHOLDS.share_of_clip,
+            "more motion than elsewhere": is_steady and above_usual("relative_change", THRESHOLDS.change),
             "looks like moments that raters chose": above_usual("appeal_standardised", THRESHOLDS.probe_score),
             "a new view": above_usual("relative_novelty", THRESHOLDS.novelty),
             "more objects than elsewhere": above_usual("relative_objects", THRESHOLDS.objects),

@@ -1,7 +1,7 @@
 """Chooses clips by the strategy that the options ask for, puts them in order, and says why each was chosen."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,16 +10,22 @@ import numpy as np
 from keyclip.options import ClipEdit, Options
 from keyclip.play_order import play_order
 from keyclip.schemas.match import Match
+from keyclip.schemas.music import Music
 from keyclip.schemas.summary import NOTHING_HAPPENS, Chapter
 from keyclip_classifier.chapters.outline import find_chapters
-from keyclip_classifier.input_video import InputVideo, distinct_videos, first_copies, times_of
+from keyclip_classifier.chapters.titles import clip_titles
+from keyclip_classifier.input_video import InputVideo, distinct_videos, first_copies, recordings_among, times_of
 from keyclip_classifier.recording import Recording, RecordingPart
 from keyclip_classifier.scoring.scorer import ScoredVideo
+from keyclip_classifier.selection.beat_snapping import onto_beats
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import ClipSpan, Selection, Videos, total_duration_s
+from keyclip_classifier.selection.edge_snapping import TUNING as SNAPPING
 from keyclip_classifier.selection.events import choose_events
 from keyclip_classifier.selection.highlights import choose_highlights
+from keyclip_classifier.selection.hilight_clips import HILIGHT_REASON, has_hilight, with_hilights
 from keyclip_classifier.selection.informative_runs import choose_informative_runs
+from keyclip_classifier.selection.joined_parts import JoinedParts
 from keyclip_classifier.selection.query import choose_by_query
 from keyclip_classifier.selection.reasons import explain_clip
 from keyclip_classifier.selection.sentence_candidates import Passages
@@ -28,6 +34,9 @@ from keyclip_classifier.selection.speech import choose_by_speech, rescore_by_spe
 from keyclip_classifier.selection.unusable_seconds import unusable_seconds
 from keyclip_classifier.selection.user_clips import checked_span
 from keyclip_classifier.sentence_scoring.sentence_model import SentenceModel, shipped_sentence_model
+from keyclip_classifier.time_series import seconds_of
+
+_MOST_NAMED = 20
 
 
 class ChosenClip(NamedTuple):
@@ -35,6 +44,7 @@ class ChosenClip(NamedTuple):
     reason: str
     edit: ClipEdit | None = None
     """As the user gave it."""
+    title: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,8 +61,10 @@ def select_clips(
     options: Options,
     matches: Sequence[Match] = (),
     sentence_scorer: SentenceModel | None = None,
+    music: Music | None = None,
 ) -> Choice:
     videos = distinct_videos(inputs)
+    recordings = recordings_among(inputs, videos)
     limits = ClipLimits.of(options, total_duration_s(videos))
     if not any(video.features.video.has_picture for video in videos.values()):
         videos = {index: replace(video, scores=np.zeros(len(video.scores))) for index, video in videos.items()}
@@ -87,25 +99,39 @@ def select_clips(
         clips = [ChosenClip(_rounded(span, videos), reasons[span]) for span in spans]
         warnings = [] if clips else [_nothing_matches(inputs)]
     else:
-        if speeches and limits.is_bounded:
-            passages = Passages(recording, importance, chapters, timeline, limits)
-            spans, warnings = choose_by_speech(videos, timeline, passages, limits)
-        else:
-            spans, warnings = _choose_without_passages(videos, timeline, options, limits)
-        clips = _explained(_in_order(spans, places), videos, timeline)
+        # Sentences and events lie in single files, and events are joined later.
+        joined = JoinedParts(videos, [[index] for index in videos] if speeches or options.keeps_events else recordings)
+
+        def choose(spare: ClipLimits, taken: list[ClipSpan]) -> Selection:
+            if speeches and spare.is_bounded:
+                return choose_by_speech(
+                    videos, timeline, Passages(recording, importance, chapters, timeline, spare), spare
+                )
+            return _choose_without_passages(joined.videos, timeline, options, spare, taken)
+
+        limits = limits.shared_by(len(recordings))
+        spans, warnings = with_hilights(joined.videos, limits, choose)
+        spans = [piece for span in _in_order(spans, places) for piece in joined.pieces(span)]
+        if music and not options.keeps_events:
+            spans = onto_beats(spans, videos, limits, music, _fixed_edges(inputs, recordings))
+        clips = _explained(spans, videos, timeline)
+        warnings += [] if options.keeps_events or not clips else _left_out(inputs, recordings, spans)
+    if speeches:
+        titles = clip_titles(recording, [clip.span for clip in clips])
+        clips = [clip._replace(title=title) for clip, title in zip(clips, titles, strict=True)]
     return Choice([videos[index] for index in first_copies(inputs)], clips, warnings, chapters)
 
 
 def _choose_without_passages(
-    videos: Videos, timeline: SentenceTimeline, options: Options, limits: ClipLimits
+    videos: Videos, timeline: SentenceTimeline, options: Options, limits: ClipLimits, taken: Sequence[ClipSpan]
 ) -> Selection:
     if not timeline.spans and not any(video.scores.any() for video in videos.values()):
         return Selection([], ["No speech was heard, and there is no picture, so there are no clips."])
-    spans, warnings = _choose_by_scores(videos, options, limits)
+    spans, warnings = _choose_by_scores(videos, options, limits, taken)
     return Selection(with_whole_sentences(spans, timeline) if timeline.spans else spans, warnings)
 
 
-def _choose_by_scores(videos: Videos, options: Options, limits: ClipLimits) -> Selection:
+def _choose_by_scores(videos: Videos, options: Options, limits: ClipLimits, taken: Sequence[ClipSpan]) -> Selection:
     unusable, footage_s = unusable_seconds(videos), total_duration_s(videos)
     if all(video.features.damaged.all() for video in videos.values()):
         return Selection([], ["No second of this video is undamaged, so there are no clips."])
@@ -113,6 +139,12 @@ def _choose_by_scores(videos: Videos, options: Options, limits: ClipLimits) -> S
         return Selection([], [f"{NOTHING_HAPPENS}: the picture is blank throughout, so there are no clips."])
     if options.keeps_events:
         return choose_events(videos)
+    for span in taken:  # With room for the edges of its neighbours to move.
+        unusable[span.video][seconds_of((max(span.start_s - SNAPPING.reach_s, 0), span.end_s + SNAPPING.reach_s))] = (
+            True
+        )
+    if all(mask.all() for mask in unusable.values()):
+        return Selection([], [])
     if len(videos) == 1 and footage_s < limits.shortest_s + 1e-3 and options.duration in (None, "auto"):
         return Selection([ClipSpan(index, 0, footage_s) for index in videos], [])
     if limits.is_bounded:
@@ -137,8 +169,31 @@ def _explained(spans: Sequence[ClipSpan], videos: Videos, timeline: SentenceTime
     for span in spans:
         is_said = (span.video, span.start_s) in sentence_starts
         reason = "says what the talk is about" if is_said else explain_clip(videos[span.video], span.times_s)
-        clips.append(ChosenClip(_rounded(span, videos), reason))
+        clips.append(ChosenClip(_rounded(span, videos), HILIGHT_REASON if has_hilight(span, videos) else reason))
     return [clip for clip in clips if clip.span.length_s > 0]
+
+
+def _fixed_edges(inputs: Sequence[InputVideo], recordings: Sequence[Sequence[int]]) -> Callable[[ClipSpan], bool]:
+    """Tells a clip that holds speech, or that reaches the next part of its recording."""
+    continued = {index for parts in recordings for index in parts[:-1]}
+
+    def is_fixed(span: ClipSpan) -> bool:
+        video = inputs[span.video]
+        if video.speech and video.speech.transcript.within(*span.times_s):
+            return True
+        return span.video in continued and span.end_s >= video.scored.duration_s
+
+    return is_fixed
+
+
+def _left_out(
+    inputs: Sequence[InputVideo], recordings: Sequence[Sequence[int]], spans: Sequence[ClipSpan]
+) -> list[str]:
+    shown = {span.video for span in spans}
+    names = [inputs[parts[0]].path for parts in recordings if shown.isdisjoint(parts)]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"]
+    return [f"Left out, with no clip: {', '.join(names)}. A longer duration may take them in."] if names else []
 
 
 def _rounded(span: ClipSpan, videos: Videos) -> ClipSpan:

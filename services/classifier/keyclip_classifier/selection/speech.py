@@ -69,7 +69,8 @@ def choose_by_speech(videos: Videos, timeline: SentenceTimeline, passages: Passa
     tolerance_s, tries = length_tolerance_s(limits.total_s), []
     for with_fragments, overrun_s in product((False, True), (0, tolerance_s)):
         tries.append(filled(overrun_s, with_fragments))
-        if error_s(tries[-1]) <= tolerance_s:
+        if error_s(tries[-1]) <= tolerance_s or (limits.is_counted and len(tries[-1]) == limits.max_clips):
+            tries = tries[-1:]
             break
     spans = min(tries, key=error_s)
     if spans:

@@ -1,14 +1,16 @@
 """Runs `summarize`: writes each result, reports a bad video and goes on, and skips what is done."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from statistics import median
 
 from keyclip.errors import KeyclipError
 from keyclip.local_video_paths import LocalVideo, check_is_file
+from keyclip.options import Options
 from keyclip.pipeline.recipe import used_part
 from keyclip.schemas.summary import SUMMARY_FILE, Summary
 from keyclip.storage.kept_sentences import with_kept_sentences
@@ -22,6 +24,7 @@ from keyclip_cli.batch.worklist import WorkItem, Worklist
 from keyclip_cli.terminal import explain
 
 _NO_VIDEO_AFTER_ALL = ("still_image", "sound_only")
+_LEAST_SHORT_CLIPS, _SHORT_CLIP_S = 3, 55
 
 
 def summarize_all(worklist: Worklist, backend: Backend, reporter: Reporter) -> bool:
@@ -39,10 +42,17 @@ def summarize_all(worklist: Worklist, backend: Backend, reporter: Reporter) -> b
         made = len(rows) - batch.failed - batch.skipped
         counts = f"{made} summarised, {batch.skipped} done before, {batch.failed} failed."
         reporter.note(f"{counts} See {worklist.index_folder.path / INDEX_FILE}")
+        if _are_short_clips(list(batch.durations_s.values()), worklist.items[0].options):
+            reporter.note("These are short clips. For one reel from all of them, add --combine.")
     if worklist.passed_over:
         kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(worklist.passed_over.items()))
         reporter.note(f"Passed over: {kinds}.")
     return not batch.failed
+
+
+def _are_short_clips(durations_s: Sequence[float], options: Options) -> bool:
+    wants_reel = not options.keeps_events and not options.query
+    return wants_reel and len(durations_s) >= _LEAST_SHORT_CLIPS and median(durations_s) <= _SHORT_CLIP_S
 
 
 class _Batch:
@@ -54,6 +64,8 @@ class _Batch:
         """By result folder. A sidecar can appear while its video is at work."""
         self._pending = list(worklist.items)
         self.rows: dict[Path, Row] = {}
+        self.durations_s: dict[Path, float] = {}
+        """Of the recordings that have a result."""
         self.failed = self.skipped = 0
 
     def run(self) -> None:
@@ -83,7 +95,7 @@ class _Batch:
 
     def _is_unchanged(self, item: WorkItem) -> bool:
         with suppress(KeyclipError, OSError):
-            paths = [*item.paths, *self._transcripts(item)]
+            paths = [*item.paths, *self._other_files(item)]
             is_same = self._made_from(item) == self._started_from[item.folder.path]
             return is_same and all(self._backend.sha256(path) == self._sha256(path) for path in paths)
         return False
@@ -99,7 +111,7 @@ class _Batch:
                 if item.folder.holds(made_from) and self._worklist.index_folder:
                     self._add_row(item, Summary.model_validate_json((item.folder.path / SUMMARY_FILE).read_bytes()))
                     self._reporter.done_before(item.folder.path, item.only_path)
-                    self.skipped += 1
+                    self.skipped += len(item.videos)
                     continue
                 check_room_for_result(item.folder, item.options)
             except ValueError:
@@ -112,8 +124,9 @@ class _Batch:
     def _hashes(self, item: WorkItem) -> list[str]:
         return [self._sha256(path) for path in item.paths]
 
-    def _transcripts(self, item: WorkItem) -> list[Path]:
-        return [transcript.path for own in transcript_paths(item.paths, item.options) for transcript in own]
+    def _other_files(self, item: WorkItem) -> list[Path]:
+        transcripts = [transcript.path for own in transcript_paths(item.paths, item.options) for transcript in own]
+        return [*transcripts, *([Path(item.options.music)] if item.options.music else [])]
 
     def _hash_videos(self, item: WorkItem) -> None:
         for index, path in enumerate(item.paths):
@@ -127,8 +140,8 @@ class _Batch:
         if not self._worklist.index_folder:
             return ""
         facts = [
-            self._sha256(item.videos[0].path),
-            [(path.name, self._sha256(path)) for path in self._transcripts(item)],
+            self._hashes(item),
+            [(path.name, self._sha256(path)) for path in self._other_files(item)],
             item.options.model_dump_json(),
             used_part(self._backend.recipe(), item.options),
         ]
@@ -136,8 +149,9 @@ class _Batch:
 
     def _add_row(self, item: WorkItem, summary: Summary) -> None:
         if self._worklist.index_folder:
-            (video,), place = item.videos, item.folder.path.relative_to(self._worklist.index_folder.path)
-            self.rows[video.path] = summary_row(video.name, place.as_posix(), summary)
+            place = item.folder.path.relative_to(self._worklist.index_folder.path).as_posix()
+            self.rows |= {video.path: summary_row(video.name, place, summary) for video in item.videos}
+            self.durations_s[item.folder.path] = sum(video.duration_s for video in summary.videos)
 
     def _fail(self, item: WorkItem, error: KeyclipError | OSError) -> None:
         """A combined reel is made without the bad video, unless the user's own clips count on its place."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from keyclip.errors import KeyclipError
 from keyclip.file_suffixes import SOUND_SUFFIXES, TRANSCRIPT_SUFFIXES, VIDEO_SUFFIXES
-from keyclip.local_video_paths import LocalVideo, absolute, under_one_root, with_media_root
+from keyclip.local_video_paths import LocalVideo, absolute, checked_music, under_one_root, with_media_root
 from keyclip.options import Options, parse_options
 from keyclip.storage.output_folder import OutputFolder
 from keyclip.storage.result_replacement import check_room_for_query
@@ -18,6 +18,7 @@ from keyclip.transcripts.sidecars import given_transcripts
 from keyclip.user_clips_reader import read_clips, read_sentences
 from keyclip.video_discovery import walk, without_sidecars
 from keyclip_cli.batch.index_csv import indexed_results
+from keyclip_cli.batch.recordings import local_recordings
 
 _SUFFIX = ".keyclip"
 _MAX_STEM_BYTES = 240
@@ -89,7 +90,10 @@ def make_worklist(
     named = [path for path in named if path in kept]
     if not videos:
         raise KeyclipError("not_a_video", f"There is no video in {', '.join(map(str, folders))}.")
-    if (clips or sentences or options.start_time) and len(videos) > 1 and not combine:
+    if options.music:
+        checked_music(Path(options.music))
+    recordings = local_recordings(videos)
+    if (clips or sentences or options.start_time) and len(recordings) > 1 and not combine:
         flag = "--clips" if clips else "--sentences" if sentences else "--start-time"
         raise KeyclipError("invalid_option", f"{flag} is for one video, or for several with --combine.")
     if sentences:
@@ -100,18 +104,19 @@ def make_worklist(
 
     ending = f"-{_query_name(options.query)}" if options.query else ""
     own_name = Path(_result_name(absolute(named[0]).name if folders else named[0].stem, ending))
-    if combine or not (folders or len(named) > 1):
+    if combine or (not folders and len(recordings) == 1):
         videos = under_one_root(videos)
-        folder = OutputFolder(output or (own_name if len(named) == 1 else Path(_result_name("combined", ending))))
+        folder = OutputFolder(
+            output or (Path(_result_name("combined", ending)) if combine and len(named) > 1 else own_name)
+        )
         options = with_media_root(with_transcripts(options, given), videos[0].root)
         return Worklist([WorkItem(videos, options, folder)], None, passed_over)
     shared = Path(_result_name(_query_name(options.query))) if options.query else Path()
     output = output or (own_name if len(named) == 1 else shared)
-    places = _result_places(videos)
-    items = [
-        WorkItem([video], with_media_root(with_transcripts(options, [own]), video.root), OutputFolder(output / place))
-        for video, place, own in zip(videos, places, given, strict=True)
-    ]
+    items = []
+    for parts, place in zip(recordings, _result_places([videos[parts[0]] for parts in recordings]), strict=True):
+        own = with_media_root(with_transcripts(options, [given[index] for index in parts]), videos[parts[0]].root)
+        items.append(WorkItem([videos[index] for index in parts], own, OutputFolder(output / place)))
     if options.query:
         check_room_for_query(output, [*(item.folder for item in items), *(indexed_results(output) if folders else [])])
     return Worklist(items, OutputFolder(output, "index") if folders else None, passed_over)

@@ -91,6 +91,16 @@ def summarize(
         Option("--order", metavar="ORDER", help="Combine the videos as they were recorded, or as given."),
     ] = "recorded",
     reel: Annotated[bool, Option(help="Join the clips into reel.mp4.")] = True,
+    aspect: Annotated[
+        str | None,
+        Option(metavar="SHAPE", help="Crop around the subject to 9:16, 1:1, 4:5 or 16:9.", show_default="the video's"),
+    ] = None,
+    burn_subtitles: Annotated[bool, Option("--burn-subtitles", help="Draw what is said into the picture.")] = False,
+    level: Annotated[bool, Option(help="Bring every clip to the same loudness.")] = True,
+    mute: Annotated[bool, Option("--mute", help="Leave out the clips' own sound.")] = False,
+    music: Annotated[
+        str | None, Option(metavar="FILE", help="Lay this track under the reel, and cut on its beats.")
+    ] = None,
     export: Annotated[
         list[str] | None, Option(metavar="FORMAT", help="Also write these, with commas between: {exports}.")
     ] = None,
@@ -118,6 +128,7 @@ def summarize(
       keyclip summarize gate.mp4 --only person --ignore 0,0,1,0.2 --export events
       keyclip summarize camera/ --preset recap
       keyclip summarize day-1.mp4 day-2.mp4 --combine
+      keyclip summarize trip/ --combine --duration 30 --aspect 9:16 --music song.mp3
     """
     from keyclip.errors import KeyclipError
     from keyclip.options import Options, parse_options

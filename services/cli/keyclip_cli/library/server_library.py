@@ -8,11 +8,10 @@ from pathlib import Path
 from keyclip.client import Client
 from keyclip.errors import KeyclipError, file_error, given
 from keyclip.local_video_paths import LocalVideo, check_is_file
-from keyclip.options import Options
+from keyclip.options import MOST_VIDEOS, Options
 from keyclip.pipeline.recipe import digest
 from keyclip.retrieval.indexed_files import NO_VIDEO_AFTER_ALL, checksums, files_at
 from keyclip.retrieval.reel import ReelFolder
-from keyclip.schemas.job import MOST_VIDEOS
 from keyclip.schemas.search import Hit, IndexReport, JobHit, Search
 from keyclip.settings import Settings
 from keyclip.storage.blobs import FolderStore

@@ -21,7 +21,7 @@ from keyclip.storage.output_folder import OutputFolder
 from keyclip_cli.watch.ledger import Day, Recording
 from keyclip_renderer.frame_fitting import black
 from keyclip_renderer.recap_frames import fitted_pictures, with_clock
-from keyclip_renderer.reel import write_silent_reel
+from keyclip_renderer.reel import Reel, write_reel
 from keyclip_renderer.segments import write_segment
 
 RECAP_FILE = "recap.mp4"
@@ -50,7 +50,8 @@ def write_recap(
         with segment.open("wb") as encoded:
             write_segment(encoded, frames(), canvas, RECAP_RATE)
         with recap.open("w+b") as file:
-            write_silent_reel(file, [lambda: segment.open("rb")], canvas, RECAP_RATE, stretches[-1].frames.stop)
+            length, segments = stretches[-1].frames.stop, [lambda: segment.open("rb")]
+            write_reel(file, Reel(rate=RECAP_RATE, frames=length, canvas=canvas, segments=segments))
             file.seek(0)
             folder = OutputFolder(output / day.camera / day.name, "recap")
             folder.write([RECAP_FILE], lambda _name: iter(partial(file.read, _BLOCK_BYTES), b""))

@@ -8,11 +8,11 @@ from starlette.concurrency import run_in_threadpool
 
 from keyclip.engines.celery.search_calls import SearchCall, ThumbnailCall
 from keyclip.errors import Failure, KeyclipError, describe_invalid
-from keyclip.options import MOST_CLIPS, ClipEdit
+from keyclip.options import MOST_CLIPS, MOST_VIDEOS, ClipEdit
 from keyclip.pipeline.job_view import readable_files, view
 from keyclip.retrieval.inherited_options import speech_options
 from keyclip.retrieval.reel import reel_options
-from keyclip.schemas.job import MOST_VIDEOS, TOO_MANY_FILES, Job, JobInputs, JobRecord, JobState, results_prefix
+from keyclip.schemas.job import TOO_MANY_FILES, Job, JobInputs, JobRecord, JobState, results_prefix
 from keyclip.schemas.search import MOST_HITS, MOST_PICTURE_BYTES, PICTURE_TOO_LARGE, JobHits, Search, read_search
 from keyclip_gateway.file_responses import result_response
 from keyclip_gateway.job_access import AllJobs, JobAccess, OwnJob, video_of

@@ -1,15 +1,18 @@
 """One picture of the clips' keyframes, with their times and words."""
 
 import math
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+import av
+from PIL import Image, ImageOps
+from pysubs2 import Alignment
+from rich.console import Console
+from rich.text import Text
 
 from keyclip.schemas.summary import Clip, Summary, clock
 from keyclip_renderer.export_interface import JobResult, OutputFile
-from keyclip_renderer.fonts import font_path
+from keyclip_renderer.text_drawing import PlacedText, TextStyle, with_texts
 from keyclip_renderer.thumbnails import thumbnail, to_jpeg
 
 POSITION = 30
@@ -30,13 +33,14 @@ class Grid:
     font_px: int = 15
     line_px: int = 21
     text_lines: int = 3
-    line_letters: int = 46
+    line_columns: int = 48
+    """A Chinese character takes two."""
     name_letters: int = 24
     """Of the video's name in a heading."""
 
 
 GRID = Grid()
-_DARK, _GREY = "#111", "#666"
+_DARK, _GREY = (17, 17, 17), (102, 102, 102)
 
 
 def files(result: JobResult) -> Iterator[OutputFile]:
@@ -53,7 +57,7 @@ def _storyboard(result: JobResult) -> Image.Image:
     tile_width = GRID.picture_size_px[0] + GRID.margin_px
     tile_height = text_top + GRID.line_px * (GRID.text_lines + 1) + GRID.margin_px
     sheet = Image.new("RGB", (columns * tile_width + GRID.margin_px, rows * tile_height + GRID.margin_px), "white")
-    draw, font = ImageDraw.Draw(sheet), ImageFont.truetype(font_path(), GRID.font_px)
+    texts = []
     for place, number in enumerate(shown):
         row, column = divmod(place, columns)
         left, top = GRID.margin_px + column * tile_width, GRID.margin_px + row * tile_height
@@ -61,13 +65,16 @@ def _storyboard(result: JobResult) -> Image.Image:
             picture = thumbnail(result.read_file(keyframe.path))
             sheet.paste(ImageOps.pad(picture, GRID.picture_size_px, color=_DARK), (left, top))
         for index, line in enumerate(_text_lines(result.summary, number, clips[number])):
-            draw.text((left, top + text_top + index * GRID.line_px), line, _DARK if index else _GREY, font)
-    return sheet
+            style = TextStyle(GRID.font_px, Alignment.MIDDLE_LEFT, _DARK if index else _GREY)
+            texts.append(PlacedText([line], (left, top + text_top + (index + 0.5) * GRID.line_px), style))
+    (written,) = with_texts([av.VideoFrame.from_image(sheet)], sheet.size, texts)
+    return written.to_image()
 
 
 def _text_lines(summary: Summary, number: int, clip: Clip) -> list[str]:
     name = f"   {summary.videos[clip.video].name[: GRID.name_letters]}" if len(summary.videos) > 1 else ""
     heading = f"{number}   {clock(clip.start_s)} to {clock(clip.end_s)}{name}"
     headings = [heading, clip.shown_clock] if clip.clock else [heading]
-    lines = GRID.text_lines + 1 - len(headings)
-    return [*headings, *textwrap.wrap(clip.text, GRID.line_letters, max_lines=lines, placeholder="...")]
+    lines = [*headings, *(line.plain.strip() for line in Text(clip.text).wrap(Console(), GRID.line_columns))]
+    *shown, last = lines[: GRID.text_lines + 1]
+    return [*shown, last + "\N{HORIZONTAL ELLIPSIS}" * (len(lines) > GRID.text_lines + 1)]

@@ -14,7 +14,7 @@ const STEPS: Step[] = [
   { label: "Analysing", stages: ["extract_features"] },
   { label: "Transcribing", stages: ["transcribe"], applies: (options) => options.transcribe !== false },
   { label: "Searching", stages: ["match"], applies: (options) => Boolean(options.query) },
-  { label: "Choosing clips", stages: ["find_objects", "find_cuts", "classify", "drop"] },
+  { label: "Choosing clips", stages: ["find_objects", "find_cuts", "classify", "drop", "reframe"] },
   { label: "Writing captions", stages: ["caption"], applies: (options) => options.captions },
   { label: "Cutting the reel", stages: ["render", "publish"] },
 ];

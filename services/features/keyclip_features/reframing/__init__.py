@@ -1,0 +1,1 @@
+"""Finds the crop that gives a clip another shape."""

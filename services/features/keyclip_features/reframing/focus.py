@@ -1,0 +1,107 @@
+"""Decides what a picture is of, from the detector's boxes and the faces in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from keyclip.arrays import Pixels
+from keyclip.cameras.object_names import CATEGORY_OF_CLASS, class_name
+from keyclip.schemas.subjects import Box
+from keyclip_features.faces import find_faces
+from keyclip_features.objects import Detector
+from keyclip_features.reframing.pixel_cues import Blob
+
+
+@dataclass(frozen=True)
+class FocusTuning:
+    """A subject's weight is the root of its area, times these.
+
+    Attributes:
+        least_confidence: Of a detection that counts.
+        animal_weight: Against a person's 1.
+        face_weight: For a person whose face is seen.
+        moving_weight: For one who moves.
+        stay_weight: For the one that the crop is on, so that it does not go back and forth.
+        least_weight: Anything less is part of the background.
+        rival_share: Another subject with this share of the first one's weight belongs in the picture too.
+        crowd: This many rivals are a crowd, of which a part will do.
+        head_depth: How far down a person's box the head is taken to be.
+        half_subject: The share of the crop that is kept free beside the outer ones of a group.
+    """
+
+    least_confidence: float = 0.7
+    animal_weight: float = 0.9
+    face_weight: float = 1.3
+    moving_weight: float = 1.5
+    stay_weight: float = 1.3
+    least_weight: float = 0.09
+    rival_share: float = 0.45
+    crowd: int = 4
+    head_depth: float = 0.2
+    half_subject: float = 0.2
+
+
+TUNING = FocusTuning()
+
+
+class Crop(NamedTuple):
+    is_sideways: bool
+    """It takes a part of the width. Otherwise it takes one of the height."""
+    share: float
+
+    def centre_of(self, box: Box, depth: float = 0.5) -> float:
+        """`depth` is how far down the box its middle is taken to be."""
+        return (box.left + box.right) / 2 if self.is_sideways else box.top + depth * (box.bottom - box.top)
+
+
+class Focus(NamedTuple):
+    centre: float
+    """As a share of the side that is cropped."""
+    is_too_wide: bool = False
+    """No crop holds all who matter."""
+
+
+def find_focus(rgb: Pixels, detector: Detector, crop: Crop, moving: Blob | None, last: Focus | None) -> Focus | None:
+    """None if no person or animal is seen."""
+    if not (beings := _beings(rgb, detector)):
+        return None
+    faces = find_faces(rgb) if any(is_person for _, is_person in beings) else []
+    centres, weights = np.array([_weighed(*being, faces, crop, moving) for being in beings]).T
+    if weights.max() < TUNING.least_weight:
+        return None
+    stays = np.abs(centres - last.centre) < crop.share / 2 if last else False
+    preferred = weights * np.where(stays, TUNING.stay_weight, 1)
+    rivals = centres[weights >= TUNING.rival_share * weights.max()]
+    if np.ptp(rivals) <= crop.share * (1 - 2 * TUNING.half_subject):
+        return Focus((rivals.min() + rivals.max()) / 2)
+    if len(rivals) < TUNING.crowd:
+        return Focus(centres[preferred.argmax()], is_too_wide=True)
+    in_view = (np.abs(centres[:, None] - centres) < crop.share / 2) * preferred
+    return Focus(np.average(centres, weights=in_view[in_view.sum(axis=1).argmax()]))
+
+
+def _beings(rgb: Pixels, detector: Detector) -> list[tuple[Box, bool]]:
+    """Each with whether it is a person. The detector gives some of them twice."""
+    found: list[tuple[Box, bool]] = []
+    for index, confidence, (x, y, wide, high) in sorted(
+        zip(*detector.network(rgb), strict=True), key=lambda row: -row[1]
+    ):
+        category = CATEGORY_OF_CLASS.get(class_name(detector.names[index]))
+        box = Box(*(float(at) for at in (x - wide / 2, y - high / 2, x + wide / 2, y + high / 2)))
+        is_new = all(box.shared_area(other) < 0.7 * min(box.area, other.area) for other, _ in found)
+        if confidence >= TUNING.least_confidence and category in ("person", "animal") and is_new:
+            found.append((box, category == "person"))
+    return found
+
+
+def _weighed(box: Box, is_person: bool, faces: Sequence[Box], crop: Crop, moving: Blob | None) -> tuple[float, float]:
+    """Its centre and its weight."""
+    weight = np.sqrt(box.area) * (1 if is_person else TUNING.animal_weight)
+    if moving and box.shared_area(moving.box) > min(box.area, moving.box.area) / 2:
+        weight *= TUNING.moving_weight
+    upper_half = box._replace(bottom=(box.top + box.bottom) / 2 + box.area / 4)
+    if face := next((face for face in faces if is_person and upper_half.shared_area(face) > face.area / 2), None):
+        return crop.centre_of(face), weight * TUNING.face_weight
+    return crop.centre_of(box, TUNING.head_depth if is_person else 0.5), weight

@@ -1,0 +1,1 @@
+"""The user's music: reading it, finding its beats, and laying it under the reel."""
