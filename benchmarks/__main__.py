@@ -11,6 +11,8 @@ import av
 import typer
 
 from benchmarks import (
+    added_shake,
+    burnt_word_timing,
     decode_ratios,
     interface_speed,
     memory_growth,
@@ -21,6 +23,7 @@ from benchmarks import (
     reel_speed,
     start_up_speed,
     transcription_speed,
+    vertical_reel_speed,
     video_format_speed,
     watched_folder,
     worker_scaling,
@@ -32,6 +35,7 @@ from keyclip.schemas.summary import SUMMARY_FILE, Summary
 
 app = typer.Typer(no_args_is_help=True, add_completion=False)
 Video = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="An MP4 of five minutes or so.")]
+Videos = Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)]
 
 
 @contextmanager
@@ -206,6 +210,36 @@ def reel(video: Video, rounds: int = 3) -> None:
     """Rendering against the ffmpeg command, and the time to a re-cut's clips."""
     with _scratch() as scratch:
         reel_speed.run(video, scratch, rounds)
+
+
+@app.command()
+def vertical(videos: Videos, rounds: int = 3) -> None:
+    """A vertical, levelled reel with burnt-in words against a plain one. Give videos in 16:9, with speech."""
+    with _scratch() as scratch:
+        vertical_reel_speed.run(videos, scratch, rounds)
+
+
+@app.command()
+def crop(videos: Videos) -> None:
+    """How often a vertical crop holds its subject, in generated videos and in these, which show people."""
+    from benchmarks import crop_accuracy
+
+    with _scratch() as scratch:
+        crop_accuracy.run(videos, scratch)
+
+
+@app.command()
+def shake(videos: Videos) -> None:
+    """Each video against copies of itself with shake added."""
+    with _scratch() as scratch:
+        added_shake.run(videos, scratch)
+
+
+@app.command()
+def burnt_words(recordings: Videos) -> None:
+    """How near to the speech burnt-in words appear, in the first minute of recordings in English."""
+    with _scratch() as scratch:
+        burnt_word_timing.run(recordings, scratch)
 
 
 @app.command()

@@ -24,7 +24,7 @@ def pictures(file: VideoFile, video: VideoInfo, segment: Segment) -> Iterator[av
     """A frame for each of the segment's. A frame that is held comes several times."""
     if video.has_picture:
         moments = _moments(video, segment)
-        centres = (_crop_centre(segment.shots, moment.time_s) for moment in moments)
+        centres = (crop_centre(segment.shots, moment.time_s) for moment in moments)
         yield from fitted_frames(file, video, [moments], segment.canvas, centres)
         return
     blank = black(segment.canvas)
@@ -56,7 +56,7 @@ def _moments(video: VideoInfo, segment: Segment) -> list[Moment]:
     return [Moment(min(time_s + ahead_s, last_s), from_s) for time_s in segment.times_s]
 
 
-def _crop_centre(shots: Sequence[FramedShot], time_s: float) -> float | None:
+def crop_centre(shots: Sequence[FramedShot], time_s: float) -> float | None:
     if not shots:
         return None
     path = shots[max(bisect_right(shots, time_s, key=lambda shot: shot.start_s) - 1, 0)].path

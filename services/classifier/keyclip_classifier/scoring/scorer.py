@@ -66,6 +66,10 @@ class ScoredVideo:
         return float(self.scores.mean())
 
     @cached_property
+    def best_score(self) -> float:
+        return float(self.scores.max())
+
+    @cached_property
     def typicality(self) -> Floats:
         """Under a fixed camera the typical picture is the empty one, so there it counts for nothing."""
         return np.maximum(typicality(self.features.image_embedding), self.heuristics.fixed_camera)

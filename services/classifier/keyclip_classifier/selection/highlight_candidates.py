@@ -23,6 +23,8 @@ class HighlightTuning:
         same_scene_penalty: For showing the scene of a chosen clip.
         same_event_penalty: For belonging to its event.
         same_video_penalty: For coming from its video, where there are several.
+        video_evening: Among several videos, each one's scores are divided by this power of its best. The scorer learnt
+            to rank the moments of one video, and overrates how much better one video is than another.
         cut_penalty: For a cut within the clip.
         outlier_penalty: For a frame unlike those around it.
         centre_weight: How much more a clip's middle counts than its ends. This centres a brief moment.
@@ -32,7 +34,8 @@ class HighlightTuning:
 
     same_scene_penalty: float = 0.8
     same_event_penalty: float = 0.5
-    same_video_penalty: float = 0.3
+    same_video_penalty: float = 0.5
+    video_evening: float = 0.5
     cut_penalty: float = 0.15
     outlier_penalty: float = 0.5
     centre_weight: float = 0.5
@@ -64,6 +67,7 @@ class _Windows:
         self.weights = _centre_weights(length) * (_centre_weights(shortest_s).sum() / _centre_weights(length).sum())
         outlier = 1 - seconds.video.typicality[: seconds.count]
         self.merit = seconds.scores * ~seconds.unusable * (1 - TUNING.outlier_penalty * outlier)
+        self.merit /= max(seconds.video.best_score, 1e-3) ** TUNING.video_evening
         self.flawless = seconds.worth_keeping & ~_any_within(seconds.unusable, self.starts, length)
         self.has_cut = seconds.shots[self.starts + length - 1] > seconds.shots[self.starts]
 

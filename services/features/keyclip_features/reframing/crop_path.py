@@ -17,6 +17,8 @@ class PathTuning:
     Attributes:
         slack: The subject may stray this share of the crop from its centre.
         stray_cost: For each sample in which it strays further, by the distance.
+        limit: From this share on, it is about to leave the picture.
+        limit_cost: Likewise for that. It outweighs the rest.
         off_centre_cost: Likewise for any distance from the centre.
         travel_cost: For the distance that the crop moves.
         turn_cost: For each change of its speed.
@@ -26,13 +28,15 @@ class PathTuning:
         planned_samples: A longer shot is planned in pieces of this length, which keeps the work linear.
     """
 
-    slack: float = 0.2
+    slack: float = 0.17
     stray_cost: float = 3
+    limit: float = 0.25
+    limit_cost: float = 30
     off_centre_cost: float = 0.08
     travel_cost: float = 1
     turn_cost: float = 4
     still_percentile: float = 3
-    easing_samples: float = 1.2
+    easing_samples: float = 0.8
     planned_samples: int = 300
 
 
@@ -63,6 +67,7 @@ def _cheapest(subject: Floats, crop: float, fixed: Floats) -> Floats:
     centre = sparse.eye_array(count, format="csr")
     speed = centre[1:] - centre[:-1]
     terms = [
+        (centre[is_seen], subject[is_seen], TUNING.limit * crop, TUNING.limit_cost),
         (centre[is_seen], subject[is_seen], TUNING.slack * crop, TUNING.stray_cost),
         (centre[is_seen], subject[is_seen], 0, TUNING.off_centre_cost),
         (speed, np.zeros(count - 1), 0, TUNING.travel_cost),

@@ -1,6 +1,5 @@
 """Decides what a picture is of, from the detector's boxes and the faces in them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,9 +8,8 @@ import numpy as np
 from keyclip.arrays import Pixels
 from keyclip.cameras.object_names import CATEGORY_OF_CLASS, class_name
 from keyclip.schemas.subjects import Box
-from keyclip_features.faces import find_faces
 from keyclip_features.objects import Detector
-from keyclip_features.reframing.pixel_cues import Blob
+from keyclip_features.reframing.heads import face_of
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,7 @@ class FocusTuning:
         crowd: This many rivals are a crowd, of which a part will do.
         head_depth: How far down a person's box the head is taken to be.
         half_subject: The share of the crop that is kept free beside the outer ones of a group.
+        widest_crops: A face or an animal that is wider than this many crops would not be recognised in one.
     """
 
     least_confidence: float = 0.7
@@ -41,6 +40,7 @@ class FocusTuning:
     crowd: int = 4
     head_depth: float = 0.2
     half_subject: float = 0.2
+    widest_crops: float = 1.8
 
 
 TUNING = FocusTuning()
@@ -55,31 +55,34 @@ class Crop(NamedTuple):
         """`depth` is how far down the box its middle is taken to be."""
         return (box.left + box.right) / 2 if self.is_sideways else box.top + depth * (box.bottom - box.top)
 
+    def extent_of(self, box: Box) -> float:
+        return box.right - box.left if self.is_sideways else box.bottom - box.top
+
 
 class Focus(NamedTuple):
     centre: float
     """As a share of the side that is cropped."""
     is_too_wide: bool = False
     """No crop holds all who matter."""
+    is_of_crowd: bool = False
 
 
-def find_focus(rgb: Pixels, detector: Detector, crop: Crop, moving: Blob | None, last: Focus | None) -> Focus | None:
+def find_focus(rgb: Pixels, detector: Detector, crop: Crop, moving: Box | None, last: Focus | None) -> Focus | None:
     """None if no person or animal is seen."""
     if not (beings := _beings(rgb, detector)):
         return None
-    faces = find_faces(rgb) if any(is_person for _, is_person in beings) else []
-    centres, weights = np.array([_weighed(*being, faces, crop, moving) for being in beings]).T
+    centres, weights, widths = np.array([_weighed(*being, rgb, crop, moving) for being in beings]).T
     if weights.max() < TUNING.least_weight:
         return None
     stays = np.abs(centres - last.centre) < crop.share / 2 if last else False
     preferred = weights * np.where(stays, TUNING.stay_weight, 1)
     rivals = centres[weights >= TUNING.rival_share * weights.max()]
     if np.ptp(rivals) <= crop.share * (1 - 2 * TUNING.half_subject):
-        return Focus((rivals.min() + rivals.max()) / 2)
+        return Focus((rivals.min() + rivals.max()) / 2, widths[weights.argmax()] > TUNING.widest_crops * crop.share)
     if len(rivals) < TUNING.crowd:
         return Focus(centres[preferred.argmax()], is_too_wide=True)
     in_view = (np.abs(centres[:, None] - centres) < crop.share / 2) * preferred
-    return Focus(np.average(centres, weights=in_view[in_view.sum(axis=1).argmax()]))
+    return Focus(np.average(centres, weights=in_view[in_view.sum(axis=1).argmax()]), is_of_crowd=True)
 
 
 def _beings(rgb: Pixels, detector: Detector) -> list[tuple[Box, bool]]:
@@ -96,12 +99,13 @@ def _beings(rgb: Pixels, detector: Detector) -> list[tuple[Box, bool]]:
     return found
 
 
-def _weighed(box: Box, is_person: bool, faces: Sequence[Box], crop: Crop, moving: Blob | None) -> tuple[float, float]:
-    """Its centre and its weight."""
+def _weighed(box: Box, is_person: bool, rgb: Pixels, crop: Crop, moving: Box | None) -> tuple[float, float, float]:
+    """Its centre, its weight, and how much of the cropped side it needs."""
     weight = np.sqrt(box.area) * (1 if is_person else TUNING.animal_weight)
-    if moving and box.shared_area(moving.box) > min(box.area, moving.box.area) / 2:
+    if moving and box.shared_area(moving) > min(box.area, moving.area) / 2:
         weight *= TUNING.moving_weight
-    upper_half = box._replace(bottom=(box.top + box.bottom) / 2 + box.area / 4)
-    if face := next((face for face in faces if is_person and upper_half.shared_area(face) > face.area / 2), None):
-        return crop.centre_of(face), weight * TUNING.face_weight
-    return crop.centre_of(box, TUNING.head_depth if is_person else 0.5), weight
+    if is_person and (face := face_of(box, rgb)):
+        return crop.centre_of(face), weight * TUNING.face_weight, crop.extent_of(face)
+    if is_person:
+        return crop.centre_of(box, TUNING.head_depth), weight, 0
+    return crop.centre_of(box), weight, crop.extent_of(box)

@@ -1,18 +1,19 @@
 """Follows the subject through a clip's samples, and gives each shot its crop."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import cv2
 import numpy as np
 
 from keyclip.arrays import Floats
 from keyclip.schemas.features import GRID
+from keyclip.schemas.subjects import Box
 from keyclip_features.faces import find_faces
 from keyclip_features.objects import Detector
 from keyclip_features.reframing.crop_path import crop_centres
 from keyclip_features.reframing.focus import Crop, Focus, find_focus
-from keyclip_features.reframing.pixel_cues import Blob, distinct_thing, moving_thing
+from keyclip_features.reframing.pixel_cues import distinct_thing, moving_thing
 from keyclip_features.sample_pairs import MeasuredSample
 from keyclip_features.slides.ink import Look, look_of
 
@@ -23,6 +24,7 @@ class TrackingTuning:
 
     Attributes:
         busy_every_s: How often, while the subject moves.
+        swing_speed: While the camera swings this fast past someone, it runs on every sample.
         calm_every_s: While it does not, or there is none.
         calm_share: It is calm if it has moved by less than this share of the crop since the last run.
         unchanged_levels: A picture that differs by less from that of the last run needs no new one.
@@ -31,10 +33,12 @@ class TrackingTuning:
         bridged_s: The subject is taken to move evenly between two sightings this near.
         least_seen_share: Of a shot's runs. With fewer sightings, the crop follows what moves.
         least_moving_share: Of its samples. With fewer in which something moves, it takes what stands out.
-        whole_share: The whole picture is shown if this share of the runs saw print, or people too far apart.
+        deciding_share: Of its runs. So many make it a shot of print, of people too far apart, of a crowd, or of a thing
+            that stands out.
     """
 
     busy_every_s: float = 0.75
+    swing_speed: float = 0.04
     calm_every_s: float = 1.95
     calm_share: float = 0.12
     unchanged_levels: float = 12
@@ -43,7 +47,7 @@ class TrackingTuning:
     bridged_s: float = 2.3
     least_seen_share: float = 0.2
     least_moving_share: float = 0.2
-    whole_share: float = 0.5
+    deciding_share: float = 0.5
 
 
 TUNING = TrackingTuning()
@@ -55,7 +59,7 @@ class _Inspection:
     """A run of the detector."""
 
     focus: Focus | None
-    distinct: Blob | None
+    distinct: Box | None
     shows_print: bool
 
 
@@ -74,7 +78,7 @@ class SubjectTracker:
 
     def add(self, sample: MeasuredSample, *, is_last: bool) -> None:
         moving = moving_thing(self._before.grey, sample.grey) if self._before else None
-        self._moving.append(self.crop.centre_of(moving.box) if moving else np.nan)
+        self._moving.append(self.crop.centre_of(moving) if moving else np.nan)
         if is_last or self._is_due(sample):
             self._inspections[len(self.times_s)] = self._inspect(sample, moving)
         self.times_s.append(sample.time_s)
@@ -85,10 +89,14 @@ class SubjectTracker:
         inspections = {index - shot.start: self._inspections[index] for index in shot if index in self._inspections}
         seen = {index: own.focus for index, own in inspections.items() if own.focus}
         is_of_beings = len(seen) >= max(TUNING.least_seen_share * len(inspections), 1)
-        if sum(own.shows_print for own in inspections.values()) > TUNING.whole_share * len(inspections):
+        if sum(own.shows_print for own in inspections.values()) > TUNING.deciding_share * len(inspections):
             return None
-        if is_of_beings and sum(focus.is_too_wide for focus in seen.values()) >= TUNING.whole_share * len(seen):
+        if is_of_beings and sum(focus.is_too_wide for focus in seen.values()) >= TUNING.deciding_share * len(seen):
             return None
+        if is_of_beings and sum(focus.is_of_crowd for focus in seen.values()) >= TUNING.deciding_share * len(seen):
+            return crop_centres(
+                np.full(len(shot), np.median([focus.centre for focus in seen.values()])), self.crop.share
+            )
         # A move shows between two samples, and a shot's first has none.
         moved = np.array([np.nan, *self._moving[shot.start + 1 : shot.stop], np.nan])
         moving = np.where(
@@ -98,9 +106,9 @@ class SubjectTracker:
             return crop_centres(self._between_sightings(seen, moving, np.array(self.times_s)[shot]), self.crop.share)
         if np.isfinite(moving).mean() < TUNING.least_moving_share:
             moving[:] = np.nan
-        for index, own in inspections.items():
-            if own.distinct and np.isnan(moving[index]):
-                moving[index] = self.crop.centre_of(own.distinct.box)
+        distinct = {index: own.distinct for index, own in inspections.items() if own.distinct}
+        for index, box in distinct.items() if len(distinct) >= TUNING.deciding_share * len(inspections) else ():
+            moving[index] = self.crop.centre_of(box) if np.isnan(moving[index]) else moving[index]
         return crop_centres(moving, self.crop.share)
 
     def _between_sightings(self, seen: dict[int, Focus], moving: Floats, times_s: Floats) -> Floats:
@@ -119,11 +127,14 @@ class SubjectTracker:
         change_levels = sample.motion.change_levels
         if change_levels > max(TUNING.cut_levels, TUNING.cut_ratio * self._before.motion.change_levels):
             return True
+        has_seen = any(own.focus for own in islice(reversed(self._inspections.values()), 3))
+        if has_seen and abs(sample.motion.pan if self.crop.is_sideways else sample.motion.tilt) > TUNING.swing_speed:
+            return True
         moving = np.array(self._moving[next(reversed(self._inspections)) :])
         is_busy = self._is_busy or np.ptp(moving[np.isfinite(moving)].tolist() or [0]) > self.crop.share
         return sample.time_s - self._inspected.time_s >= (TUNING.busy_every_s if is_busy else TUNING.calm_every_s)
 
-    def _inspect(self, sample: MeasuredSample, moving: Blob | None) -> _Inspection:
+    def _inspect(self, sample: MeasuredSample, moving: Box | None) -> _Inspection:
         last = next(reversed(self._inspections.values()), None)
         if last and self._inspected and not _differs(self._inspected, sample):
             return last

@@ -6,6 +6,8 @@ from itertools import chain, pairwise
 import cv2
 import numpy as np
 
+from keyclip.arrays import Floats
+from keyclip.clip_timing import playable_rate
 from keyclip.errors import given
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.frame_reader import FrameReader, Moment
@@ -23,6 +25,9 @@ from keyclip_features.visual_features import working_size
 # A crop that keeps less of the height would cut people in half, and one that keeps more has no choice to make.
 _LEAST_HEIGHT_SHARE = 0.5
 _MOST_SHARE = 0.95
+# At a cut, one frame changes this many times as much as any near it.
+_CUT_RATIO = 1.8
+_MOST_FRAMES_COMPARED = 30
 _WHOLE: list[FramedShot] = []
 
 
@@ -50,10 +55,10 @@ def track_subject(
         if not rows:
             return _WHOLE
         pairs = Pairs(np.array(rows))
-        cuts = find_cuts(pairs, shot_start_s=-math.inf).tolist()
-        starts_s = [item[0], *(_first_frame_s(reader, video, pairs.times_s[cut].tolist()) for cut in cuts)]
-    shots = [range(start, end) for start, end in pairwise([0, *cuts, len(rows)])]
-    return [FramedShot(start_s, _path(tracker, shot)) for start_s, shot in zip(starts_s, shots, strict=True)]
+        likely = find_cuts(pairs, shot_start_s=-math.inf).tolist()
+        starts_s = {0: item[0]} | {cut: at_s for cut in likely if (at_s := _cut_s(reader, video, pairs.times_s[cut]))}
+    shots = [range(start, end) for start, end in pairwise([*starts_s, len(rows)])]
+    return [FramedShot(starts_s[shot.start], _path(tracker, shot)) for shot in shots]
 
 
 def _path(tracker: SubjectTracker, shot: range) -> list[tuple[float, float]]:
@@ -66,10 +71,14 @@ def _path(tracker: SubjectTracker, shot: range) -> list[tuple[float, float]]:
     return list(zip(times_s[is_kept].tolist(), centres[is_kept].tolist(), strict=True))
 
 
-def _first_frame_s(reader: FrameReader, video: VideoInfo, cut_s: list[float]) -> float:
-    """Of the new shot. The crop must jump on that very frame, which lies somewhere between two samples."""
-    count = min(max(round((cut_s[1] - cut_s[0]) * video.frame_rate), 1), 60)
-    times_s, size = np.linspace(cut_s[0], cut_s[1], count + 1).tolist(), working_size(video)
-    pictures = [display.rgb(frame, size) for frame, display in reader.frames([[Moment(at_s) for at_s in times_s]])]
-    changes = [cv2.norm(before, after, cv2.NORM_L1) for before, after in pairwise(pictures)]
-    return math.floor(float(times_s[int(np.argmax(changes)) + 1]) * 1000) / 1000
+def _cut_s(reader: FrameReader, video: VideoInfo, between_s: Floats) -> float | None:
+    """The crop must jump on the new shot's very first frame. None for a swing, which changes every frame alike."""
+    frame_s, size = float(1 / playable_rate(video.frame_rate)), working_size(video)
+    first, last = (round(at_s / frame_s) for at_s in between_s.tolist())
+    numbers = range(max(first - 1, last - _MOST_FRAMES_COMPARED, 0), last + 2)
+    moments = [Moment((number + 0.5) * frame_s) for number in numbers]
+    pictures = [display.rgb(frame, size) for frame, display in reader.frames([moments])]
+    changes = np.array([cv2.norm(before, after, cv2.NORM_L1) for before, after in pairwise(pictures)])
+    if changes.max() <= _CUT_RATIO * np.delete(changes, changes.argmax()).max(initial=0):
+        return None
+    return round(numbers[int(changes.argmax()) + 1] * frame_s, 3)
