@@ -3,7 +3,6 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +45,7 @@ def run(videos: Sequence[Path], scratch: Path) -> None:
 
 
 def _opened(path: Path) -> tuple[VideoFile, VideoInfo]:
-    file = VideoFile(partial(path.open, "rb"), Settings())
+    file = VideoFile(lambda: path.open("rb"), Settings())
     return file, probe(file, io.BytesIO())
 
 

@@ -17,6 +17,7 @@ _TITLE_S = 4
 # Words stay through a shorter pause, so that they do not flicker, and go at a longer one.
 _LONGEST_PAUSE_S = 0.3
 _LINGER_S = 0.1
+_WHISPER_LEAD_S = 0.1
 
 
 def burnt_texts(clip: Clip, transcript: Transcript | None, *, with_title: bool) -> list[BurntText]:
@@ -24,7 +25,8 @@ def burnt_texts(clip: Clip, transcript: Transcript | None, *, with_title: bool) 
     texts = []
     if clip.speech and transcript:
         sentences = transcript.within(clip.start_s, clip.end_s)
-        said = [text for own in sentences for run in _runs(own.timed_words()) for text in _laid_out(run, _SPEECH)]
+        timed = [own.timed_words() if transcript.source else _on_time(own) for own in sentences]
+        said = [text for words in timed for run in _runs(words) for text in _laid_out(run, _SPEECH)]
         texts = _one_at_a_time(said)
     elif clip.own_caption and clip.caption:
         texts = list(_laid_out(_spread(clip.caption, clip.start_s, clip.end_s), _CAPTION))
@@ -32,6 +34,17 @@ def burnt_texts(clip: Clip, transcript: Transcript | None, *, with_title: bool) 
         end_s = min(clip.start_s + _TITLE_S, clip.end_s)
         texts += (text._replace(is_title=True) for text in _laid_out(_spread(clip.title, clip.start_s, end_s), _TITLE))
     return texts
+
+
+def _on_time(sentence: Sentence) -> list[Word]:
+    """Whisper starts a word as the one before it fades, which is early. After a pause, its start is the voice's."""
+    words = list(sentence.timed_words())
+    for number, (before, word) in enumerate(pairwise(sentence.timed_words()), 1):
+        if word.start_s <= before.end_s:
+            words[number] = word.model_copy(
+                update={"start_s": min(word.start_s + _WHISPER_LEAD_S, (word.start_s + 3 * word.end_s) / 4)}
+            )
+    return words
 
 
 def _spread(text: str, start_s: float, end_s: float) -> list[Word]:

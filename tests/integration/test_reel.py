@@ -173,7 +173,11 @@ def test_several_videos_make_one_reel_in_recording_order_without_repeats(tmp_pat
     assert len(timestamped_videos.sound_of(folder / "reel.mp4")) / 48_000 == pytest.approx(len(frames) / 15, abs=0.03)
     portrait, landscape = frames[0][1], frames[-1][1]
     assert portrait.shape == (360, 640, 3)
-    assert portrait[:, :200].max() < 10 < min(portrait[:, 230:410].mean(), landscape[:, :200].mean())
+    beside, own = (
+        np.abs(np.diff(pixels.astype(int), axis=1)).mean() for pixels in (portrait[:, :200], portrait[:, 230:410])
+    )
+    assert beside < own / 3
+    assert min(portrait[:, :200].mean(), landscape[:, :200].mean()) > 10
 
 
 def test_scores_compare_across_videos(tmp_path, summarize):

@@ -137,6 +137,13 @@ def speech(seconds, level=0.1):
     return (tone(seconds, level, 180) + hiss(seconds, level / 3)) * (0.55 + 0.45 * np.sin(2 * np.pi * 3 * t))
 
 
+def drums(seconds, per_minute):
+    """A bass drum on each beat from 0 on, and a faint cymbal between, over a held note."""
+    since_s = np.arange(round(seconds * RATE_HZ)) / RATE_HZ % (period_s := 60 / per_minute)
+    drum = np.sin(2 * np.pi * (50 * since_s + 3 * (1 - np.exp(-30 * since_s)))) * np.exp(-12 * since_s)
+    return 0.5 * drum + hiss(seconds, 0.01) * np.exp(-60 * ((since_s + period_s / 2) % period_s)) + tone(seconds, 0.05)
+
+
 def zeroed(source, target, start_share, end_share):
     data = bytearray(source.read_bytes())
     start, end = int(len(data) * start_share), int(len(data) * end_share)

@@ -25,7 +25,7 @@ class LevellingTuning:
     target_lufs: float = -16
     near_silence_lufs: float = -60
     hiss_lufs: float = -48
-    steady_lu: float = 5
+    steady_lu: float = 3
     harmless_limiting_db: float = 3
     make_up_rounds: int = 3
     most_make_up_db: float = 5

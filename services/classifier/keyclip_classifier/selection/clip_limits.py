@@ -8,6 +8,8 @@ from keyclip.options import Options
 
 _MANY_VIDEOS = 3
 _SHORTEST_OF_MANY_S = 2
+# Of a video's share of the length. The rest lets the better clips grow.
+_STARTING_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class ClipLimits:
         share_s = self.total_s / min(videos, self.max_clips or videos)
         if videos < _MANY_VIDEOS or share_s >= (self.shortest_s + self.longest_s) / 2 or self.stated_shortest_s:
             return self
-        shortest_s = min(max(math.floor(share_s) - 1, _SHORTEST_OF_MANY_S), self.shortest_s)
+        shortest_s = min(max(math.floor(_STARTING_SHARE * share_s), _SHORTEST_OF_MANY_S), self.shortest_s)
         return replace(self, shortest_s=shortest_s, longest_s=min(shortest_s + 2, self.longest_s))
 
     @property

@@ -59,7 +59,7 @@ def _place_clips(videos: Sequence[WholeSeconds], limits: ClipLimits) -> list[Gro
         return whole_seconds(budget.spare_s) > _TOLERATED_SHORTFALL * whole_budget_s
 
     typical_s = (limits.shortest_s + limits.longest_s) / 2
-    while len(clips) < math.ceil(whole_budget_s / typical_s) and filler.take_best():
+    while len(clips) < max(math.ceil(whole_budget_s / typical_s), len(videos)) and filler.take_best():
         pass
     grow_clips(clips, budget, limits.longest_s, across_cuts=False)
     while filler.take_best():

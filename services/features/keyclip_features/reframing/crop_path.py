@@ -58,7 +58,8 @@ def crop_centres(subject: Floats, crop: float) -> Floats:
         piece = slice(max(start - _FIXED_SAMPLES, 0), start + TUNING.planned_samples + _LOOK_AHEAD_SAMPLES)
         fixed = centres[piece.start : start]
         centres[piece] = _cheapest(subject[piece], crop, fixed)
-    return np.asarray(gaussian_filter1d(centres, TUNING.easing_samples, mode="nearest"))
+    eased, reach = gaussian_filter1d(centres, TUNING.easing_samples, mode="nearest"), TUNING.limit * crop
+    return np.asarray(np.fmin(np.fmax(eased, subject - reach), subject + reach))
 
 
 def _cheapest(subject: Floats, crop: float, fixed: Floats) -> Floats:

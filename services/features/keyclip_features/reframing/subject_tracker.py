@@ -5,6 +5,7 @@ from itertools import islice, pairwise
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from keyclip.arrays import Floats
 from keyclip.schemas.features import GRID
@@ -25,6 +26,7 @@ class TrackingTuning:
     Attributes:
         busy_every_s: How often, while the subject moves.
         swing_speed: While the camera swings this fast past someone, it runs on every sample.
+        swing_levels: Or while the picture changes this much, as the fastest swings cannot be measured.
         calm_every_s: While it does not, or there is none.
         calm_share: It is calm if it has moved by less than this share of the crop since the last run.
         unchanged_levels: A picture that differs by less from that of the last run needs no new one.
@@ -39,6 +41,7 @@ class TrackingTuning:
 
     busy_every_s: float = 0.75
     swing_speed: float = 0.04
+    swing_levels: float = 25
     calm_every_s: float = 1.95
     calm_share: float = 0.12
     unchanged_levels: float = 12
@@ -97,11 +100,7 @@ class SubjectTracker:
             return crop_centres(
                 np.full(len(shot), np.median([focus.centre for focus in seen.values()])), self.crop.share
             )
-        # A move shows between two samples, and a shot's first has none.
-        moved = np.array([np.nan, *self._moving[shot.start + 1 : shot.stop], np.nan])
-        moving = np.where(
-            np.isnan(moved[:-1] + moved[1:]), np.fmax(moved[:-1], moved[1:]), (moved[:-1] + moved[1:]) / 2
-        )
+        moving = self._moving_centres(shot)
         if is_of_beings:
             return crop_centres(self._between_sightings(seen, moving, np.array(self.times_s)[shot]), self.crop.share)
         if np.isfinite(moving).mean() < TUNING.least_moving_share:
@@ -110,6 +109,14 @@ class SubjectTracker:
         for index, box in distinct.items() if len(distinct) >= TUNING.deciding_share * len(inspections) else ():
             moving[index] = self.crop.centre_of(box) if np.isnan(moving[index]) else moving[index]
         return crop_centres(moving, self.crop.share)
+
+    def _moving_centres(self, shot: range) -> Floats:
+        """A move shows between two samples. One that has none like it close by is a flicker."""
+        moved = np.array([np.nan, *self._moving[shot.start + 1 : shot.stop], np.nan])
+        around = sliding_window_view(np.pad(moved, 2, constant_values=np.nan), 5)
+        moved[(np.abs(around - moved[:, None]) < self.crop.share).sum(axis=1) < 3] = np.nan
+        since, until = moved[:-1], moved[1:]
+        return np.asarray(np.where(np.isnan(since + until), np.fmax(since, until), (since + until) / 2))
 
     def _between_sightings(self, seen: dict[int, Focus], moving: Floats, times_s: Floats) -> Floats:
         """Who comes in or leaves is missed by the detector at first, and is followed by their motion."""
@@ -128,7 +135,8 @@ class SubjectTracker:
         if change_levels > max(TUNING.cut_levels, TUNING.cut_ratio * self._before.motion.change_levels):
             return True
         has_seen = any(own.focus for own in islice(reversed(self._inspections.values()), 3))
-        if has_seen and abs(sample.motion.pan if self.crop.is_sideways else sample.motion.tilt) > TUNING.swing_speed:
+        speed = abs(sample.motion.pan if self.crop.is_sideways else sample.motion.tilt)
+        if has_seen and (speed > TUNING.swing_speed or change_levels > TUNING.swing_levels):
             return True
         moving = np.array(self._moving[next(reversed(self._inspections)) :])
         is_busy = self._is_busy or np.ptp(moving[np.isfinite(moving)].tolist() or [0]) > self.crop.share

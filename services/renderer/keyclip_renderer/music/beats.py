@@ -28,7 +28,7 @@ class BeatTuning:
     """
 
     bands: int = 24
-    compression: float = 10
+    compression: float = 3
     periods_s: tuple[float, float] = (0.3, 1.2)
     usual_period_s: float = 0.5
     least_correlation: float = 0.15
@@ -59,7 +59,7 @@ def _onset_strength(mono: Floats) -> Floats:
         for start in range(0, len(frames), _FRAMES_AT_ONCE)
     )
     bands = np.concatenate([np.add.reduceat(spectrum, band_starts, axis=1) for spectrum in spectra])
-    levels = np.log1p(TUNING.compression * bands / bands.mean(axis=0).clip(min=0.1 * bands.mean() + 1e-9))
+    levels = np.log1p(TUNING.compression * bands / bands.mean(axis=0).clip(min=bands.mean() + 1e-9))
     strength: Floats = np.diff(levels, axis=0, prepend=levels[:1]).clip(min=0).mean(axis=1)
     return strength
 

@@ -396,6 +396,8 @@ export interface components {
             caption_removed: boolean;
             /** Speech */
             speech: string | null;
+            /** Title */
+            title: string | null;
             /** Reel Start S */
             reel_start_s: number | null;
             /** Reel End S */
@@ -695,6 +697,34 @@ export interface components {
              * @default true
              */
             reel: boolean;
+            /**
+             * Aspect
+             * @description Of the reel and clips, cropped around the subject. By default the source's.
+             */
+            aspect: ("9:16" | "1:1" | "4:5" | "16:9") | null;
+            /**
+             * Burn Subtitles
+             * @description Draw what is said into the picture.
+             * @default false
+             */
+            burn_subtitles: boolean;
+            /**
+             * Level
+             * @description Bring every clip to the same loudness.
+             * @default true
+             */
+            level: boolean;
+            /**
+             * Mute
+             * @description Leave out the clips' own sound.
+             * @default false
+             */
+            mute: boolean;
+            /**
+             * Music
+             * @description A sound file to lay under the reel.
+             */
+            music: string | null;
             /**
              * Export
              * @description In a form, with commas between them, or `all`.
@@ -1123,6 +1153,34 @@ export interface operations {
                      */
                     reel?: boolean;
                     /**
+                     * Aspect
+                     * @description Of the reel and clips, cropped around the subject. By default the source's.
+                     */
+                    aspect?: ("9:16" | "1:1" | "4:5" | "16:9") | null;
+                    /**
+                     * Burn Subtitles
+                     * @description Draw what is said into the picture.
+                     * @default false
+                     */
+                    burn_subtitles?: boolean;
+                    /**
+                     * Level
+                     * @description Bring every clip to the same loudness.
+                     * @default true
+                     */
+                    level?: boolean;
+                    /**
+                     * Mute
+                     * @description Leave out the clips' own sound.
+                     * @default false
+                     */
+                    mute?: boolean;
+                    /**
+                     * Format: binary
+                     * @description A sound file to lay under the reel.
+                     */
+                    music?: string;
+                    /**
                      * Export
                      * @description In a form, with commas between them, or `all`.
                      * @default []
@@ -1380,6 +1438,34 @@ export interface operations {
                      */
                     reel?: boolean;
                     /**
+                     * Aspect
+                     * @description Of the reel and clips, cropped around the subject. By default the source's.
+                     */
+                    aspect?: ("9:16" | "1:1" | "4:5" | "16:9") | null;
+                    /**
+                     * Burn Subtitles
+                     * @description Draw what is said into the picture.
+                     * @default false
+                     */
+                    burn_subtitles?: boolean;
+                    /**
+                     * Level
+                     * @description Bring every clip to the same loudness.
+                     * @default true
+                     */
+                    level?: boolean;
+                    /**
+                     * Mute
+                     * @description Leave out the clips' own sound.
+                     * @default false
+                     */
+                    mute?: boolean;
+                    /**
+                     * Music
+                     * @description A sound file to lay under the reel.
+                     */
+                    music?: string | null;
+                    /**
                      * Export
                      * @description In a form, with commas between them, or `all`.
                      * @default []
@@ -1557,6 +1643,34 @@ export interface operations {
                      * @default true
                      */
                     reel?: boolean;
+                    /**
+                     * Aspect
+                     * @description Of the reel and clips, cropped around the subject. By default the source's.
+                     */
+                    aspect?: ("9:16" | "1:1" | "4:5" | "16:9") | null;
+                    /**
+                     * Burn Subtitles
+                     * @description Draw what is said into the picture.
+                     * @default false
+                     */
+                    burn_subtitles?: boolean;
+                    /**
+                     * Level
+                     * @description Bring every clip to the same loudness.
+                     * @default true
+                     */
+                    level?: boolean;
+                    /**
+                     * Mute
+                     * @description Leave out the clips' own sound.
+                     * @default false
+                     */
+                    mute?: boolean;
+                    /**
+                     * Format: binary
+                     * @description A sound file to lay under the reel.
+                     */
+                    music?: string;
                     /**
                      * Export
                      * @description In a form, with commas between them, or `all`.

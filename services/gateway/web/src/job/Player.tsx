@@ -25,10 +25,9 @@ export function Player({ job, playback }: { job: JobWithResult; playback: Playba
   const reelHasPicture = clips.some(({ video }) => hasPicture(video));
   const soundOnly = showing === "reel" ? !reelHasPicture : !hasPicture(index);
   const open = (which: number) => playback.seek(which, clips.find(({ video }) => video === which)?.start_s ?? 0);
-  const tracks = (labelled: Record<string, string>) =>
-    Object.entries(labelled).flatMap(([label, path]) =>
-      hasFile(job, path) ? { label, src: fileUrl(job.id, path) } : [],
-    );
+  const hasMachineCaptions = clips.some((clip) => clip.caption && !clip.own_caption && !clip.speech);
+  const track = (label: string, path: string, isShown: boolean) =>
+    hasFile(job, path) ? [{ label, src: fileUrl(job.id, path), isShown }] : [];
 
   return (
     <>
@@ -37,7 +36,7 @@ export function Player({ job, playback }: { job: JobWithResult; playback: Playba
           <Screen
             src={fileUrl(job.id, REEL)}
             label="The reel"
-            tracks={tracks({ Subtitles: "reel.vtt" })}
+            tracks={track("Subtitles", "reel.vtt", !hasMachineCaptions && !job.options.burn_subtitles)}
             visible={showing === "reel"}
             hasPicture={reelHasPicture}
             cue={cue}
@@ -49,10 +48,10 @@ export function Player({ job, playback }: { job: JobWithResult; playback: Playba
             key={index}
             src={videoUrl(job.id, index)}
             label="The original"
-            tracks={tracks({
-              Transcript: ofVideo(job, "transcript.vtt", index),
-              Summary: ofVideo(job, "summary.vtt", index),
-            })}
+            tracks={[
+              ...track("Transcript", ofVideo(job, "transcript.vtt", index), true),
+              ...track("Summary", ofVideo(job, "summary.vtt", index), !hasMachineCaptions),
+            ]}
             visible={showing === "source"}
             hasPicture={hasPicture(index)}
             cue={cue}

@@ -6,6 +6,8 @@ import type { Cue } from "./playback";
 export interface Track {
   src: string;
   label: string;
+  /** Whether it shows before the viewer asks for it. */
+  isShown: boolean;
 }
 
 interface Props {
@@ -95,8 +97,8 @@ export function Screen({ src, label, tracks, visible, hasPicture, cue, onTime, o
         onError={onUnplayable}
         onLoadedMetadata={({ currentTarget }) => checkMetadata(currentTarget)}
       >
-        {tracks.map((track, index) => (
-          <track key={track.src} kind="captions" ref={index === 0 ? showTrack : undefined} {...track} />
+        {tracks.map(({ isShown, ...track }, index) => (
+          <track key={track.src} kind="captions" ref={index === 0 && isShown ? showTrack : undefined} {...track} />
         ))}
       </video>
     </>
