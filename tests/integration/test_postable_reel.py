@@ -102,7 +102,7 @@ def test_a_player_shows_the_users_captions_unasked_and_a_machines_not(produce, t
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
 def test_loudness_holds_by_ffmpegs_own_meter(tmp_path, produce):
-    sounds = speech(3, 0.005), np.sign(speech(3)) * 0.95, drums(3, 120)
+    sounds = speech(3, 0.012), np.sign(speech(3)) * 0.95, drums(3, 120)
     videos = [
         write_video(tmp_path / f"{n}.mp4", panning, 3, sound=own, sound_codec="flac") for n, own in enumerate(sounds)
     ]

@@ -59,13 +59,13 @@ def test_a_clip_neither_begins_nor_ends_in_a_swing():
 
 
 def test_a_short_reel_from_many_files_takes_a_short_clip_of_each_or_names_the_file():
-    videos = [peaked(15, 7, seed) for seed in range(14)]
+    videos = [peaked(15, 7, seed) for seed in range(18)]
     eight = summary_of(*videos[:8], duration=30)
     assert ([clip.video for clip in eight.clips], eight.warnings) == (list(range(8)), [])
     assert sum(clip.end_s - clip.start_s for clip in eight.clips) == pytest.approx(30, abs=3)
     many = summary_of(*videos, duration=30)
-    left_out = [f"{index}.mp4" for index in range(14) if index not in {clip.video for clip in many.clips}]
-    assert 0 < len(left_out) <= 4
+    left_out = [f"{index}.mp4" for index in range(18) if index not in {clip.video for clip in many.clips}]
+    assert len(left_out) == 3
     assert f"no clip: {', '.join(left_out)}." in many.warnings[0]
 
 

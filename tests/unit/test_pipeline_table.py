@@ -29,7 +29,8 @@ each_step = pytest.mark.parametrize("step", STEPS, ids=lambda step: step.name)
 
 VIDEO_VALUES = {"video_file": OpenVideo, "source": Source}
 OWN_LISTS = {"transcript_files": list[TranscriptContent], "sentence_edits": list[SentenceEdit]}
-JOB_VALUES = {"job_name": str, "corrections": list[Correction], "timings": dict[str, float]} | OWN_LISTS
+JOB_VALUES = {"job_name": str, "corrections": list[Correction], "timings": dict[str, float]}
+JOB_VALUES |= {"music_file": OpenVideo} | OWN_LISTS
 
 
 def written_types(step):

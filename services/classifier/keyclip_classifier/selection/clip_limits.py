@@ -1,6 +1,7 @@
 """The limits on clips that follow from a job's options."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -33,11 +34,13 @@ class ClipLimits:
         is_counted = total_s == options.counted_clips_s
         return cls(total_s, options.max_clips, *options.clip_range_s, options.min_clip, options.max_clip, is_counted)
 
-    def shared_by(self, videos: int) -> Self:
+    def shared_by(self, durations_s: Sequence[float]) -> Self:
         """With too little time for a usual clip of each of many videos, clips are shorter."""
-        share_s = self.total_s / min(videos, self.max_clips or videos)
-        if videos < _MANY_VIDEOS or share_s >= (self.shortest_s + self.longest_s) / 2 or self.stated_shortest_s:
+        count = min(len(durations_s), self.max_clips or len(durations_s))
+        needed_s = sum(min(duration_s, self.shortest_s) for duration_s in sorted(durations_s)[-count:])
+        if count < _MANY_VIDEOS or needed_s <= self.total_s or self.stated_shortest_s:
             return self
+        share_s = self.total_s / count
         shortest_s = min(max(math.floor(_STARTING_SHARE * share_s), _SHORTEST_OF_MANY_S), self.shortest_s)
         return replace(self, shortest_s=shortest_s, longest_s=min(shortest_s + 2, self.longest_s))
 

@@ -1,6 +1,5 @@
 """Chooses clips by the strategy that the options ask for, puts them in order, and says why each was chosen."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from keyclip.options import ClipEdit, Options
 from keyclip.play_order import play_order
 from keyclip.schemas.match import Match
 from keyclip.schemas.music import Music
-from keyclip.schemas.summary import NOTHING_HAPPENS, Chapter
+from keyclip.schemas.summary import Chapter
 from keyclip_classifier.chapters.outline import find_chapters
 from keyclip_classifier.chapters.titles import clip_titles
 from keyclip_classifier.input_video import InputVideo, distinct_videos, first_copies, recordings_among, times_of
@@ -20,21 +19,16 @@ from keyclip_classifier.scoring.scorer import ScoredVideo
 from keyclip_classifier.selection.beat_snapping import onto_beats
 from keyclip_classifier.selection.clip_limits import ClipLimits
 from keyclip_classifier.selection.clip_spans import ClipSpan, Selection, Videos, total_duration_s
-from keyclip_classifier.selection.edge_snapping import TUNING as SNAPPING
-from keyclip_classifier.selection.events import choose_events
-from keyclip_classifier.selection.highlights import choose_highlights
 from keyclip_classifier.selection.hilight_clips import HILIGHT_REASON, has_hilight, with_hilights
-from keyclip_classifier.selection.informative_runs import choose_informative_runs
 from keyclip_classifier.selection.joined_parts import JoinedParts
+from keyclip_classifier.selection.picture_strategies import choose_without_passages
 from keyclip_classifier.selection.query import choose_by_query
 from keyclip_classifier.selection.reasons import explain_clip
 from keyclip_classifier.selection.sentence_candidates import Passages
 from keyclip_classifier.selection.sentence_timeline import SentenceTimeline
-from keyclip_classifier.selection.speech import choose_by_speech, rescore_by_speech, with_whole_sentences
-from keyclip_classifier.selection.unusable_seconds import unusable_seconds
+from keyclip_classifier.selection.speech import choose_by_speech, rescore_by_speech
 from keyclip_classifier.selection.user_clips import checked_span
 from keyclip_classifier.sentence_scoring.sentence_model import SentenceModel, shipped_sentence_model
-from keyclip_classifier.time_series import seconds_of
 
 _MOST_NAMED = 20
 
@@ -104,12 +98,11 @@ def select_clips(
 
         def choose(spare: ClipLimits, taken: list[ClipSpan]) -> Selection:
             if speeches and spare.is_bounded:
-                return choose_by_speech(
-                    videos, timeline, Passages(recording, importance, chapters, timeline, spare), spare
-                )
-            return _choose_without_passages(joined.videos, timeline, options, spare, taken)
+                passages = Passages(recording, importance, chapters, timeline, spare)
+                return choose_by_speech(videos, timeline, passages, spare)
+            return choose_without_passages(joined.videos, timeline, options, spare, taken)
 
-        limits = limits.shared_by(len(recordings))
+        limits = limits.shared_by([video.duration_s for video in joined.videos.values()])
         spans, warnings = with_hilights(joined.videos, limits, choose)
         spans = [piece for span in _in_order(spans, places) for piece in joined.pieces(span)]
         if music and not options.keeps_events:
@@ -120,43 +113,6 @@ def select_clips(
         titles = clip_titles(recording, [clip.span for clip in clips])
         clips = [clip._replace(title=title) for clip, title in zip(clips, titles, strict=True)]
     return Choice([videos[index] for index in first_copies(inputs)], clips, warnings, chapters)
-
-
-def _choose_without_passages(
-    videos: Videos, timeline: SentenceTimeline, options: Options, limits: ClipLimits, taken: Sequence[ClipSpan]
-) -> Selection:
-    if not timeline.spans and not any(video.scores.any() for video in videos.values()):
-        return Selection([], ["No speech was heard, and there is no picture, so there are no clips."])
-    spans, warnings = _choose_by_scores(videos, options, limits, taken)
-    return Selection(with_whole_sentences(spans, timeline) if timeline.spans else spans, warnings)
-
-
-def _choose_by_scores(videos: Videos, options: Options, limits: ClipLimits, taken: Sequence[ClipSpan]) -> Selection:
-    unusable, footage_s = unusable_seconds(videos), total_duration_s(videos)
-    if all(video.features.damaged.all() for video in videos.values()):
-        return Selection([], ["No second of this video is undamaged, so there are no clips."])
-    if all(mask.all() for mask in unusable.values()):
-        return Selection([], [f"{NOTHING_HAPPENS}: the picture is blank throughout, so there are no clips."])
-    if options.keeps_events:
-        return choose_events(videos)
-    for span in taken:  # With room for the edges of its neighbours to move.
-        unusable[span.video][seconds_of((max(span.start_s - SNAPPING.reach_s, 0), span.end_s + SNAPPING.reach_s))] = (
-            True
-        )
-    if all(mask.all() for mask in unusable.values()):
-        return Selection([], [])
-    if len(videos) == 1 and footage_s < limits.shortest_s + 1e-3 and options.duration in (None, "auto"):
-        return Selection([ClipSpan(index, 0, footage_s) for index in videos], [])
-    if limits.is_bounded:
-        if options.duration and limits.max_clips and not limits.stated_longest_s:
-            # The default longest clip gives way to two stated limits.
-            limits = replace(limits, longest_s=max(limits.longest_s, math.ceil(limits.total_s / limits.max_clips)))
-        return choose_highlights(videos, limits, unusable)
-    if spans := choose_informative_runs(videos, limits, unusable):
-        return Selection(spans, [])
-    one_clip = Options(max_clips=1, min_clip=options.min_clip, max_clip=options.max_clip)
-    best = choose_highlights(videos, ClipLimits.of(one_clip, footage_s), unusable)
-    return Selection(best.spans, ["No stretch was classed informative, so the clip is the best there is."])
 
 
 def _in_order(spans: Iterable[ClipSpan], places: Mapping[int, int]) -> list[ClipSpan]:
