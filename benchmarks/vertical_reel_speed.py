@@ -21,7 +21,7 @@ def run(videos: list[Path], scratch: Path, rounds: int) -> None:
     measurement.print_header("Video", "Reel, s", "Plain, s", "Vertical, s", "Ratio")
     with serving(scratch / "data") as server, Client(server.url) as client:
         for video in videos:
-            job = client.summarize(video, Options(captions=False, reel=False, duration="20", transcribe=True))
+            job = client.summarize(video, Options(captions=False, reel=False, duration="30", transcribe=True))
             chosen, times_s = given(job.result).clips, {kind: list[float]() for kind in _KINDS}
             for number in range(1, rounds + 1):
                 # Moved, so that no cache knows them.

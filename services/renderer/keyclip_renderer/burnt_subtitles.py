@@ -9,7 +9,8 @@ from pysubs2 import Alignment
 
 from keyclip.media.display import Size
 from keyclip.schemas.segment import BurntText, Segment
-from keyclip_renderer.text_drawing import PlacedText, TextStyle, with_texts
+from keyclip_renderer.text_drawing import PlacedText, TextStyle
+from keyclip_renderer.text_overlay import with_texts
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Fits frames of any shape into the reel's picture: cropped, or whole over a blurred copy."""
 
 import math
+from collections.abc import Sequence
 
 import av
 import cv2
@@ -41,8 +42,12 @@ def fitted(frame: av.VideoFrame, display: Display, canvas: Size, centre: float |
 
 
 def black(canvas: Size) -> av.VideoFrame:
+    return flat_frame(canvas, _BLACK_YUV)
+
+
+def flat_frame(canvas: Size, yuv: Sequence[int]) -> av.VideoFrame:
     shapes = [(canvas[1] // step, canvas[0] // step) for step in (1, 2, 2)]
-    return from_planes([np.full(shape, level, np.uint8) for shape, level in zip(shapes, _BLACK_YUV, strict=True)])
+    return from_planes([np.full(shape, level, np.uint8) for shape, level in zip(shapes, yuv, strict=True)])
 
 
 def _new_frame(canvas: Size) -> av.VideoFrame:

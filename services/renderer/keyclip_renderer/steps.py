@@ -34,6 +34,8 @@ from keyclip_renderer.reel_warnings import reel_warnings
 from keyclip_renderer.segments import write_segment
 from keyclip_renderer.slide_pictures import publish_slides
 
+_ENLARGED_FROM = 1.5
+
 
 def encode_segment(open_video: OpenVideo, video: VideoInfo, *, item: Segment | RecapSegment, segment: Writable) -> None:
     with open_video() as file:
@@ -43,7 +45,8 @@ def encode_segment(open_video: OpenVideo, video: VideoInfo, *, item: Segment | R
             return
         source = with_hardware_decoding(file, video, hardware, item.first_frame_s) if video.has_picture else file
         frames = with_subtitles(clip_reader.pictures(source, video, item), item)
-        write_segment(segment, frames, item.canvas, item.rate, hardware)
+        is_enlarged = bool(item.shots) and item.canvas[1] >= _ENLARGED_FROM * video.height
+        write_segment(segment, frames, item.canvas, item.rate, hardware, is_enlarged=is_enlarged)
 
 
 def render(

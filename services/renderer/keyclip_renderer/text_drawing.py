@@ -1,6 +1,6 @@
 """Draws text into frames with libass, which shapes and orders every script."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import groupby
 from pathlib import Path
@@ -45,17 +45,15 @@ class PlacedText(NamedTuple):
     frames: range = range(1)
 
 
-def with_texts(frames: Iterable[av.VideoFrame], canvas: Size, texts: Sequence[PlacedText]) -> Iterator[av.VideoFrame]:
-    """The frames that are given are left as they are."""
-    graph, shown = None, {number for text in texts for number in text.frames}
-    for number, frame in enumerate(frames):
-        if number not in shown:
-            yield frame
-            continue
-        graph = graph or _graph(canvas, frame.format.name, texts)
+class TextDrawer:
+    def __init__(self, canvas: Size, pixel_format: str, texts: Sequence[PlacedText]) -> None:
+        self._graph = _graph(canvas, pixel_format, texts)
+
+    def drawn(self, frame: av.VideoFrame, number: int = 0) -> av.VideoFrame:
+        """A copy, with the texts of the frame that has this number."""
         frame.pts, frame.time_base = number * _FRAME_MS + _FRAME_MS // 2, Fraction(1, 1000)
-        graph.vpush(frame)
-        yield graph.vpull()
+        self._graph.vpush(frame)
+        return self._graph.vpull()
 
 
 def _graph(canvas: Size, pixel_format: str, texts: Sequence[PlacedText]) -> av.filter.Graph:

@@ -42,12 +42,12 @@ class TrackingTuning:
     busy_every_s: float = 0.75
     swing_speed: float = 0.04
     swing_levels: float = 25
-    calm_every_s: float = 1.95
+    calm_every_s: float = 2.95
     calm_share: float = 0.12
     unchanged_levels: float = 12
     cut_levels: float = 12
     cut_ratio: float = 2
-    bridged_s: float = 2.3
+    bridged_s: float = 3.3
     least_seen_share: float = 0.2
     least_moving_share: float = 0.2
     deciding_share: float = 0.5
@@ -139,7 +139,7 @@ class SubjectTracker:
         if has_seen and (speed > TUNING.swing_speed or change_levels > TUNING.swing_levels):
             return True
         moving = np.array(self._moving[next(reversed(self._inspections)) :])
-        is_busy = self._is_busy or np.ptp(moving[np.isfinite(moving)].tolist() or [0]) > self.crop.share
+        is_busy = self._is_busy or np.ptp(moving[np.isfinite(moving)].tolist() or [0]) > self.crop.share / 2
         return sample.time_s - self._inspected.time_s >= (TUNING.busy_every_s if is_busy else TUNING.calm_every_s)
 
     def _inspect(self, sample: MeasuredSample, moving: Box | None) -> _Inspection:

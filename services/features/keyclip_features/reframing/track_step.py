@@ -15,6 +15,7 @@ from keyclip.media.samples import SAMPLES_PER_S
 from keyclip.media.video_info import Span, VideoInfo
 from keyclip.options import Options, aspect_ratio
 from keyclip.schemas.segment import FramedShot
+from keyclip.settings import usable_cores
 from keyclip_features.cut_detection import find_cuts
 from keyclip_features.objects import Detector
 from keyclip_features.reframing.focus import Crop
@@ -43,7 +44,7 @@ def track_subject(
     if crop.share > _MOST_SHARE:
         return [FramedShot(item[0], [(item[0], 0.5)])]
     with open_video() as file:
-        reader, tracker = FrameReader(file, video), SubjectTracker(detector, crop)
+        reader, tracker = FrameReader(file, video, usable_cores()), SubjectTracker(detector, crop)
         # The reader adds the sample before its start, and leaves out the one that its end falls on.
         samples = reader.samples(item[0] + 1 / SAMPLES_PER_S, item[1] + 1 / SAMPLES_PER_S, working_size(video))
         rows, latest = [], None

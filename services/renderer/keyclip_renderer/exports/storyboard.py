@@ -12,7 +12,7 @@ from rich.text import Text
 
 from keyclip.schemas.summary import Clip, Summary, clock
 from keyclip_renderer.export_interface import JobResult, OutputFile
-from keyclip_renderer.text_drawing import PlacedText, TextStyle, with_texts
+from keyclip_renderer.text_drawing import PlacedText, TextDrawer, TextStyle
 from keyclip_renderer.thumbnails import thumbnail, to_jpeg
 
 POSITION = 30
@@ -67,8 +67,7 @@ def _storyboard(result: JobResult) -> Image.Image:
         for index, line in enumerate(_text_lines(result.summary, number, clips[number])):
             style = TextStyle(GRID.font_px, Alignment.MIDDLE_LEFT, _DARK if index else _GREY)
             texts.append(PlacedText([line], (left, top + text_top + (index + 0.5) * GRID.line_px), style))
-    (written,) = with_texts([av.VideoFrame.from_image(sheet)], sheet.size, texts)
-    return written.to_image()
+    return TextDrawer(sheet.size, "rgb24", texts).drawn(av.VideoFrame.from_image(sheet)).to_image()
 
 
 def _text_lines(summary: Summary, number: int, clip: Clip) -> list[str]:
