@@ -7,6 +7,7 @@ from functools import lru_cache
 import av
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from pysubs2 import Alignment
 
 from keyclip.arrays import Pixels
 from keyclip.cameras.time_zones import later
@@ -19,6 +20,8 @@ from keyclip.schemas.segment import RecapSegment
 from keyclip.schemas.summary import CLOCK_FORMAT, clock
 from keyclip_renderer.clip_reader import fitted_frames
 from keyclip_renderer.fonts import font_path
+from keyclip_renderer.frame_fitting import black
+from keyclip_renderer.text_drawing import PlacedText, TextDrawer, TextStyle
 
 _TEXT_SHARE_OF_SHORT_SIDE = 0.055
 _LEAST_TEXT_PX = 10
@@ -50,7 +53,10 @@ def with_clock(picture: av.VideoFrame, at: datetime | float, label: str) -> av.V
     """A copy, with the time of day or else the time into the file. It is at the foot, as cameras write at the top."""
     time = f"{at:{CLOCK_FORMAT}}" if isinstance(at, datetime) else f"+{clock(int(at))[:-2]}"
     text_px = max(round(min(picture.width, picture.height) * _TEXT_SHARE_OF_SHORT_SIDE), _LEAST_TEXT_PX)
-    plate = _plate(f"{time}  {label[:_MOST_LABEL_LETTERS]}".strip(), text_px)[: picture.height, : picture.width]
+    plate = _plate(time, text_px)
+    if label:
+        plate = np.hstack([plate, _label_plate(label[:_MOST_LABEL_LETTERS], text_px, len(plate))])
+    plate = plate[: picture.height, : picture.width]
     stamped = from_planes(planes(picture))
     luma, *colours = planes(stamped)
     luma[-plate.shape[0] :, : plate.shape[1]] = plate
@@ -78,3 +84,13 @@ def _plate(text: str, text_px: int) -> Pixels:
     plate = Image.new("L", size, _BLACK)
     ImageDraw.Draw(plate).text((margin_px, size[1] / 2), text, _WHITE, font, anchor="lm")
     return np.asarray(plate)
+
+
+@lru_cache(8)
+def _label_plate(label: str, text_px: int, height_px: int) -> Pixels:
+    """A name may be in any script, which libass draws. It would be too slow for a clock that changes in each frame."""
+    size = (2 * text_px * (len(label) + 1), height_px)
+    text = PlacedText([label], (text_px / 3, height_px / 2), TextStyle(text_px, Alignment.MIDDLE_LEFT))
+    luma = planes(TextDrawer(size, "yuv420p", [text]).drawn(black(size)))[0]
+    last_px = np.flatnonzero((luma > _BLACK).any(axis=0)).max(initial=0)
+    return luma[:, : (last_px + text_px // 3) // 2 * 2].copy()
