@@ -53,11 +53,13 @@ class DayEvents:
                         join_clip_files(parts, file)
 
     def write(self, *, has_recap: bool) -> None:
-        """Each by itself, so that a table which the user has edited holds up nothing else."""
+        """Each by itself, so that one which the user has edited does not hold up the other."""
         rows, folder = list(map(self.row, self.events)), self._camera_folder / self.day.name
         page = _PAGE.render(day=self.day, rows=rows, table=EVENTS_FILE, recap=has_recap and RECAP_FILE)
-        OutputFolder(folder, "page").write([PAGE_FILE], lambda _name: [page.encode(errors="replace")])
-        OutputFolder(folder, "events").write([EVENTS_FILE], lambda _name: [events_csv(rows)])
+        try:
+            OutputFolder(folder, "page").write([PAGE_FILE], lambda _name: [page.encode(errors="replace")])
+        finally:
+            OutputFolder(folder, "events").write([EVENTS_FILE], lambda _name: [events_csv(rows)])
 
     def _clip_path(self, event: Event) -> str:
         first = self.first_clip(event)

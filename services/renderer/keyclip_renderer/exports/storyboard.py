@@ -71,8 +71,8 @@ def _storyboard(result: JobResult) -> Image.Image:
 
 
 def _text_lines(summary: Summary, number: int, clip: Clip) -> list[str]:
-    name = f"   {summary.videos[clip.video].name[: GRID.name_letters]}" if len(summary.videos) > 1 else ""
-    heading = f"{number}   {clock(clip.start_s)} to {clock(clip.end_s)}{name}"
+    name = f" · {summary.videos[clip.video].name[: GRID.name_letters]}" if len(summary.videos) > 1 else ""
+    heading = f"{number} · {clock(clip.start_s)} to {clock(clip.end_s)}{name}"
     headings = [heading, clip.shown_clock] if clip.clock else [heading]
     lines = [*headings, *(line.plain.strip() for line in Text(clip.text).wrap(Console(), GRID.line_columns))]
     *shown, last = lines[: GRID.text_lines + 1]
