@@ -19,7 +19,8 @@ class CameraOptions:
         """`zones` has those of `zone` and `ignore`, each for all cameras or, as `NAME=ZONE`, for one."""
         self.recap = parse_options({"preset": "recap", "duration": typed.get("duration")})
         self.has_recap = bool(typed.get("reel", True))
-        fixed = {"preset": "events", "duration": None, "reel": False, "export": "clips,stills"}
+        # An event that crosses files is joined from their clips, and would jump in level if each had its own.
+        fixed = {"preset": "events", "duration": None, "reel": False, "level": False, "export": "clips,stills"}
         self._shared = {**typed, **fixed, "time_zone": typed.get("time_zone") or local_zone_name()}
         self._zones = {name: [text.rpartition("=")[::2] for text in zones[name]] for name in _ZONE_OPTIONS}
         self.named_cameras = {camera for own in self._zones.values() for camera, _ in own if camera}
