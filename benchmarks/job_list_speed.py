@@ -1,4 +1,4 @@
-"""Times the job list and the web page with few stored jobs and with many. They are copies of one real job."""
+"""Times the job list and the web page with few stored jobs and with many. They copy one real job, under other names."""
 
 import uuid
 from collections.abc import Callable
@@ -42,7 +42,8 @@ def run(video: Path, many: int, scratch: Path) -> None:
 
 def _store_copy(records: JobStore, job: JobRecord) -> None:
     state = job.state.model_copy(update={"id": uuid.uuid4().hex, "created_at": now(), "status": "running"})
-    records.add(replace(job, state=state), most_unfinished=1)
+    sources = [source.model_copy(update={"name": f"{state.id}.mp4"}) for source in job.inputs.sources]
+    records.add(replace(job, state=state, inputs=job.inputs.model_copy(update={"sources": sources})), most_unfinished=1)
     records.update(state.id, lambda stored: setattr(stored, "status", job.state.status))
 
 

@@ -41,11 +41,7 @@ class Corrections:
         for longest_s, listed in self._by_video[clip.video].items():
             first, end = (bisect_left(listed, at_s, key=_start_s) for at_s in (clip.start_s - longest_s, clip.end_s))
             nearby += listed[first:end]
-        found = [
-            correction
-            for correction in nearby
-            if 2 * _shared_s(clip, correction) >= min(_length_s(clip), _length_s(correction))
-        ]
+        found = [correction for correction in nearby if _is_mostly_shared(clip, correction)]
         return sorted(found, key=lambda correction: (-_fit(clip, correction), self._age[correction]))
 
     def caption(self, clip: Stretch) -> str | None:
@@ -76,15 +72,31 @@ def corrections_after(edits: Sequence[ClipEdit], before: Sequence[Correction]) -
     return [*(correction for correction in before if correction not in outdated), *dict.fromkeys(added)]
 
 
-def without_echoes(edits: Iterable[ClipEdit], shown: Iterable[Clip]) -> tuple[ClipEdit, ...]:
-    """For a result's clips that come back still marked as the model's. A changed caption is the user's."""
-    by_model = {clip.caption for clip in shown if clip.caption and not clip.own_caption}
+def without_echoes(
+    edits: Iterable[ClipEdit], shown: Iterable[Clip], earlier: Iterable[ClipEdit] = ()
+) -> tuple[ClipEdit, ...]:
+    """For a result's clips that come back still marked as the model's. A changed caption is the user's.
+
+    A trimmed clip keeps the model's caption, though its keyframe may change. So does one that kept it among `earlier`.
+    """
+    by_model = defaultdict[str, list[Clip]](list)
+    for clip in shown:
+        if clip.caption and not clip.own_caption:
+            by_model[clip.caption].append(clip)
+    trimmed_before = {edit for edit in earlier if not edit.own_caption}
 
     def settled(edit: ClipEdit) -> ClipEdit:
-        is_echo = edit.caption in by_model
-        return edit.model_copy(update={"caption": None if is_echo else edit.caption, "own_caption": True})
+        echoed = by_model.get(edit.caption or "", [])
+        same_scene = [clip for clip in echoed if clip.video == edit.video and _is_mostly_shared(clip, edit)]
+        if same_scene and (edit in trimmed_before or all(_fit(clip, edit) < 1 for clip in same_scene)):
+            return edit
+        return edit.model_copy(update={"caption": None if echoed else edit.caption, "own_caption": True})
 
     return tuple(edit if edit.own_caption or not by_model else settled(edit) for edit in edits)
+
+
+def _is_mostly_shared(first: Stretch, second: Stretch) -> bool:
+    return 2 * _shared_s(first, second) >= min(_length_s(first), _length_s(second))
 
 
 def _start_s(stretch: Stretch) -> float:
@@ -99,7 +111,7 @@ def _shared_s(first: Stretch, second: Stretch) -> float:
     return min(first.end_s, second.end_s) - max(first.start_s, second.start_s)
 
 
-def _fit(clip: Stretch, correction: Correction) -> float:
+def _fit(clip: Stretch, correction: Stretch) -> float:
     """Intersection over union."""
     shared_s = _shared_s(clip, correction)
     return shared_s / (_length_s(clip) + _length_s(correction) - shared_s)

@@ -366,3 +366,15 @@ def revise_options(options: Options, changes: Mapping[str, object]) -> Options:
         new = parse_options({"sentences": changes["sentences"]}).sentences
         changes = {**changes, "sentences": edits_after(options.sentences, new)}
     return parse_options({**options.model_dump(exclude=outdated), **changes})
+
+
+def without_video(options: Options, gone: int) -> Options:
+    """For the same job less one of its videos. The others keep their transcripts and corrected sentences."""
+    sentences = tuple(
+        edit.model_copy(update={"video": edit.video - (edit.video > gone)})
+        for edit in options.sentences
+        if edit.video != gone
+    )
+    paths = tuple(path for index, path in enumerate(options.transcript_files) if index != gone)
+    transcript = (paths if any(paths) else ()) if options.transcript_files else options.transcript
+    return options.model_copy(update={"sentences": sentences, "transcript": transcript})

@@ -1,6 +1,7 @@
 """A job: what the user gave, how far it has got, and the view of both that users get."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal, get_args
@@ -23,6 +24,11 @@ TOO_MANY_FILES = Failure(code="too_many_files", detail=f"A job takes up to {MOST
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def combined_name(names: Sequence[str]) -> str:
+    first, *others = names
+    return first + (f" and {len(others)} more" if others else "")
 
 
 class Progress(BaseModel):
@@ -75,8 +81,7 @@ class JobInputs(BaseModel):
 
     @property
     def name(self) -> str:
-        first, *others = self.sources
-        return first.name + (f" and {len(others)} more" if others else "")
+        return combined_name([source.name for source in self.sources])
 
     @property
     def files(self) -> list[StoredFile]:

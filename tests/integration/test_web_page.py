@@ -1,13 +1,19 @@
 """The web page, in Chromium, against the real service."""
 
+import io
 import json
 import re
 import shutil
 
 import av
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
+from scipy.io import wavfile
 
+from keyclip.client import Client
+from keyclip.options import Options
 from keyclip.schemas.label_file_reader import read_labels
 from tests.support import synthetic_talks, synthetic_videos
 from tests.support.page_driver import (
@@ -68,7 +74,7 @@ def test_a_result_shows_its_clips_and_plays(page, made):
     clips = made["result"]["clips"]
     assert made["options"]["duration"] == "15"
     expect(page.get_by_role("heading", level=1)).to_have_text("<b>tour & co.mp4")
-    expect(page.get_by_role("region", name="In words")).to_contain_text(made["result"]["text"])
+    expect(page.get_by_role("region", name="In words").locator("p")).to_have_text([clip["caption"] for clip in clips])
     for card, clip in zip(page.locator(".clip").all(), clips, strict=True):
         expect(card.get_by_role("textbox")).to_have_value(clip["caption"])
         expect(card).to_contain_text(clip["reason"])
@@ -78,6 +84,9 @@ def test_a_result_shows_its_clips_and_plays(page, made):
     button(page, "Play clip 2").click()
     expect(screen(page)).to_have_accessible_name("The reel")
     wait_for(screen(page), f"!it.paused && it.currentTime > {clips[1]['reel_start_s'] + 0.3}")
+    assert screen(page).evaluate("it => it.textTracks[0].mode") != "showing"
+    screen(page).evaluate("it => { it.textTracks[0].mode = 'showing' }")
+    wait_for(screen(page), "it.textTracks[0].activeCues?.length")
     assert screen(page).evaluate("it => it.textTracks[0].activeCues[0].getCueAsHTML().textContent").split() == (
         clips[1]["caption"].split()
     )
@@ -120,7 +129,6 @@ def test_edits_survive_a_reload_and_reach_the_labels_and_the_new_reel(page, made
     slider(page, "Start of the clip").drag_to(page.locator(".viewer"), target_position={"x": 5, "y": 50})
     click_timeline(page, 1 - 1e-3)
     page.get_by_role("button", name="Add a clip at").click()
-    button(page, "Move clip 3 earlier").click()
     button(page, "Move clip 3 earlier").click()
     button(page, "Discard").click()
     expect(page.locator(".clip")).to_have_count(3)
@@ -236,6 +244,7 @@ def test_a_dropped_file_that_is_no_video_shows_the_apis_message(browser, server)
         link = page.url
         job = page.request.get(f"/v1/jobs/{link.rpartition('/')[2]}").json()
         expect(page.get_by_role("alert")).to_have_text(job["error"]["detail"])
+        expect(button(page, "Try again")).to_be_hidden()
         button(page, "Delete notes.mp4").click()
         check_accessible(page)
         button(page, "Delete").click()
@@ -312,3 +321,173 @@ def test_a_sound_only_talk_is_transcribed_and_searched(browser, server, tmp_path
         assert recut(page, "Choose clips again")["result"]["clips"] == []
         expect(page.get_by_text("Nothing matches the query")).to_be_visible()
         check_accessible(page)
+
+
+def test_a_trim_keeps_the_models_caption_and_cuts_can_be_told_apart(page, made):
+    first = cut_by_hand(page, made, (8, 11))
+    button(page, "Trim clip 1").click()
+    type_time(page, "End", "23.96")  # Most of it is now of another scene.
+    expect(page.locator(".clip h3")).to_contain_text("0:08.0 \N{EN DASH} 0:24.0 16 s")
+    second = recut(page, "Re-cut")
+    page.get_by_role("button", name="Add a clip at").click()
+    third = recut(page, "Re-cut")
+    kept = [(clip["caption"], clip["own_caption"]) for job in (second, third) for clip in job["result"]["clips"][:1]]
+    assert kept == [(first["result"]["clips"][0]["caption"], False)] * 2
+
+    page.request.delete(f"/v1/jobs/{second['id']}")
+    page.reload()
+    expect(page.locator(".job-header")).to_contain_text(re.compile(r"Cut \d+ · 2 clips"))
+    expect(page.get_by_role("link", name="Previous cut")).to_be_hidden()
+
+
+def test_undo_lasts_through_a_reload_and_leaves_another_tabs_edit(page, made):
+    cut_by_hand(page, made, (2, 4), (14, 16), (26, 28))
+    button(page, "Drop clip 2").click()
+    button(page, "Move clip 1 later").click()
+    expect(page.locator(".clip:not(.dropped) h3").first).to_contain_text("0:26.0")
+    (other := page.context.new_page()).goto(page.url)
+    other.get_by_label("Caption of clip 1").fill("From the other tab.")
+    expect(page.get_by_label("Caption of clip 1")).to_have_value("From the other tab.")
+    page.reload()
+    for _ in range(2):
+        button(page, "Undo").click()
+    expect(page.locator(".clip:not(.dropped)")).to_have_count(3)
+    expect(page.get_by_label("Caption of clip 3")).to_have_value("From the other tab.")
+
+    # The user does not wait for the new cut, and the library still learns that it has the edits.
+    with page.expect_response("**/recut"):
+        button(page, "Re-cut").click()
+    page.goto("/#/")
+    page.locator(".card", has_text="tour & co").locator("summary").click()
+    expect(page.locator(".card", has_text="tour & co").locator(".badge.edited")).to_have_count(0, timeout=JOB_MS)
+
+
+def test_a_failed_load_is_not_taken_for_an_unplayable_video(browser, server, made):
+    with visit(browser, server.url, refused=[503]) as page:
+        page.route(re.compile(r"reel\.mp4|/videos/0$"), lambda route: route.fulfill(status=503))
+        page.goto(f"/#/jobs/{made['id']}")
+        expect(page.get_by_role("alert")).to_contain_text("could not be loaded")
+        expect(page.get_by_text("This browser cannot play")).to_be_hidden()
+        check_accessible(page)
+        page.unroute_all()
+        button(page, "Load it again").click()
+        wait_for(screen(page), "it.videoWidth > 0")
+        click_timeline(page, 0.5)
+        wait_for(screen(page), "Math.abs(it.currentTime - 18) < 0.1 && it.readyState > 1")
+
+
+def test_space_plays_and_the_timeline_can_be_panned_meanwhile(page):
+    click_timeline(page, 0.05)
+    button(page, "Zoom in").click()
+    slider(page, "Timeline").focus()
+    scrolled_px = page.evaluate("scrollY")
+    page.keyboard.press("Space")
+    wait_for(screen(page), f"!it.paused && scrollY === {scrolled_px}")
+    page.get_by_label("Scroll the timeline").press("End")
+    wait_for(screen(page), f"it.currentTime > {screen(page).evaluate('it => it.currentTime') + 0.5}")
+    expect(page.get_by_label("Scroll the timeline")).to_have_value("24")
+
+
+def test_a_search_plays_its_hits_and_gathers_them_into_a_reel(page):
+    page.goto("/#/")
+    page.get_by_label("Find a moment in your videos").fill("an orange flower")
+    page.keyboard.press("Enter")
+    hit = page.get_by_role("list", name="Moments").get_by_role("listitem").filter(has_text="tour & co").first
+    expect(hit).to_be_visible(timeout=JOB_MS)
+    wait_for(hit.locator("img"), "it.naturalWidth > 0")
+    check_accessible(page)
+    hit.get_by_role("link").click()
+    wait_for(screen(page), "it.src.endsWith('/videos/0') && !it.paused && it.currentTime > 23")
+    page.go_back()
+    hit.get_by_label("Add to a reel").check()
+    button(page, "Make a reel of 1 moment").click()
+    assert [start_s > 22 for start_s, _ in spans(open_job(page))] == [True]
+
+
+def test_a_reel_gets_its_shape_and_music_and_fits_a_small_phone(page, made, tmp_path):
+    wavfile.write(song := tmp_path / "song.wav", synthetic_videos.RATE_HZ, synthetic_videos.drums(4, 120))
+    page.get_by_label("Amount").fill("5")
+    page.get_by_text("Shape, subtitles and music").click()
+    page.get_by_label("Vertical").check()
+    page.get_by_label("Add music").set_input_files(song)
+    options = recut(page, "Choose clips again")["options"]
+    assert (options["aspect"], options["music"], options["duration"]) == ("9:16", "song.wav", "5")
+    page.set_viewport_size({"width": 320, "height": 640})
+    wait_for(screen(page), "it.videoHeight > it.videoWidth && it.clientHeight > 400")
+    assert min(own.bounding_box()["height"] for own in page.locator(".button:visible").all()) >= 44
+    check_accessible(page)
+    page.get_by_label("As filmed").check()
+    assert recut(page, "Choose clips again")["options"].items() >= {"aspect": None, "music": "song.wav"}.items()
+
+
+def test_a_talk_has_its_transcript_beside_the_player(browser, server, tmp_path):
+    said = ["Lava rises through the rock.", "The vulcan erupts at night.", "Ash covers the village.", "Then it cools."]
+    cues = (f"00:0{1 + 2 * number}.000 --> 00:0{2 + 2 * number}.500\n{text}" for number, text in enumerate(said))
+    (words := tmp_path / "talk.vtt").write_text("WEBVTT\n\n" + "\n\n".join(cues))
+    video = synthetic_videos.write_video(tmp_path / "talk.mp4", lambda t: synthetic_videos.flat(90), 10)
+    with visit(browser, server.url) as page, Client(server.url) as client:
+        job = client.summarize(video, Options(captions=False, transcript=words, clips=[{"start_s": 0, "end_s": 2.8}]))
+        page.goto(f"/#/jobs/{job.id}")
+        page.get_by_role("button", name="Ash covers the village.").click()
+        wait_for(screen(page), "it.src.endsWith('/videos/0') && it.currentTime > 5")
+        for at in ("0:03", "0:05"):
+            page.get_by_label(f"Tick the sentence at {at}").check()
+        button(page, "Make a clip of the ticked ones").click()
+        button(page, "Correct the sentence at 0:03").click()
+        page.get_by_label("What is really said").fill("The volcano erupts at night.")
+        check_accessible(page)
+        button(page, "Save").click()
+        clips = recut(page, "Re-cut with 1 correction")["result"]["clips"]
+        assert [clip["speech"] for clip in clips] == [said[0], f"The volcano erupts at night. {said[2]}"]
+
+
+def test_a_cameras_zones_are_drawn_on_a_frame_and_its_events_have_clock_times(browser, server, tmp_path):
+    def picture(t):
+        pixels = synthetic_videos.texture(2, low=60, high=140).copy()
+        for start_s, left in ((6, 20), (18, 220)):
+            if start_s <= t < start_s + 3:
+                pixels[60:130, (at := left + round(8 * (t - start_s))) : at + 45] = 250
+        return pixels
+
+    video = synthetic_videos.write_video(tmp_path / "gate_20260314_153000.mp4", picture, 28)
+    with visit(browser, server.url) as page, Client(server.url) as client:
+        page.goto(f"/#/jobs/{client.summarize(video, Options(captions=False, preset='events')).id}")
+        expect(page.locator(".clip time")).to_have_text([re.compile(f"2026-03-14 15:30:{tens}") for tens in "01"])
+        frame = page.locator(".zones")
+        wait_for(frame.locator("img"), "it.scrollIntoView() || it.naturalWidth > 0")
+        width, height = (frame.bounding_box()[side] for side in ("width", "height"))
+        corners = {"x": 0.98 * width, "y": 0.9 * height}, {"x": 0.5 * width, "y": 0.1 * height}
+        frame.drag_to(frame, source_position=corners[0], target_position=corners[1])
+        check_accessible(page)
+        job = recut(page, "Choose clips again")
+        assert list(map(float, job["options"]["zone"][0].split(","))) == pytest.approx([0.5, 0.1, 0.98, 0.9], abs=0.01)
+        assert [start_s > 12 for start_s, _ in spans(job)] == [True]
+        page.get_by_label("People").check()
+        assert recut(page, "Choose clips again")["options"]["only"] == ["person"]
+
+
+def test_a_combined_job_goes_on_without_its_bad_file_and_shows_any_moment_of_an_avi(browser, server, tmp_path):
+    (bad := tmp_path / "empty.mp4").write_bytes(b"")
+    files = [
+        synthetic_videos.write_video(tmp_path / "short.mp4", synthetic_videos.panning, 3),
+        bad,
+        synthetic_videos.write_video(tmp_path / "old.avi", synthetic_videos.stamped, 24, codec="mpeg4"),
+    ]
+    with visit(browser, server.url) as page:
+        page.goto("/")
+        choose(page, *files)
+        page.get_by_role("combobox", name="Captions").select_option("No captions")
+        button(page, "Summarise").click()
+        button(page, "Go on without it").click(timeout=JOB_MS)
+        job = open_job(page)
+        assert [video["name"] for video in job["result"]["videos"]] == ["short.mp4", "old.avi"]
+        assert download(page, page.get_by_role("link", name="Download reel"), tmp_path).name == "combined-reel.mp4"
+        page.get_by_label("Video on the timeline").select_option("1")
+        expect(page.get_by_text("This browser cannot play old.avi")).to_be_visible()
+        expect(page.get_by_label("Scroll the timeline")).to_be_hidden()
+        shown_s = [(clip["start_s"], clip["end_s"]) for clip in job["result"]["clips"] if clip["video"] == 1]
+        at_s = next(at_s for at_s in (3, 12, 21) if not any(start - 1 < at_s < end + 1 for start, end in shown_s))
+        click_timeline(page, at_s / 24)
+        wait_for(still := page.locator(".screen img"), f"it.naturalWidth > 0 && it.src.endsWith('/{at_s}000.jpg')")
+        pixels = np.array(Image.open(io.BytesIO(page.request.get(still.get_attribute("src")).body())))
+        assert synthetic_videos.stamp_of(pixels) == pytest.approx(at_s, abs=0.11)

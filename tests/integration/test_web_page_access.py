@@ -247,7 +247,7 @@ def test_an_upload_canceled_while_it_is_saved_leaves_no_job(browser, cluster, id
         finally:
             cluster.redis_process.resume()
         expect(page.get_by_role("region", name="Uploads")).to_be_hidden()
-        expect(page.get_by_role("region", name="Your summaries").locator("a strong")).to_have_text(["wanted.mp4"])
+        expect(page.get_by_role("region", name="Your videos").locator("a strong")).to_have_text(["wanted.mp4"])
         assert names(client) == ["wanted.mp4"]
 
 
@@ -318,11 +318,12 @@ def test_a_job_that_waits_says_why(browser, cluster, idle_url, client_of):
         expect(page.get_by_role("heading", name="Waiting to start")).to_be_visible()
         JobStore(cluster.redis).update(page.url.rpartition("/")[2], hold_up)
         expect(page.get_by_role("region", name="Progress")).to_contain_text(DISK_FULL.detail)
-        page.get_by_role("link", name="All summaries").click()
+        page.get_by_role("link", name="Your videos").click()
         expect(page.get_by_role("link", name="held up.mp4")).to_contain_text(DISK_FULL.detail)
 
 
-def test_the_list_pages_and_a_refused_upload_can_be_sent_again(browser, idle_url):
+def test_a_refused_upload_can_be_sent_again(browser, idle_url, client_of):
+    client_of("key-of-c")
     with visit(browser, idle_url, refused=[429]) as page:
         page.goto("/")
         sign_in(page, "key-of-c")
@@ -330,19 +331,88 @@ def test_the_list_pages_and_a_refused_upload_can_be_sent_again(browser, idle_url
         page.get_by_label("A summary for each").check()
         button(page, "Summarise").click()
         expect(button(page, "Send again")).to_be_visible()
-        refusal = httpx.post(f"{idle_url}/v1/jobs", files={"file": b"x"}, headers={"X-API-Key": "key-of-c"})
-        expect(page.get_by_role("alert")).to_have_text(refusal.json()["detail"])
-        listed = page.get_by_role("region", name="Your summaries").locator("a strong")
-        expect(listed).to_have_text([f"take {number}.mp4" for number in range(12, 2, -1)])
+        expect(page.get_by_role("alert")).to_contain_text("The server has too much to do.")
+        listed = page.get_by_role("region", name="Your videos").locator("a strong")
+        expect(listed).to_have_text([f"take {number}.mp4" for number in range(12, 0, -1)])
 
-        button(page, "Older").click()
-        expect(listed).to_have_text(["take 2.mp4", "take 1.mp4"])
         button(page, "Delete take 2.mp4").click()
         button(page, "Delete").click()
-        expect(listed).to_have_text(["take 1.mp4"])
+        expect(listed).to_have_count(11)
+        expect(page.get_by_role("heading", name="Your videos")).to_be_focused()
         button(page, "Send again").click()
-        button(page, "Newer").click()
         expect(listed.first).to_have_text("take 13.mp4")
+
+
+def test_the_library_scrolls_filters_renames_and_returns_to_its_place(browser, idle_url, client_of, tmp_path):
+    client = client_of("key-of-d")
+    for number in range(30):
+        (video := tmp_path / f"day {number}.mp4").write_bytes(b"x" * (number + 1))
+        client.cancel(client.submit(video).id)
+    with visit(browser, idle_url) as page:
+        page.goto("/")
+        sign_in(page, "key-of-d")
+        listed = page.get_by_role("region", name="Your videos").locator("a strong")
+        expect(listed).to_have_count(24)
+        listed.last.scroll_into_view_if_needed()
+        expect(listed).to_have_count(30)
+        (oldest := page.get_by_role("link", name="day 0.mp4")).scroll_into_view_if_needed()
+        oldest.hover()
+        scrolled_px = page.evaluate("scrollY")
+        oldest.click()
+        expect(page.get_by_role("heading", name="Canceled")).to_be_visible()
+        page.go_back()
+        wait_for(oldest, f"scrollY === {scrolled_px}")
+        assert scrolled_px > 500
+
+        button(page, "Rename day 0.mp4").click()
+        page.get_by_role("textbox", name="Name").fill("<b>Straße</b> by night")
+        page.keyboard.press("Enter")
+        expect(button(page, "Rename <b>Straße</b> by night")).to_be_focused()
+        page.get_by_label("Filter by name").fill("NIGHT strasse")
+        expect(listed).to_have_text(["<b>Straße</b> by night"])
+        check_accessible(page)
+    other = httpx.get(f"{idle_url}/v1/library", headers={"X-API-Key": "key-of-e"})
+    assert other.json() == {"videos": [], "next_cursor": None}
+
+
+def test_the_form_keeps_its_choices_drops_its_query_and_is_not_left_for_a_finished_upload(browser, idle_url, client_of):
+    client = client_of("key-of-e")
+    with visit(browser, idle_url, timezone_id="Asia/Tokyo") as page:
+        page.goto("/")
+        sign_in(page, "key-of-e")
+        lift_limit = limit_uploads(page, 50_000)
+        choose(page, upload("first.mp4", 1_000_000))
+        page.get_by_label("1 min").check()
+        page.get_by_label("Look for something").fill("a kite")
+        button(page, "Summarise").click()
+        choose(page, upload("second.mp4"))
+        lift_limit()
+        page.get_by_role("link", name="first.mp4").click()
+        page.get_by_role("link", name="Your videos").click()
+        expect(page.get_by_label("1 min")).to_be_checked()
+        expect(page.get_by_label("Look for something")).to_have_value("")
+    assert [(job.options.query, job.options.time_zone) for job in client.jobs()] == [("a kite", "Asia/Tokyo")]
+
+
+def test_a_file_that_has_gone_is_named_and_a_server_that_is_back_is_too(browser, idle_url, client_of, tmp_path):
+    client_of("key-of-e")
+    (gone := tmp_path / "gone.mp4").write_bytes(b"x" * 100)
+    with visit(browser, idle_url, refused=["net::ERR"]) as page:
+        page.goto("/")
+        sign_in(page, "key-of-e")
+        choose(page, gone)
+        gone.unlink()
+        button(page, "Summarise").click()
+        expect(page.get_by_role("alert")).to_contain_text("“gone.mp4” was moved, changed or deleted")
+        button(page, "Cancel the upload of gone.mp4").click()
+        expect(page.get_by_role("region", name="Uploads")).to_be_hidden()
+
+        choose(page, upload("kept.mp4"))
+        page.context.set_offline(True)
+        button(page, "Summarise").click()
+        expect(page.get_by_role("alert").first).to_contain_text("does not answer")
+        page.context.set_offline(False)
+        expect(page.get_by_role("region", name="Uploads")).to_contain_text("The server is back")
 
 
 def test_the_api_reference_needs_no_key_and_no_other_host(browser, idle_url):

@@ -26,14 +26,15 @@ def start_browser():
 
 @contextmanager
 def visit(browser, url, refused=(), **context):
-    """Fails on any error in the console but the `refused` statuses, and on any request to another host."""
+    """Fails on any error in the console but the `refused` statuses or words, and on any request to another host."""
     with browser.new_context(base_url=url, **({"viewport": DESKTOP} | context)) as opened:
         page, errors, urls = opened.new_page(), [], []
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("request", lambda request: urls.append(request.url))
         yield page
-    assert [error for error in errors if not any(f"status of {status}" in error for status in refused)] == []
+    expected = [f"status of {own}" if isinstance(own, int) else own for own in refused]
+    assert [error for error in errors if not any(mark in error for mark in expected)] == []
     # The browser's own video controls have their icons in data: URLs.
     assert urls
     assert [other for other in urls if not other.startswith((f"{url}/", "data:"))] == []
@@ -55,13 +56,13 @@ def sign_in(page, key):
 
 
 def choose(page, *files):
-    page.locator("input[type=file]").set_input_files(files)
+    page.locator(".dropzone input").set_input_files(files)
 
 
 def open_job(page):
     """The job that the page shows, once it has succeeded."""
     expect(page.get_by_role("heading", name="Downloads")).to_be_visible(timeout=JOB_MS)
-    return page.request.get(f"/v1/jobs/{page.url.rpartition('/')[2]}").json()
+    return page.request.get(f"/v1/jobs/{page.url.rpartition('/')[2].partition('?')[0]}").json()
 
 
 def recut(page, name):

@@ -6,12 +6,14 @@ A job's state, inputs, summary and tasks have a key each, so that a task reads a
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import batched
 from typing import Any
 
 from redis import Redis, WatchError
 
 from keyclip.engines.celery.due_schedule import Schedule
 from keyclip.engines.celery.job_migration import from_format_1, is_format_1
+from keyclip.engines.celery.job_videos import JobVideos
 from keyclip.engines.celery.search_changes import Change, SearchChanges
 from keyclip.errors import Failure
 from keyclip.pipeline import state_machine
@@ -28,6 +30,7 @@ _INDEXING = "keyclip:unfinished-indexing"
 _INDEXING_ID_END = "-indexing"
 # A task that was cancelled may write for a few seconds more.
 _LAST_WRITE_S = 10
+_INPUTS_AT_ONCE = 500
 
 NO_SUCH_JOB = Failure(code="not_found", detail="There is no such job. GET /v1/jobs lists yours.")
 QUEUE_FULL = Failure(code="queue_full", detail="The queue is full. Submit the job again after the time in Retry-After.")
@@ -124,6 +127,28 @@ class JobStore:
         )
         places = [place.decode() for place in found[:size]]
         return self.get_many([place.partition("-")[2] for place in places]), places[-1] if len(found) > size else None
+
+    def videos_by_job(self, owner: str) -> Iterator[tuple[str, str, JobVideos]]:
+        """For each of an owner's jobs, the newest first: its place in the list, its id and its videos."""
+        listed = (place.decode() for place in self._redis.zrevrangebylex(_list_key(owner), "+", "-"))
+        for places in batched(listed, _INPUTS_AT_ONCE, strict=False):
+            job_ids = [place.partition("-")[2] for place in places]
+            for place, job_id, stored in zip(places, job_ids, self._redis.mget(map(_inputs_key, job_ids)), strict=True):
+                if stored:
+                    yield place, job_id, JobVideos.model_validate_json(stored)
+                else:  # Reading it moves an earlier format's record on.
+                    yield from ((place, job_id, _videos_of(job)) for job in self.get_many([job_id]))
+
+    def video_names(self, owner: str) -> dict[str, str]:
+        """Those that the owner gave, by `JobVideos.id`."""
+        return {video.decode(): name.decode() for video, name in self._redis.hgetall(_names_key(owner)).items()}
+
+    def name_video(self, job: JobRecord, name: str | None) -> None:
+        key, video_id = _names_key(job.state.owner), _videos_of(job).id
+        if name:
+            self._redis.hset(key, video_id, name)
+        else:
+            self._redis.hdel(key, video_id)
 
     def check_room(self, owner: str, idempotency_key: str | None, most_unfinished: int) -> None:
         """A repeated request adds no job, so it needs no room."""
@@ -239,6 +264,8 @@ class JobStore:
                 prefixes += [source.video_prefix, source.artifacts_prefix]
                 prefixes += [scratch_prefix(indexing_id)] * (indexing_id.encode() in indexing)
                 transaction.delete(_content_key(job.owner, source))
+            if {video.content for video in record.inputs.sources} & {source.content for source in unshared}:
+                transaction.hdel(_names_key(job.owner), _videos_of(record).id)
             for source in sources:
                 transaction.srem(_users_key(source.content), job.id)
             SearchChanges(transaction).add(job.owner, (Change(job.id, source.content) for source in sources))
@@ -316,6 +343,10 @@ def _erase(transaction: Any, job_id: str) -> None:
     transaction.srem(_UNFINISHED, job_id).srem(_INDEXING, job_id)
 
 
+def _videos_of(job: JobRecord) -> JobVideos:
+    return JobVideos.model_validate(job.inputs, from_attributes=True)
+
+
 def _readable[T](job_ids: Sequence[str], read: Callable[[str], T | None]) -> list[T]:
     jobs = []
     for job_id in job_ids:
@@ -344,6 +375,10 @@ def _tasks_key(job_id: str) -> str:
 
 def _list_key(owner: str) -> str:
     return f"keyclip:jobs-of:{owner}"
+
+
+def _names_key(owner: str) -> str:
+    return f"keyclip:video-names:1:{owner}"
 
 
 def _place(job: JobState) -> str:

@@ -22,7 +22,17 @@ from keyclip_gateway.error_responses import PROBLEM_RESPONSES, answer_errors_wit
 from keyclip_gateway.gateway_metrics import QueueCollector, RequestMetrics
 from keyclip_gateway.job_access import JobAccess
 from keyclip_gateway.listener import listen
-from keyclip_gateway.routes import health, jobs, model_ids, page, paper_process, search, session, upload_withdrawal
+from keyclip_gateway.routes import (
+    health,
+    jobs,
+    library,
+    model_ids,
+    page,
+    paper_process,
+    search,
+    session,
+    upload_withdrawal,
+)
 from keyclip_gateway.webhooks import Webhooks
 
 _WEBHOOKS_EVERY_S = 0.5
@@ -57,8 +67,8 @@ def create_app(settings: Settings, metrics_dir: Path) -> FastAPI:
     app.state.metrics.register(QueueCollector(job_access.dispatcher))
     # The guard checks keys. This only tells /docs to ask for one.
     documented_key = [Depends(HTTPBearer(auto_error=False))] if settings.keys else []
-    for router in (jobs.router, search.router, upload_withdrawal.router, model_ids.router, paper_process.router):
-        app.include_router(router, dependencies=documented_key)
+    for routes in (jobs, library, search, upload_withdrawal, model_ids, paper_process):
+        app.include_router(routes.router, dependencies=documented_key)
     for router in (health.router, session.router, page.router):
         app.include_router(router)
     app.add_middleware(Guard, settings=settings)

@@ -1,11 +1,12 @@
 """Makes a new job from a finished one, with its videos and all that the user has written."""
 
 import uuid
+from dataclasses import replace
 
 from keyclip.caption_corrections import corrections_after, without_echoes
 from keyclip.engines.celery.dispatch import Dispatcher
 from keyclip.errors import KeyclipError
-from keyclip.options import Options, revise_options
+from keyclip.options import Options, revise_options, without_video
 from keyclip.schemas.job import JobInputs, JobRecord, JobState
 from keyclip.schemas.source import Source, StoredFile
 from keyclip.settings import Settings
@@ -22,14 +23,17 @@ def recut(parent: JobRecord, changes: Changes, dispatcher: Dispatcher, key: str 
         raise KeyclipError("not_finished", "The job has not finished. Poll it, and re-cut it once it has.")
     fields = dict(changes.fields)
     webhook_url = checked_webhook_url(fields.pop("webhook_url", None), dispatcher.settings)
+    if (gone := fields.pop("without", None)) not in (None, ""):
+        parent = replace(parent, inputs=_without(parent.inputs, str(gone)), summary=None)
     options = revise_options(parent.inputs.options, fields)
     shown = parent.summary.clips if parent.summary else []
     if options.clips:
-        options = options.model_copy(update={"clips": without_echoes(options.clips, shown)})
+        clips = without_echoes(options.clips, shown, parent.inputs.options.clips or ())
+        options = options.model_copy(update={"clips": clips})
     edits = without_echoes(parent.inputs.options.clips or (), shown)
     corrections = corrections_after(edits, parent.inputs.corrections)
     state = JobState(
-        name=parent.state.name,
+        name=parent.inputs.name,
         parent_id=parent.state.id,
         owner=parent.state.owner,
         idempotency_key=key,
@@ -46,6 +50,16 @@ def recut(parent: JobRecord, changes: Changes, dispatcher: Dispatcher, key: str 
         dispatcher.storage.blobs.write(stored.key, data)
     inputs = JobInputs(sources=sources, options=options, music=music, corrections=corrections)
     return store_job(JobRecord(state, inputs), dispatcher)
+
+
+def _without(inputs: JobInputs, typed: str) -> JobInputs:
+    count = len(inputs.sources)
+    if count == 1 or typed not in map(str, range(count)):
+        raise KeyclipError("invalid_option", "without: give the number of one of several videos, counted from 0.")
+    if inputs.options.clips or inputs.corrections:
+        raise KeyclipError("invalid_option", "without: your own clips and captions count on every video's place.")
+    sources = [source for index, source in enumerate(inputs.sources) if index != int(typed)]
+    return inputs.model_copy(update={"sources": sources, "options": without_video(inputs.options, int(typed))})
 
 
 def _sources(

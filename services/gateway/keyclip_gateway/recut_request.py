@@ -19,7 +19,10 @@ OPTION_FIELDS: dict[str, Any] = Options.model_json_schema()["properties"]
 # A reference to the clip's own schema would dangle in the OpenAPI document.
 OPTION_FIELDS["clips"]["anyOf"][0]["items"] = ClipEdit.model_json_schema()
 OPTION_FIELDS["sentences"]["items"] = SentenceEdit.model_json_schema()
-_JSON_FIELDS = OPTION_FIELDS | {"webhook_url": {"type": "string"}}
+_JSON_FIELDS = OPTION_FIELDS | {
+    "webhook_url": {"type": "string"},
+    "without": {"type": "integer", "description": "Leave out this one of several videos, counted from 0."},
+}
 _FILE_FIELDS = TRANSCRIPT_FIELDS | MUSIC_FIELD
 OPTION_FIELDS |= _FILE_FIELDS
 _BODY, _FORM = ({"schema": {"type": "object", "properties": _JSON_FIELDS | files}} for files in ({}, _FILE_FIELDS))

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 from scipy.special import expit
 
 from keyclip.arrays import Floats, Mask
@@ -17,7 +18,7 @@ from keyclip.settings import Settings
 from keyclip_classifier.embedding_similarity import typicality
 from keyclip_classifier.scoring.heuristics import Heuristics
 from keyclip_classifier.scoring.model_inputs import Table, measured_columns
-from keyclip_classifier.scoring.score_adjustment import activity_weight, adjust_scores
+from keyclip_classifier.scoring.score_adjustment import WEIGHTS, activity_weight, adjust_scores
 from keyclip_classifier.scoring.trained_model import Model
 from keyclip_classifier.scoring.watchability import Watchability
 from keyclip_classifier.time_series import standardise_together
@@ -81,7 +82,11 @@ class ScoredVideo:
     @property
     def reel_scores(self) -> Floats:
         """What highlights are chosen by. A model that was trained against the heuristics has the last word."""
-        return self.scores * self.watchability.factor if self.adjusted else self.scores
+        if not self.adjusted:
+            return self.scores
+        # A crash or a cheer shakes the camera too, and is still the moment to show.
+        burst, factor = maximum_filter1d(self.heuristics.burst, WEIGHTS.burst_width_s), self.watchability.factor
+        return self.scores * np.maximum(factor, burst)
 
     @property
     def has_picture(self) -> Mask:

@@ -33,6 +33,14 @@ class Result(NamedTuple):
 Ended = Iterator[tuple[WorkItem, Result | KeyclipError | OSError]]
 
 
+class _Refusal(NamedTuple):
+    """A combined job that failed for one video. The server still has the others, which need no second upload."""
+
+    job_id: str
+    video: int
+    kept_paths: list[Path]
+
+
 class Backend(NamedTuple):
     """Where the work is done."""
 
@@ -90,9 +98,12 @@ def local_backend(settings: Settings) -> Iterator[Backend]:
 def remote_backend(url: str, settings: Settings) -> Iterator[Backend]:
     from keyclip.client import Client, QueueFullError
 
+    refused: dict[Path, _Refusal] = {}
     with Client(url, settings.client_key) as client:
 
         def submit(item: WorkItem, reporter: Reporter) -> str:
+            if (failed := refused.pop(item.folder.path, None)) and failed.kept_paths == item.paths:
+                return client.recut(failed.job_id, without=failed.video).id
             reporter.uploading(item.only_path)
             # Names are read in the user's time zone, and not in the server's.
             options = item.options.model_copy(update={"time_zone": item.options.time_zone or local_zone_name()})
@@ -110,6 +121,9 @@ def remote_backend(url: str, settings: Settings) -> Iterator[Backend]:
             try:
                 job = client.wait(job_id, lambda job: reporter.progress(job, item.only_path))
             except KeyclipError as error:
+                if error.video is not None:
+                    kept_paths = [path for index, path in enumerate(item.paths) if index != error.video]
+                    refused[item.folder.path] = _Refusal(job_id, error.video, kept_paths)
                 yield item, error
             else:
                 yield item, Result(given(job.result), partial(client.stream, job.id), job.id)

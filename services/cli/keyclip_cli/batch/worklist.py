@@ -11,7 +11,7 @@ from pathlib import Path
 from keyclip.errors import KeyclipError
 from keyclip.file_suffixes import SOUND_SUFFIXES, TRANSCRIPT_SUFFIXES, VIDEO_SUFFIXES
 from keyclip.local_video_paths import LocalVideo, absolute, checked_music, under_one_root, with_media_root
-from keyclip.options import Options, parse_options
+from keyclip.options import Options, parse_options, without_video
 from keyclip.storage.output_folder import OutputFolder
 from keyclip.storage.result_replacement import check_room_for_query
 from keyclip.transcripts.sidecars import given_transcripts
@@ -47,16 +47,9 @@ class WorkItem:
         return self.videos[0].path if len(self.videos) == 1 else None
 
     def without(self, video: LocalVideo) -> WorkItem:
-        """The other videos keep their transcripts and corrected sentences."""
         gone = next(index for index, other in enumerate(self.videos) if other is video)
-        paths = [path for index, path in enumerate(self.options.transcript) if index != gone]
-        sentences = tuple(
-            edit.model_copy(update={"video": edit.video - (edit.video > gone)})
-            for edit in self.options.sentences
-            if edit.video != gone
-        )
-        options = with_transcripts(self.options, paths).model_copy(update={"sentences": sentences})
-        return WorkItem([other for other in self.videos if other is not video], options, self.folder)
+        kept = [other for other in self.videos if other is not video]
+        return WorkItem(kept, without_video(self.options, gone), self.folder)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from keyclip_gateway.submission import form_description, submit
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
 IdempotencyKey = Annotated[str | None, Header(max_length=255, description="A repeat returns the first job.")]
+Cursor = Annotated[str | None, Query(pattern="^([0-9]{20}-[0-9a-f]{32})?$", description="A `next_cursor`.")]
 _ANY_FILE: dict[int | str, dict[str, Any]] = {200: {"content": {"*/*": {}}}}
 
 
@@ -50,7 +51,7 @@ def list_jobs(
     request: Request,
     jobs: AllJobs,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
-    cursor: Annotated[str | None, Query(pattern="^([0-9]{20}-[0-9a-f]{32})?$", description="A `next_cursor`.")] = None,
+    cursor: Cursor = None,
 ) -> JobPage:
     """Your jobs, the newest first, without their results."""
     found, next_cursor = jobs.dispatcher.jobs.page(request.state.owner, cursor, limit)

@@ -7,10 +7,14 @@ export function clock(timeS: number): string {
   return `${hours ? `${hours}:${pad(minutes)}` : minutes}:${pad(whole % 60)}`;
 }
 
+export const tenths = (timeS: number) => Math.round(timeS * 10) / 10;
+
+/** A time in ISO 8601 as the camera's own clock showed it, whatever this browser's zone is. */
+export const wallClock = (iso: string) => iso.slice(0, 19).replace("T", " ");
+
 /** `1:05.3` */
 export function exactClock(timeS: number): string {
-  const tenths = Math.round(timeS * 10);
-  return `${clock(tenths / 10)}.${tenths % 10}`;
+  return `${clock(tenths(timeS))}.${Math.round(timeS * 10) % 10}`;
 }
 
 /** Reads `65.5`, `65,5 s`, `1:05.5` and `0:01:05.5`. */
@@ -37,7 +41,7 @@ export function size(bytes: number): string {
 
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-export const date = (iso: string) => DATE.format(new Date(iso));
+export const date = (time: string | number) => DATE.format(new Date(time));
 
 export const count = (amount: number, noun: string) => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 

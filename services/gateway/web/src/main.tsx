@@ -3,7 +3,9 @@ import "./styles/base.css";
 import "./styles/controls.css";
 import "./styles/feedback.css";
 import "./styles/home.css";
+import "./styles/library.css";
 import "./styles/job.css";
+import "./styles/talk.css";
 import "./styles/clips.css";
 import "./styles/timeline.css";
 

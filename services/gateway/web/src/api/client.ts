@@ -1,12 +1,18 @@
 /** Calls of the public API. Each failure is an `ApiError` whose message is fit to show. */
 
 import { forgetKey, slotOf, useKey } from "./key";
-import type { GivenOptions, Job, JobPage, Session } from "./types";
+import type { Hit, Hits, Job, LibraryPage, LibraryVideo, PageOptions, Sentence, Session } from "./types";
 
-const JOBS_PER_PAGE = 10;
 const NO_ANSWER = "The server does not answer. Check your connection, and that Keyclip is running.";
+/** By code, where the API's own words are meant for programmers. */
+const WORDING: Record<string, string> = {
+  not_found: "This is no longer on the server. It may have been deleted.",
+  queue_full: "The server has too much to do. Try again in a few minutes.",
+};
 
 export class ApiError extends Error {
+  readonly atMs = Date.now();
+
   /** `status` is 0 where no answer came. */
   constructor(
     message: string,
@@ -44,7 +50,8 @@ function call<Answer>(method: string, path: string, details: Call = {}): Promise
       if (status >= 200 && status < 300) return resolve(request.response as Answer);
       if (status === 401 && key === useKey.getState().key) forgetKey({ refused: key !== null });
       // A proxy's error is no problem document.
-      const detail = (request.response as { detail?: string } | null)?.detail;
+      const problem = request.response as { code?: string; detail?: string } | null;
+      const detail = WORDING[problem?.code ?? ""] ?? problem?.detail;
       reject(new ApiError(detail ?? (status ? `The server answered with error ${status}.` : NO_ANSWER), status));
     };
     if (body === undefined || body instanceof FormData) return request.send(body);
@@ -53,28 +60,64 @@ function call<Answer>(method: string, path: string, details: Call = {}): Promise
   });
 }
 
-export function submit(
-  files: File[],
-  transcripts: (File | undefined)[],
-  options: GivenOptions,
-  details: Call,
-): Promise<Job> {
-  const body = new FormData();
-  for (const [name, value] of Object.entries(options)) if (typeof value !== "object") body.append(name, String(value));
+/** A list is a field for each entry, and an empty field resets its option. */
+function asForm(options: PageOptions): FormData {
+  const form = new FormData();
+  for (const [name, value] of Object.entries(options)) {
+    const entries = [value].flat() as (string | number | boolean | File | null)[];
+    for (const entry of entries.length ? entries : [null])
+      form.append(name, entry instanceof File ? entry : String(entry ?? ""));
+  }
+  return form;
+}
+
+/** A browser reports a file that it can no longer read as if the server had not answered. */
+async function sendForm(path: string, body: FormData, details: Call = {}): Promise<Job> {
+  try {
+    return await call("POST", path, { ...details, body });
+  } catch (error) {
+    const sent: FormDataEntryValue[] = [];
+    if ((error as ApiError).status === 0) body.forEach((entry) => sent.push(entry));
+    for (const file of sent.filter((entry) => entry instanceof File)) {
+      await file
+        .slice(0, 1)
+        .arrayBuffer()
+        .catch(() => {
+          throw new Error(`“${file.name}” was moved, changed or deleted after you chose it. Choose it again.`);
+        });
+    }
+    throw error;
+  }
+}
+
+export function submit(files: File[], transcripts: (File | undefined)[], options: PageOptions, details: Call) {
+  const body = asForm(options);
   for (const file of files) body.append("file", file);
   for (const [index, file] of transcripts.entries()) if (file) body.append(`transcript[${index}]`, file);
-  return call("POST", "/jobs", { ...details, body });
+  return sendForm("/jobs", body, details);
 }
 
 export const withdrawSubmission = (details: Call) => call<null>("DELETE", "/submissions", details);
 
-export const listJobs = (cursor: string) =>
-  call<JobPage>("GET", `/jobs?limit=${JOBS_PER_PAGE}&cursor=${encodeURIComponent(cursor)}`);
+export const listVideos = (name: string, cursor: string) =>
+  call<LibraryPage>("GET", `/library?${new URLSearchParams({ name, cursor })}`);
+export const getEntry = (jobId: string) => call<LibraryVideo>("GET", `/jobs/${jobId}/library-entry`);
+export const renameEntry = (jobId: string, name: string) =>
+  call<LibraryVideo>("PATCH", `/jobs/${jobId}/library-entry`, { body: { name } });
+export const search = (q: string, signal: AbortSignal) =>
+  call<Hits>("GET", `/search?${new URLSearchParams({ q })}`, { signal });
+export const cutHits = (hits: Hit[]) => call<Job>("POST", "/search/reel", { body: { hits } });
+
+export const getSentences = async (id: string, path: string) =>
+  (await call<{ sentences: Sentence[] }>("GET", `/jobs/${id}/files/${path}`)).sentences;
 export const getJob = (id: string, waitS: number, signal: AbortSignal) =>
   call<Job>("GET", `/jobs/${id}?wait=${waitS}`, { signal });
 export const cancelJob = (id: string) => call<Job>("POST", `/jobs/${id}/cancel`);
 export const deleteJob = (id: string) => call<null>("DELETE", `/jobs/${id}`);
-export const recutJob = (id: string, body: GivenOptions) => call<Job>("POST", `/jobs/${id}/recut`, { body });
+export const recutJob = (id: string, body: PageOptions) =>
+  body.music instanceof File
+    ? sendForm(`/jobs/${id}/recut`, asForm(body))
+    : call<Job>("POST", `/jobs/${id}/recut`, { body });
 
 export const getSession = () => call<Session>("GET", "/session");
 export const openSession = (key: string) => call<null>("POST", `/session?slot=${slotOf(key)}`, { key });
@@ -82,3 +125,5 @@ export const closeSession = (key: string) => call<null>("DELETE", `/session?slot
 
 export const fileUrl = (id: string, path: string) => `/v1/jobs/${id}/files/${path}`;
 export const videoUrl = (id: string, index: number) => `/v1/jobs/${id}/videos/${index}`;
+export const thumbnailUrl = (id: string, index: number, timeS: number) =>
+  `${videoUrl(id, index)}/thumbnails/${Math.floor(timeS * 1000)}.jpg`;

@@ -129,6 +129,50 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/library": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Videos
+         * @description Your videos, the one with the newest job first.
+         */
+        get: operations["list_videos_v1_library_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/jobs/{job_id}/library-entry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Entry
+         * @description The job's video as the library lists it, with its other cuts.
+         */
+        get: operations["get_entry_v1_jobs__job_id__library_entry_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Rename Entry
+         * @description Give the job's video another name in the library. Its file's name stays in results.
+         */
+        patch: operations["rename_entry_v1_jobs__job_id__library_entry_patch"];
+        trace?: never;
+    };
     "/v1/search": {
         parameters: {
             query?: never;
@@ -566,6 +610,46 @@ export interface components {
              */
             blank: boolean;
         };
+        /** LibraryPage */
+        LibraryPage: {
+            /** Videos */
+            videos: components["schemas"]["LibraryVideo"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
+        /**
+         * LibraryVideo
+         * @description A video, or several that were combined, with all that was cut from it.
+         */
+        LibraryVideo: {
+            /** Id */
+            id: string;
+            /**
+             * Name
+             * @description The one that you gave it, or else that of its file.
+             */
+            name: string;
+            /**
+             * Title
+             * @description What Keyclip takes it to be about. Empty until a job has succeeded.
+             * @default
+             */
+            title: string;
+            /** Duration S */
+            duration_s: number | null;
+            /**
+             * Picture
+             * @description The URL of a JPEG on this server.
+             */
+            picture: string | null;
+            /** Cut Count */
+            cut_count: number;
+            /**
+             * Cuts
+             * @description Its newest jobs, up to 50, the newest first and without results.
+             */
+            cuts: components["schemas"]["Job"][];
+        };
         /** Options */
         Options: {
             /**
@@ -751,6 +835,14 @@ export interface components {
              * @description Why the job cannot go on, as when the disk is full.
              */
             waiting: string | null;
+        };
+        /** Renaming */
+        Renaming: {
+            /**
+             * Name
+             * @description Empty gives it its file's name again.
+             */
+            name: string | null;
         };
         /**
          * SentenceEdit
@@ -1477,6 +1569,8 @@ export interface operations {
                      */
                     media_root?: string | null;
                     webhook_url?: string;
+                    /** @description Leave out this one of several videos, counted from 0. */
+                    without?: number;
                 };
                 "multipart/form-data": {
                     /**
@@ -1683,6 +1777,8 @@ export interface operations {
                      */
                     media_root?: string | null;
                     webhook_url?: string;
+                    /** @description Leave out this one of several videos, counted from 0. */
+                    without?: number;
                     /**
                      * Format: binary
                      * @description As `transcript`, but passed over unless it holds the video's speech.
@@ -2042,6 +2138,218 @@ export interface operations {
                 };
                 content: {
                     "*/*": unknown;
+                };
+            };
+            /** @description A problem document */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+            /** @description A problem document */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+        };
+    };
+    list_videos_v1_library_get: {
+        parameters: {
+            query?: {
+                /** @description Only those whose names have all of these words. */
+                name?: string;
+                limit?: number;
+                /** @description A `next_cursor`. */
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LibraryPage"];
+                };
+            };
+            /** @description A problem document */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+            /** @description A problem document */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+        };
+    };
+    get_entry_v1_jobs__job_id__library_entry_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LibraryVideo"];
+                };
+            };
+            /** @description A problem document */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+            /** @description A problem document */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+        };
+    };
+    rename_entry_v1_jobs__job_id__library_entry_patch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Renaming"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LibraryVideo"];
                 };
             };
             /** @description A problem document */

@@ -1,11 +1,25 @@
 /** What the page keeps of the server's state, and when it asks again. */
 
-import { keepPreviousData, QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
 
 import { go, jobLink } from "../route";
-import { ApiError, cancelJob, closeSession, getJob, getSession, listJobs, openSession, recutJob } from "./client";
+import {
+  ApiError,
+  cancelJob,
+  closeSession,
+  cutHits,
+  getEntry,
+  getJob,
+  getSentences,
+  getSession,
+  listVideos,
+  openSession,
+  recutJob,
+  renameEntry,
+  search,
+} from "./client";
 import { onKeyForgotten, useKey, validKey } from "./key";
-import { isActive, type Job, type GivenOptions } from "./types";
+import { isActive, type Job, type PageOptions } from "./types";
 
 export const RETRY_MS = 2000;
 const RENEW_COOKIE_MS = 3600_000;
@@ -48,14 +62,55 @@ export function useSession() {
   });
 }
 
-export function useJobs(cursor: string) {
-  return useQuery({
-    queryKey: ["jobs", cursor],
-    queryFn: () => listJobs(cursor),
+export function useLibrary(name: string) {
+  return useInfiniteQuery({
+    queryKey: ["jobs", "library", name],
+    queryFn: ({ pageParam }) => listVideos(name, pageParam),
+    initialPageParam: "",
+    getNextPageParam: (page) => page.next_cursor,
     placeholderData: keepPreviousData,
-    refetchInterval: ({ state }) => (mayPass(state.error) || state.data?.jobs.some(isActive) ? RETRY_MS : false),
+    // Coming back from a video needs the whole list at once, to scroll to the same place.
+    gcTime: name ? undefined : Infinity,
+    refetchInterval: ({ state }) => {
+      const cuts = state.data?.pages.flatMap((page) => page.videos).flatMap((video) => video.cuts);
+      return mayPass(state.error) || cuts?.some(isActive) ? RETRY_MS : false;
+    },
   });
 }
+
+export const useEntry = (jobId: string) =>
+  useQuery({ queryKey: ["entry", jobId], queryFn: () => getEntry(jobId), refetchOnWindowFocus: false });
+
+export const useRename = (jobId: string) =>
+  useMutation({ mutationFn: (name: string) => renameEntry(jobId, name), onSuccess: refreshJobs });
+
+export function useSearch(words: string) {
+  return useQuery({
+    queryKey: ["search", words],
+    queryFn: ({ signal }) => search(words, signal),
+    enabled: words !== "",
+    refetchOnWindowFocus: false,
+  });
+}
+
+export const useTranscript = (id: string, path: string, enabled: boolean) =>
+  useQuery({
+    queryKey: ["transcript", id, path],
+    queryFn: () => getSentences(id, path),
+    enabled,
+    staleTime: Infinity,
+    refetchInterval: ({ state }) => mayPass(state.error) && RETRY_MS,
+  });
+
+/** Asks until the server answers. Each fault has its own `sinceMs`. */
+export const useIsServerBack = (sinceMs: number) =>
+  useQuery({
+    queryKey: ["back", sinceMs],
+    queryFn: () => new Promise((resolve) => setTimeout(resolve, RETRY_MS)).then(getSession),
+    staleTime: Infinity,
+    retry: true,
+    retryDelay: 0,
+  }).isSuccess;
 
 export function useJob(id: string) {
   return useQuery({
@@ -77,14 +132,18 @@ export function useJob(id: string) {
 
 export const useCancel = (id: string) => useMutation({ mutationFn: () => cancelJob(id), onSuccess: rememberJob });
 
-/** Makes a new job from this one, and opens it. */
-export function useRecut(id: string, onMade?: (job: Job) => void) {
-  return useMutation({
-    mutationFn: (options: GivenOptions) => recutJob(id, options),
-    onSuccess: (job) => {
-      onMade?.(job);
-      rememberJob(job);
-      go(jobLink(job.id));
-    },
-  });
+function openMade(job: Job, onMade?: (job: Job) => void) {
+  onMade?.(job);
+  rememberJob(job);
+  go(jobLink(job.id));
 }
+
+/** Makes a new job from this one, and opens it. */
+export const useRecut = (id: string, onMade?: (job: Job) => void) =>
+  useMutation({
+    mutationFn: (options: PageOptions) => recutJob(id, options),
+    onSuccess: (job) => openMade(job, onMade),
+  });
+
+export const useHitReel = (onMade: () => void) =>
+  useMutation({ mutationFn: cutHits, onSuccess: (job) => openMade(job, onMade) });

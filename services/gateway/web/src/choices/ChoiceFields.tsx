@@ -1,5 +1,7 @@
 import { Chips } from "../ui/Chips";
+import { CameraFields } from "./CameraFields";
 import { type Choices, LENGTHS, SPEECH, UNITS } from "./choices";
+import { ReelFields } from "./ReelFields";
 import { SoundFields } from "./SoundFields";
 
 const LENGTH_LABELS = Object.fromEntries(Object.entries(LENGTHS).map(([name, { label }]) => [name, label]));
@@ -8,9 +10,11 @@ const BEAM_WIDTHS = [2, 3, 4, 5, 6, 7, 8, 9, 10];
 interface Props {
   choices: Choices;
   onChange: (choices: Choices) => void;
+  /** A picture of the video, to draw zones on. */
+  frameUrl?: string;
 }
 
-export function ChoiceFields({ choices, onChange }: Props) {
+export function ChoiceFields({ choices, onChange, frameUrl }: Props) {
   const set = (change: Partial<Choices>) => onChange({ ...choices, ...change });
   return (
     <>
@@ -48,12 +52,14 @@ export function ChoiceFields({ choices, onChange }: Props) {
         )}
         <small>{LENGTHS[choices.length].hint}</small>
       </div>
+      {choices.length === "events" && <CameraFields choices={choices} onChange={set} frameUrl={frameUrl} />}
       <div className="field-pair">
         <label className="field">
           <span>Look for something</span>
           <input
             type="search"
             placeholder="the red car"
+            maxLength={1000}
             value={choices.query}
             onChange={(event) => set({ query: event.target.value })}
           />
@@ -82,6 +88,7 @@ export function ChoiceFields({ choices, onChange }: Props) {
         />
         <small>For talks, meetings and sound-only files: chooses clips by what is said.</small>
       </div>
+      <ReelFields choices={choices} onChange={set} />
       <SoundFields choices={choices} onChange={set} />
     </>
   );

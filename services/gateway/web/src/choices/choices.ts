@@ -1,6 +1,6 @@
 /** What the form asks, and how that maps to the API's options. */
 
-import type { GivenOptions, Options } from "../api/types";
+import type { Options, PageOptions } from "../api/types";
 import { languageName } from "./languages";
 
 export const LENGTHS = {
@@ -15,6 +15,21 @@ export const LENGTHS = {
 export const SPEECH = { auto: "If it is mostly speech", on: "Always", off: "Never" };
 const TRANSCRIBE = { auto: null, on: true, off: false };
 export const UNITS = { s: "seconds", min: "minutes", "%": "% of the video" };
+export const SHAPES = {
+  source: "As filmed",
+  "9:16": "Vertical",
+  "1:1": "Square",
+  "4:5": "Portrait 4:5",
+  "16:9": "Wide",
+};
+export const SOUNDS = { levelled: "Levelled", recorded: "As recorded", muted: "Muted" };
+export const KINDS_OF_OBJECT = { person: "People", vehicle: "Vehicles", animal: "Animals" };
+
+export interface Zone {
+  kind: "zone" | "ignore";
+  /** As the API takes them. */
+  corners: string;
+}
 
 export interface Choices {
   length: keyof typeof LENGTHS;
@@ -29,6 +44,13 @@ export interface Choices {
   audioTrack: string;
   /** 0 for no captions. */
   beamWidth: number;
+  shape: keyof typeof SHAPES;
+  burnsSubtitles: boolean;
+  sound: keyof typeof SOUNDS;
+  /** A file to upload, or the name of the track that the job has. */
+  music: File | string | null;
+  only: string[];
+  zones: Zone[];
 }
 
 export const DEFAULT_CHOICES: Choices = {
@@ -41,6 +63,12 @@ export const DEFAULT_CHOICES: Choices = {
   language: "",
   audioTrack: "",
   beamWidth: 1,
+  shape: "source",
+  burnsSubtitles: false,
+  sound: "levelled",
+  music: null,
+  only: [],
+  zones: [],
 };
 
 /** So that every download is there, also in a re-cut of a job from elsewhere. */
@@ -51,7 +79,9 @@ function duration({ length, amount, unit }: Choices): string | null {
   return unit === "%" ? `${Number(amount)}%` : String(Math.round(Number(amount) * (unit === "min" ? 600 : 10)) / 10);
 }
 
-export function toOptions(choices: Choices): GivenOptions {
+export function toOptions(choices: Choices): PageOptions {
+  const zones = (kind: Zone["kind"]) =>
+    choices.zones.filter((zone) => zone.kind === kind && choices.length === "events").map((zone) => zone.corners);
   return {
     ...EVERY_FILE,
     ...(choices.length === "events"
@@ -60,6 +90,14 @@ export function toOptions(choices: Choices): GivenOptions {
     duration: duration(choices),
     query: choices.query.trim() || null,
     clips: null,
+    only: choices.length === "events" ? choices.only : [],
+    zone: zones("zone"),
+    ignore: zones("ignore"),
+    aspect: choices.shape === "source" ? null : choices.shape,
+    burn_subtitles: choices.burnsSubtitles,
+    level: choices.sound !== "recorded",
+    mute: choices.sound === "muted",
+    music: choices.music,
     transcribe: TRANSCRIBE[choices.speech],
     language: (choices.speech !== "off" && choices.language) || null,
     vocabulary: (choices.speech !== "off" && choices.vocabulary.trim()) || null,
@@ -83,6 +121,12 @@ export function toChoices(options: Options): Choices {
     language: options.language ?? "",
     audioTrack: String(options.audio_track ?? ""),
     beamWidth: options.captions ? options.beam_width : 0,
+    shape: options.aspect ?? "source",
+    burnsSubtitles: options.burn_subtitles,
+    sound: options.mute ? "muted" : options.level ? "levelled" : "recorded",
+    music: options.music,
+    only: options.only,
+    zones: (["zone", "ignore"] as const).flatMap((kind) => options[kind].map((corners) => ({ kind, corners }))),
   };
 }
 
@@ -99,6 +143,12 @@ export function describe(options: Options): string[] {
       speech === "on" || (speech === "auto" && language),
     "With your transcript": options.transcript.some((name) => name !== "none"),
     [`Sound track ${audioTrack}`]: audioTrack,
+    [`Only ${options.only.join(", ")}`]: options.only.length,
+    "With zones": options.zone.length + options.ignore.length,
+    [SHAPES[options.aspect ?? "source"]]: options.aspect,
+    "With subtitles in the picture": options.burn_subtitles,
+    "With music": options.music,
+    Muted: options.mute,
   };
   return Object.keys(words).filter((word) => words[word]);
 }

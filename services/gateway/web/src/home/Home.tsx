@@ -1,11 +1,13 @@
+import { useKeptScroll } from "../library/browsing";
+import { Library } from "../library/Library";
 import { useTitle } from "../route";
 import { Heading } from "../ui/Heading";
-import { JobList } from "./JobList";
 import { NewJob } from "./NewJob";
 import { UploadList } from "./UploadList";
 
 export function Home() {
   useTitle();
+  useKeptScroll();
   return (
     <div className="narrow stack">
       <div className="welcome">
@@ -14,7 +16,7 @@ export function Home() {
       </div>
       <UploadList />
       <NewJob />
-      <JobList />
+      <Library />
     </div>
   );
 }

@@ -1,22 +1,20 @@
 import { ArrowUp, AudioLines, FileText, Film, Plus, Upload, X } from "lucide-react";
-import { useState } from "react";
 
 import { ChoiceFields } from "../choices/ChoiceFields";
-import { DEFAULT_CHOICES, toOptions } from "../choices/choices";
-import { size } from "../format";
+import { toOptions } from "../choices/choices";
+import { date, size } from "../format";
 import { Chips } from "../ui/Chips";
 import { IconButton } from "../ui/IconButton";
 import { Notice } from "../ui/Notice";
-import { fileKey, isSound, pick, usePicked } from "./picked";
+import { fileKey, GROUPINGS, isSound, pick, usePicked } from "./picked";
 import { isTranscript, recordingsOf } from "./transcripts";
 import { startUploads } from "./uploads";
 
-const GROUPINGS = { together: "One combined reel", apart: "A summary for each" };
+/** Times in file names are read in it. A browser that does not know its zone leaves that to the server. */
+const timeZone = () => /^(?!Etc\/Unknown)[A-Z].*/.exec(Intl.DateTimeFormat().resolvedOptions().timeZone)?.[0] ?? null;
 
 export function NewJob() {
-  const { files, folders } = usePicked();
-  const [choices, setChoices] = useState(DEFAULT_CHOICES);
-  const [grouping, setGrouping] = useState<keyof typeof GROUPINGS>("together");
+  const { files, folders, choices, grouping } = usePicked();
   const setFiles = (changed: File[]) => usePicked.setState({ files: changed, folders: [] });
   const recordings = recordingsOf(files);
   const combined = recordings.length > 1 && grouping === "together";
@@ -28,10 +26,11 @@ export function NewJob() {
       groups.map((group) => ({
         files: group.map(({ file }) => file),
         transcripts: group.map(({ transcript }) => transcript),
-        options: { ...toOptions(choices), order: "given" },
+        options: { ...toOptions(choices), order: "given", time_zone: timeZone() },
       })),
     );
-    setFiles([]);
+    // These belong to one video, and would spoil the next.
+    usePicked.setState({ files: [], folders: [], choices: { ...choices, query: "", vocabulary: "", audioTrack: "" } });
     scrollTo(0, 0);
   }
 
@@ -57,7 +56,11 @@ export function NewJob() {
               )}
               <div className="grow">
                 <strong>{file.name}</strong>
-                <small>{ownerOf(file) ? `The transcript of ${ownerOf(file)?.name}` : size(file.size)}</small>
+                <small>
+                  {ownerOf(file)
+                    ? `The transcript of ${ownerOf(file)?.name}`
+                    : `${size(file.size)} · ${date(file.lastModified)}`}
+                </small>
               </div>
               {combined && !ownerOf(file) && (
                 <IconButton
@@ -101,10 +104,17 @@ export function NewJob() {
           “{folder}” is a folder. Open it, and drop the videos in it.
         </Notice>
       ))}
-      {recordings.length > 1 && <Chips legend="Make" labels={GROUPINGS} value={grouping} onChange={setGrouping} />}
+      {recordings.length > 1 && (
+        <Chips
+          legend="Make"
+          labels={GROUPINGS}
+          value={grouping}
+          onChange={(chosen) => usePicked.setState({ grouping: chosen })}
+        />
+      )}
       {files.length > 0 && (
         <>
-          <ChoiceFields choices={choices} onChange={setChoices} />
+          <ChoiceFields choices={choices} onChange={(changed) => usePicked.setState({ choices: changed })} />
           <button className="button primary large">Summarise</button>
         </>
       )}

@@ -1,12 +1,21 @@
-/** The files that wait to be sent, and dropping them anywhere on the page. */
+/** The files that wait to be sent, with the choices for them, and dropping files anywhere on the page. */
 
 import { useEffect, useState } from "react";
 import { create } from "zustand";
 
 import { onKeyForgotten } from "../api/key";
+import { DEFAULT_CHOICES } from "../choices/choices";
+import { useBrowsing } from "../library/browsing";
 import { go, HOME } from "../route";
 
-export const usePicked = create<{ files: File[]; folders: string[] }>(() => ({ files: [], folders: [] }));
+export const GROUPINGS = { together: "One combined reel", apart: "A summary for each" };
+
+export const usePicked = create(() => ({
+  files: [] as File[],
+  folders: [] as string[],
+  choices: DEFAULT_CHOICES,
+  grouping: "together" as keyof typeof GROUPINGS,
+}));
 
 onKeyForgotten(() => usePicked.setState(usePicked.getInitialState()));
 
@@ -44,6 +53,8 @@ export function useFileDrop(): boolean {
         [...files].filter((file) => !folders.includes(file.name)),
         folders,
       );
+      useBrowsing.setState({ scrollPx: 0 });
+      scrollTo(0, 0);
       go(HOME);
     });
     return () => listening.abort();

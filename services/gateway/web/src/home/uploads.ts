@@ -5,14 +5,15 @@ import { create } from "zustand";
 import { submit, withdrawSubmission } from "../api/client";
 import { useKey } from "../api/key";
 import { mayPass, refreshJobs, rememberJob, RETRY_MS } from "../api/queries";
-import type { GivenOptions } from "../api/types";
+import type { PageOptions } from "../api/types";
 import { go, jobLink, openJobId } from "../route";
+import { usePicked } from "./picked";
 
 interface Order {
   files: File[];
   /** For each file, its transcript if it has one. */
   transcripts: (File | undefined)[];
-  options: GivenOptions;
+  options: PageOptions;
 }
 
 export interface Upload extends Order {
@@ -53,6 +54,10 @@ export function useOwnUploads(): Upload[] {
 
 export const useUnfinishedCount = () => useUploads((state) => state.uploads.filter(isUnfinished).length);
 
+/** With the next files, or with the library. */
+const isBusyAtHome = () =>
+  usePicked.getState().files.length > 0 || scrollY > 0 || !!document.activeElement?.closest("search, .card, .filter");
+
 async function sendNext(key: string | null) {
   const queue = uploadsOf(key).filter((upload) => !upload.error && !upload.canceling);
   const [next] = queue;
@@ -67,7 +72,7 @@ async function sendNext(key: string | null) {
     remove(next.id);
     if (key === useKey.getState().key) {
       rememberJob(job);
-      if (next.opensJob && !openJobId() && uploadsOf(key).length === 0) go(jobLink(job.id));
+      if (next.opensJob && !openJobId() && !isBusyAtHome() && uploadsOf(key).length === 0) go(jobLink(job.id));
     }
   } catch (error) {
     change(next.id, { error: error as Error });

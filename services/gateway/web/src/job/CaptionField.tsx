@@ -1,7 +1,8 @@
 import { Pencil, RotateCcw } from "lucide-react";
 import { useRef } from "react";
 
-import type { EditedClip, Editor } from "./edits";
+import type { EditedClip } from "./clipEdits";
+import type { Editor } from "./edits";
 
 const LONGEST_CAPTION = 1000;
 

@@ -2,11 +2,12 @@ import { ArrowDown, ArrowUp, AudioLines, Film, ImageDown, MoveHorizontal, Play, 
 import { memo, useEffect, useRef } from "react";
 
 import type { JobWithResult } from "../api/types";
-import { clock, length } from "../format";
+import { clock, exactClock, length, tenths, wallClock } from "../format";
 import { IconButton } from "../ui/IconButton";
 import { CaptionField } from "./CaptionField";
-import { type EditedClip, type Editor, sameSpan } from "./edits";
-import { saveAs } from "./files";
+import { type EditedClip, sameSpan } from "./clipEdits";
+import type { Editor } from "./edits";
+import { saveAs, videoName } from "./files";
 import type { Playback } from "./playback";
 import { keyframeUrl } from "./progress";
 import { TimeField } from "./TimeField";
@@ -60,7 +61,8 @@ export const ClipCard = memo(function ClipCard(props: Props) {
       </button>
       <div className="clip-text">
         <h3>
-          {clock(clip.start_s)} – {clock(clip.end_s)} <small>{length(clip.end_s - clip.start_s)}</small>
+          {exactClock(clip.start_s)} – {exactClock(clip.end_s)}{" "}
+          <small>{length(tenths(clip.end_s) - tenths(clip.start_s))}</small>
           {changed && !clip.dropped && <span className="badge edited">{original ? "Trimmed" : "Added"}</span>}
           {overlaps && (
             <span className="badge edited" title="The reel will show that part twice.">
@@ -68,7 +70,8 @@ export const ClipCard = memo(function ClipCard(props: Props) {
             </span>
           )}
         </h3>
-        {videos.length > 1 && <small>{video?.name}</small>}
+        {videos.length > 1 && <small>{videoName(job, clip.video)}</small>}
+        {original?.event_s && original.clock && <time dateTime={original.clock}>{wallClock(original.clock)}</time>}
         {clip.dropped ? (
           <p className="muted">Dropped from the reel.</p>
         ) : (
@@ -123,7 +126,7 @@ export const ClipCard = memo(function ClipCard(props: Props) {
             <a
               className="button quiet icon"
               href={picture}
-              download={saveAs(job, `keyframe-${clip.id + 1}.jpg`)}
+              download={saveAs(job, `keyframe-${clip.id + 1}.jpg`, clip.video)}
               aria-label={`Download the keyframe of ${name}`}
               title="Download the keyframe"
             >

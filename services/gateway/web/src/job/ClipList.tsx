@@ -4,7 +4,8 @@ import { useEffect, useRef } from "react";
 import { covers, type JobWithResult } from "../api/types";
 import { clock } from "../format";
 import { ClipCard } from "./ClipCard";
-import { type EditedClip, type Editor, kept, overlapping } from "./edits";
+import { type EditedClip, kept, overlapping } from "./clipEdits";
+import type { Editor } from "./edits";
 import type { Playback } from "./playback";
 
 interface Props {
@@ -40,15 +41,15 @@ export function ClipList({ job, clips, editor, playback, trimmedId, onTrim }: Pr
         <p className="muted empty">No clip was chosen. Try another cut, or find a moment and add it yourself.</p>
       )}
       <ol ref={list}>
-        {clips.map((clip, index) => (
+        {clips.map((clip) => (
           <ClipCard
             key={clip.id}
             job={job}
             clip={clip}
             number={numbers.get(clip.id)}
             overlaps={overlaps.has(clip)}
-            isFirst={index === 0}
-            isLast={index === clips.length - 1}
+            isFirst={clip === keptClips[0]}
+            isLast={clip === keptClips.at(-1)}
             isCurrent={clip.id === currentId}
             isTrimmed={clip.id === trimmedId}
             editor={editor}

@@ -4,7 +4,7 @@ import type { JobWithResult, Span } from "../api/types";
 import { stem } from "../format";
 import { DownloadLink } from "./DownloadLink";
 import { useHasEdits } from "./edits";
-import { type Download, downloads } from "./files";
+import { type Download, downloads, videoName } from "./files";
 import { labelCsv } from "./trainingLabelsCsv";
 
 const TRAINING = "Teach Keyclip your taste";
@@ -15,7 +15,7 @@ export function Downloads({ job, clips }: { job: JobWithResult; clips: Span[] })
   const labels = videos.map(({ name }, video) => ({
     group: TRAINING,
     label: "Training labels",
-    note: videos.length > 1 ? name : undefined,
+    note: videos.length > 1 ? videoName(job, video) : undefined,
     url: `data:text/csv,${encodeURIComponent(labelCsv(clips, video))}`,
     saveAs: `${stem(name)}.csv`,
   }));

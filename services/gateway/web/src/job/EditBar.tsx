@@ -4,11 +4,12 @@ import { type JobWithResult, totalS } from "../api/types";
 import { count, length } from "../format";
 import { ErrorNotice } from "../ui/Notice";
 import { useApplyEdits } from "./applyEdits";
-import { type Editor, kept, useDraft } from "./edits";
+import { kept } from "./clipEdits";
+import { type Editor, useCanUndo, useDraft } from "./edits";
 
 export function EditBar({ job, editor }: { job: JobWithResult; editor: Editor }) {
   const draft = useDraft(job.id);
-  const canUndo = editor.useCanUndo();
+  const canUndo = useCanUndo(job.id);
   const recut = useApplyEdits(job);
   // After "Discard" the bar stays, so that this too can be undone.
   if (!draft && !canUndo) return null;

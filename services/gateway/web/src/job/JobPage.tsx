@@ -2,8 +2,8 @@ import { ArrowLeft, Download, SearchX } from "lucide-react";
 import { useEffect } from "react";
 
 import { ApiError } from "../api/client";
-import { useJob } from "../api/queries";
-import { isActive, type Job, type JobWithResult, totalS } from "../api/types";
+import { useEntry, useJob } from "../api/queries";
+import { cutNumber, isActive, type Job, type JobWithResult, previousCut, totalS } from "../api/types";
 import { describe } from "../choices/choices";
 import { count, date, length, percent } from "../format";
 import { HOME, jobLink, useTitle } from "../route";
@@ -37,7 +37,7 @@ export function JobPage({ id }: { id: string }) {
         <Heading>This summary is not here</Heading>
         <p className="muted">It may have been deleted, or made with another API key.</p>
         <a className="button primary" href={HOME}>
-          See your summaries
+          See your videos
         </a>
       </div>
     );
@@ -59,18 +59,23 @@ export function JobPage({ id }: { id: string }) {
 }
 
 function Header({ job }: { job: Job }) {
+  const entry = useEntry(job.id).data;
+  const name = entry?.name ?? job.name;
+  const previous = previousCut(job, entry);
+  const number =
+    entry && entry.cut_count > 1 && entry.cuts.some(({ id }) => id === job.id) ? [`Cut ${cutNumber(entry, job)}`] : [];
   return (
     <div className="job-header">
       <nav aria-label="Back">
         <a href={HOME}>
-          <ArrowLeft /> All summaries
+          <ArrowLeft /> Your videos
         </a>
-        {job.parent_id && <a href={jobLink(job.parent_id)}>Previous cut</a>}
+        {previous && <a href={jobLink(previous.id)}>Previous cut</a>}
       </nav>
       <div className="grow">
-        <Heading>{job.name}</Heading>
+        <Heading>{name}</Heading>
         <p className="muted">
-          {[hasResult(job) ? outcome(job) : date(job.created_at), ...describe(job.options)].join(" · ")}
+          {[...number, hasResult(job) ? outcome(job) : date(job.created_at), ...describe(job.options)].join(" · ")}
         </p>
       </div>
       <div className="actions">
@@ -80,7 +85,7 @@ function Header({ job }: { job: Job }) {
           </DownloadLink>
         )}
         <CopyButton text={location.href} label="Copy link" />
-        <DeleteButton job={job} />
+        <DeleteButton job={job} name={name} />
       </div>
     </div>
   );

@@ -1,6 +1,7 @@
 import { RefreshCw } from "lucide-react";
 import { useState } from "react";
 
+import { thumbnailUrl } from "../api/client";
 import { useRecut } from "../api/queries";
 import type { JobWithResult } from "../api/types";
 import { ChoiceFields } from "../choices/ChoiceFields";
@@ -21,7 +22,11 @@ export function Recut({ job, hasEdits }: { job: JobWithResult; hasEdits: boolean
       }}
     >
       <h2>Try another cut</h2>
-      <ChoiceFields choices={choices} onChange={setChoices} />
+      <ChoiceFields
+        choices={choices}
+        onChange={setChoices}
+        frameUrl={job.result.videos[0]?.width ? thumbnailUrl(job.id, 0, 0) : undefined}
+      />
       <ErrorNotice error={recut.error} />
       <div className="heading-row wrapping">
         <button className="button primary" disabled={recut.isPending}>

@@ -1,13 +1,16 @@
 import { useLayoutEffect, useMemo, useState } from "react";
 
 import type { JobWithResult } from "../api/types";
+import { linkedMoment } from "../route";
+import { Talk } from "../talk/Talk";
 import { Timeline } from "../timeline/Timeline";
 import { CopyButton } from "../ui/CopyButton";
 import { Notice } from "../ui/Notice";
 import { ClipList } from "./ClipList";
 import { Downloads } from "./Downloads";
 import { EditBar } from "./EditBar";
-import { Editor, kept, useDraft } from "./edits";
+import { kept } from "./clipEdits";
+import { Editor, useDraft } from "./edits";
 import { hasFile, REEL } from "./files";
 import { Playback } from "./playback";
 import { Player, ScreenChoice } from "./Player";
@@ -17,16 +20,24 @@ import { Recut } from "./Recut";
 export function Result({ job }: { job: JobWithResult }) {
   const [playback] = useState(() => new Playback());
   const reelClips = hasFile(job, REEL) ? job.result.clips : null;
+  const videoCount = job.result.videos.length;
   useLayoutEffect(() => {
     if (reelClips) playback.addReel(reelClips);
   }, [playback, reelClips]);
+  useLayoutEffect(() => {
+    const moment = linkedMoment();
+    if (moment && moment.video < videoCount) playback.play(moment, true);
+  }, [playback, videoCount]);
   const editor = useMemo(() => new Editor(job), [job]);
   const [trimmedId, setTrimmedId] = useState<number | null>(null);
   const draft = useDraft(job.id);
   const clips = draft?.clips ?? editor.unedited;
   const keptClips = useMemo(() => kept(clips), [clips]);
   const finished = job.status === "succeeded";
-  const { text, warnings, videos } = job.result;
+  const { warnings, videos } = job.result;
+  const lines = job.result.clips.flatMap(
+    (clip) => (clip.own_caption ? clip.caption : clip.speech || clip.caption) || [],
+  );
 
   return (
     <>
@@ -56,18 +67,21 @@ export function Result({ job }: { job: JobWithResult }) {
         />
         {finished && (
           <div className="stack extras">
-            {text && (
+            <Talk job={job} editor={editor} playback={playback} />
+            {lines.length > 0 && (
               <section className="panel stack" aria-label="In words">
                 <div className="heading-row">
                   <h2 className="grow">In words</h2>
-                  {!draft && <CopyButton text={text} label="Copy text" />}
+                  {!draft && <CopyButton text={lines.join("\n")} label="Copy text" />}
                 </div>
                 {draft ? (
                   <p className="muted">Re-cut to get the text of your edited clips.</p>
                 ) : (
-                  <p className="summary-text" dir="auto">
-                    {text}
-                  </p>
+                  lines.map((line, number) => (
+                    <p key={number} className="summary-text" dir="auto">
+                      {line}
+                    </p>
+                  ))
                 )}
               </section>
             )}

@@ -24,6 +24,12 @@ interface Props {
 // Stopping on the very end would show the next clip's first frame.
 const STOP_EARLY_S = 0.06;
 const LATEST_START_S = 0.5;
+const TAKES_SPACE = "input, textarea, select, button, summary, video, dialog";
+const FAULTS = {
+  unloaded: "The video could not be loaded. Check your connection, and that Keyclip is running.",
+  damaged: "The video is damaged or cut short here. Other moments may still play.",
+  unplayable: "This browser cannot play the reel. You can still download it.",
+};
 
 /** One `<video>` that follows cues. A hidden one loads just enough to learn whether it can be played. */
 export function Screen({ src, label, tracks, visible, hasPicture, cue, onTime, onUnplayable }: Props) {
@@ -40,6 +46,42 @@ export function Screen({ src, label, tracks, visible, hasPicture, cue, onTime, o
     added.oncuechange = () =>
       setSubtitle((added.track.activeCues?.[0] as VTTCue | undefined)?.getCueAsHTML().textContent ?? "");
   }, []);
+
+  const [fault, setFault] = useState<keyof typeof FAULTS | null>(null);
+
+  /** Browsers give one error for a format that they lack and for a request that failed, so this asks again. */
+  async function explain(video: HTMLVideoElement) {
+    const code = video.error?.code;
+    const answer = await fetch(src, { headers: { Range: "bytes=0-0" }, cache: "no-store" }).catch(() => null);
+    if (!answer?.ok || code === MediaError.MEDIA_ERR_NETWORK) setFault("unloaded");
+    else if (loaded && video.currentTime > 0) setFault("damaged");
+    else if (onUnplayable) onUnplayable();
+    else setFault("unplayable");
+  }
+
+  const reload = useCallback(() => {
+    setFault(null);
+    setLoaded(false);
+    element.current?.load();
+  }, []);
+
+  // A new order gets a new try.
+  useEffect(() => {
+    if (cue && visible && element.current?.error) reload();
+  }, [cue, visible, reload]);
+
+  useEffect(() => {
+    if (!visible) return;
+    function toggle(event: KeyboardEvent) {
+      const video = element.current;
+      if (event.key !== " " || !video || (event.target as Element).closest(TAKES_SPACE)) return;
+      event.preventDefault();
+      if (video.paused) video.play().catch(() => undefined);
+      else video.pause();
+    }
+    addEventListener("keydown", toggle);
+    return () => removeEventListener("keydown", toggle);
+  }, [visible]);
 
   function checkMetadata({ videoWidth, currentTime }: HTMLVideoElement) {
     // Browsers report no error when they play only the sound of HEVC, or count from a first timestamp far from 0.
@@ -94,13 +136,21 @@ export function Screen({ src, label, tracks, visible, hasPicture, cue, onTime, o
         controls
         playsInline
         preload="metadata"
-        onError={onUnplayable}
+        onError={({ target }) => target === element.current && void explain(element.current)}
         onLoadedMetadata={({ currentTarget }) => checkMetadata(currentTarget)}
       >
         {tracks.map(({ isShown, ...track }, index) => (
           <track key={track.src} kind="captions" ref={index === 0 && isShown ? showTrack : undefined} {...track} />
         ))}
       </video>
+      {visible && fault && (
+        <div className="screen-fault" role="alert">
+          <p>{FAULTS[fault]}</p>
+          <button className="button" onClick={reload}>
+            Load it again
+          </button>
+        </div>
+      )}
     </>
   );
 }

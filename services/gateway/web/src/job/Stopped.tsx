@@ -1,15 +1,21 @@
 import { Ban, CircleAlert } from "lucide-react";
 
-import { useRecut } from "../api/queries";
-import type { Job } from "../api/types";
+import { useEntry, useRecut } from "../api/queries";
+import { type Job, previousCut } from "../api/types";
 import { HOME, jobLink } from "../route";
 import { ApiText, ErrorNotice } from "../ui/Notice";
+
+/** Another try of the same file would end the same way. */
+const LASTING =
+  /^(empty_file|not_a_video|still_image|no_index|playlist|undecodable|no_such_track|too_long|too_large|invalid_|transcript_mismatch)/;
 
 /** A failed or canceled job. The server still has its video, so another try needs no upload. */
 export function Stopped({ job }: { job: Job }) {
   const again = useRecut(job.id);
   const failed = job.status === "failed";
   const needsTranscript = job.error?.code === "sound_only";
+  const previous = previousCut(job, useEntry(job.id).data);
+  const badVideo = job.options.clips ? undefined : (job.error?.video ?? undefined);
 
   return (
     <section className={`panel message ${job.status}`}>
@@ -20,21 +26,32 @@ export function Stopped({ job }: { job: Job }) {
       </p>
       <ErrorNotice error={again.error} />
       <div className="actions">
-        <a className="button" href={job.parent_id ? jobLink(job.parent_id) : HOME}>
-          {job.parent_id ? "Go back" : "Choose another file"}
+        <a className="button" href={previous ? jobLink(previous.id) : HOME}>
+          {previous ? "Go back" : "Choose another file"}
         </a>
         {failed && job.options.audio_track && (
           <button className="button" disabled={again.isPending} onClick={() => again.mutate({ audio_track: null })}>
             Try the usual sound tracks
           </button>
         )}
-        <button
-          className={needsTranscript || !failed ? "button primary" : "button"}
-          disabled={again.isPending}
-          onClick={() => again.mutate(needsTranscript ? { transcribe: true } : {})}
-        >
-          {needsTranscript ? "Transcribe it" : "Try again"}
-        </button>
+        {badVideo !== undefined && (
+          <button
+            className="button primary"
+            disabled={again.isPending}
+            onClick={() => again.mutate({ without: badVideo })}
+          >
+            Go on without it
+          </button>
+        )}
+        {!LASTING.test(job.error?.code ?? "") && (
+          <button
+            className={needsTranscript || !failed ? "button primary" : "button"}
+            disabled={again.isPending}
+            onClick={() => again.mutate(needsTranscript ? { transcribe: true } : {})}
+          >
+            {needsTranscript ? "Transcribe it" : "Try again"}
+          </button>
+        )}
       </div>
     </section>
   );

@@ -3,7 +3,8 @@ import { useId, useState } from "react";
 
 import { exactClock, parseClock } from "../format";
 import { IconButton } from "../ui/IconButton";
-import type { EditedClip, Editor } from "./edits";
+import type { EditedClip } from "./clipEdits";
+import type { Editor } from "./edits";
 import type { Playback } from "./playback";
 
 // Times are shown in tenths, so a limit as shown can lie this far beyond the true one.

@@ -4,9 +4,10 @@ import { useRef } from "react";
 
 import { fileUrl } from "../api/client";
 import { useRecut } from "../api/queries";
-import type { JobWithResult } from "../api/types";
+import type { GivenSentence, JobWithResult } from "../api/types";
 import { EVERY_FILE } from "../choices/choices";
-import { Editor, kept, useDraft } from "./edits";
+import { kept } from "./clipEdits";
+import { Editor, useDraft } from "./edits";
 import { hasFile, saveAs } from "./files";
 import { refusedTimeField } from "./TimeField";
 
@@ -27,7 +28,19 @@ export function useApplyEdits(job: JobWithResult) {
     wantedPath.current = path;
     recut.mutate({ ...EVERY_FILE, clips: new Editor(job).toGiven() });
   }
-  return { apply, error: recut.error, disabled: kept(draft?.clips ?? []).length === 0 || recut.isPending };
+
+  /** The clips stay as they are shown, with any edits. */
+  function correct(sentences: GivenSentence[]) {
+    const clips = new Editor(job).toGiven();
+    recut.mutate({ ...EVERY_FILE, sentences, ...(clips.length ? { clips } : {}) });
+  }
+  return {
+    apply,
+    correct,
+    isPending: recut.isPending,
+    error: recut.error,
+    disabled: kept(draft?.clips ?? []).length === 0 || recut.isPending,
+  };
 }
 
 export function downloadWantedFile(job: JobWithResult) {

@@ -1,23 +1,16 @@
 /** Changes to a job's clips. They stay in this browser until a re-cut with them has succeeded. */
 
 import { create } from "zustand";
-import { persist } from "zustand/middleware";
+import { createJSONStorage, persist } from "zustand/middleware";
 
 import type { Clip, GivenClip, Job, JobWithResult, Span } from "../api/types";
-import { clamp } from "../format";
+import { clamp, tenths } from "../format";
+import { type EditedClip, kept, moved, type Step, stepBetween, undone } from "./clipEdits";
 
 const STORED_AS = "keyclip.edits";
 const NEW_CLIP_S = 5;
 const SHORTEST_CLIP_S = 0.5;
-const UNSEEN_OVERLAP_S = 0.1;
-
-export interface EditedClip extends Span {
-  /** The clip's index in the result. Added clips count on from there. */
-  id: number;
-  dropped: boolean;
-  /** Null while the result's caption stands. Empty, it gives the caption back to the model. */
-  caption: string | null;
-}
+const MOST_UNDO_STEPS = 100;
 
 interface Draft {
   clips: EditedClip[];
@@ -26,6 +19,11 @@ interface Draft {
 }
 
 const useDrafts = create<Record<string, Draft>>()(persist(() => ({}), { name: STORED_AS, version: 1, merge: stored }));
+
+/** Each tab undoes only its own steps, also after a reload. */
+const useSteps = create<Record<string, Step[]>>()(
+  persist(() => ({}), { name: "keyclip.undo", version: 1, storage: createJSONStorage(() => sessionStorage) }),
+);
 
 // What another tab has removed must go here too, so nothing is merged.
 function stored(drafts: unknown) {
@@ -40,36 +38,26 @@ export const useDraft = (jobId: string) => useDrafts((drafts) => drafts[jobId]);
 
 export const useHasEdits = (jobId: string) => useDraft(jobId) !== undefined;
 
-export function forgetEdits(jobId: string) {
+export const useCanUndo = (jobId: string) => useSteps((steps) => !!steps[jobId]?.length);
+
+function forgetDraft(jobId: string) {
   const { [jobId]: _forgotten, ...others } = useDrafts.getState();
   useDrafts.setState(others, true);
+}
+
+export function forgetEdits(jobId: string) {
+  forgetDraft(jobId);
+  const { [jobId]: _forgotten, ...others } = useSteps.getState();
+  useSteps.setState(others, true);
 }
 
 export function forgetAppliedEdits({ id, parent_id: parentId, status }: Job) {
   if (parentId && status === "succeeded" && useDrafts.getState()[parentId]?.recutId === id) forgetEdits(parentId);
 }
 
-export const kept = (clips: EditedClip[]) => clips.filter((clip) => !clip.dropped);
-
-export const sameSpan = (a: Span, b: Span) => a.video === b.video && a.start_s === b.start_s && a.end_s === b.end_s;
-
-export function overlapping(clips: EditedClip[]): Set<EditedClip> {
-  const found = new Set<EditedClip>();
-  let endsLast: EditedClip | undefined;
-  for (const clip of clips.toSorted((a, b) => a.video - b.video || a.start_s - b.start_s)) {
-    if (endsLast?.video === clip.video && clip.start_s < endsLast.end_s - UNSEEN_OVERLAP_S)
-      found.add(clip).add(endsLast);
-    if (endsLast?.video !== clip.video || clip.end_s > endsLast.end_s) endsLast = clip;
-  }
-  return found;
-}
-
-const toTenths = (timeS: number) => Math.round(timeS * 10) / 10;
-
 export class Editor {
   readonly unedited: EditedClip[];
   readonly #job: JobWithResult;
-  readonly #history = create<EditedClip[][]>(() => []);
   /** Changes that belong to one gesture, such as a drag or typing, are undone as one. */
   #gesture: string | undefined;
 
@@ -80,8 +68,6 @@ export class Editor {
     });
   }
 
-  readonly useCanUndo = () => this.#history((history) => history.length > 0);
-
   original(clip: EditedClip): Clip | undefined {
     return this.#job.result.clips[clip.id];
   }
@@ -90,15 +76,22 @@ export class Editor {
     return this.#job.result.videos[video]?.duration_s ?? 0;
   }
 
-  /** Puts a clip at this time, before the first later one. Returns its id. */
+  /** Puts a clip at this time. Returns its id. */
   add(video: number, timeS: number): number {
-    const clips = this.#clips;
-    const end_s = Math.min(toTenths(timeS + NEW_CLIP_S), this.durationS(video));
-    const start_s = Math.max(toTenths(end_s - NEW_CLIP_S), 0);
-    const id = Math.max(-1, ...clips.map((clip) => clip.id)) + 1;
-    const later = clips.findIndex((clip) => clip.video > video || (clip.video === video && clip.start_s > start_s));
-    const added = { id, video, start_s, end_s, dropped: false, caption: null };
-    this.#commit(clips.toSpliced(later < 0 ? clips.length : later, 0, added));
+    const end_s = Math.min(tenths(timeS + NEW_CLIP_S), this.durationS(video));
+    return this.addSpans([{ video, start_s: Math.max(tenths(end_s - NEW_CLIP_S), 0), end_s }]);
+  }
+
+  /** Each goes before the first later clip. Returns the last one's id. */
+  addSpans(spans: Span[]): number {
+    let clips = this.#clips;
+    let id = Math.max(-1, ...clips.map((clip) => clip.id));
+    for (const { video, start_s, end_s } of spans) {
+      const later = clips.findIndex((clip) => clip.video > video || (clip.video === video && clip.start_s > start_s));
+      const added = { id: ++id, video, start_s, end_s, dropped: false, caption: null };
+      clips = clips.toSpliced(later < 0 ? clips.length : later, 0, added);
+    }
+    this.#commit(clips);
     return id;
   }
 
@@ -132,7 +125,7 @@ export class Editor {
   }
 
   trim(clip: EditedClip, edge: "start_s" | "end_s", timeS: number): number {
-    const trimmedS = clamp(toTenths(timeS), ...this.limitsS(clip, edge));
+    const trimmedS = clamp(tenths(timeS), ...this.limitsS(clip, edge));
     this.#change(clip, { [edge]: trimmedS }, `${edge} ${clip.id}`);
     return trimmedS;
   }
@@ -144,21 +137,20 @@ export class Editor {
 
   /** An edge that is put past the other one takes it along, so the two can be typed in either order. */
   place(clip: EditedClip, edge: "start_s" | "end_s", timeS: number) {
-    const placedS = clamp(toTenths(timeS), ...this.typedLimitsS(clip, edge));
+    const placedS = clamp(tenths(timeS), ...this.typedLimitsS(clip, edge));
     const placed = { ...clip, [edge]: placedS };
     const lengthS = clip.end_s - clip.start_s;
-    if (toTenths(placed.end_s - placed.start_s) < SHORTEST_CLIP_S) {
+    if (tenths(placed.end_s - placed.start_s) < SHORTEST_CLIP_S) {
       const passed = placed.end_s <= placed.start_s;
       const keptS = Math.max(passed ? lengthS : 0, SHORTEST_CLIP_S);
-      if (edge === "start_s") placed.end_s = Math.min(toTenths(placedS + keptS), this.durationS(clip.video));
-      else placed.start_s = Math.max(toTenths(placedS - keptS), 0);
+      if (edge === "start_s") placed.end_s = Math.min(tenths(placedS + keptS), this.durationS(clip.video));
+      else placed.start_s = Math.max(tenths(placedS - keptS), 0);
     }
     this.#change(clip, placed);
   }
 
   move(clip: EditedClip, by: -1 | 1) {
-    const index = this.#clips.findIndex(({ id }) => id === clip.id);
-    this.#commit(this.#clips.toSpliced(index, 1).toSpliced(index + by, 0, clip));
+    this.#commit(moved(this.#clips, clip.id, by));
   }
 
   endGesture() {
@@ -170,31 +162,34 @@ export class Editor {
   }
 
   undo() {
-    const history = this.#history.getState();
-    this.#history.setState(history.slice(0, -1), true);
+    const last = this.#steps.at(-1);
+    useSteps.setState({ [this.#job.id]: this.#steps.slice(0, -1) });
     this.endGesture();
-    this.#store(history.at(-1) ?? this.#clips);
+    if (last) this.#store(undone(this.#clips, last));
   }
 
-  /** For the API. The user's words go along with their clip, wherever it has moved. The model's never do. */
+  /** For the API. The user's words go along with their clip, wherever it has moved, and the model's through a trim. */
   toGiven(): GivenClip[] {
     return kept(this.#clips).map((clip) => {
       const { video, start_s, end_s } = clip;
-      return {
-        video,
-        start_s,
-        end_s,
-        caption: this.ownCaption(clip) ?? (this.original(clip)?.own_caption ? "" : null),
-      };
+      const original = this.original(clip);
+      const caption = this.ownCaption(clip) ?? (original?.own_caption ? "" : null);
+      if (caption === null && original?.caption)
+        return { video, start_s, end_s, caption: original.caption, own_caption: false };
+      return { video, start_s, end_s, caption };
     });
   }
 
   markSent(recutId: string) {
-    useDrafts.setState({ [this.#job.id]: { clips: this.#clips, recutId } });
+    if (useDrafts.getState()[this.#job.id]) useDrafts.setState({ [this.#job.id]: { clips: this.#clips, recutId } });
   }
 
   get #clips(): EditedClip[] {
     return useDrafts.getState()[this.#job.id]?.clips ?? this.unedited;
+  }
+
+  get #steps(): Step[] {
+    return useSteps.getState()[this.#job.id] ?? [];
   }
 
   #change({ id }: EditedClip, change: Partial<EditedClip>, gesture?: string) {
@@ -205,13 +200,16 @@ export class Editor {
   }
 
   #commit(clips: EditedClip[], gesture?: string) {
-    if (!gesture || gesture !== this.#gesture) this.#history.setState((history) => [...history, this.#clips], true);
+    const steps = [...this.#steps];
+    const continued = gesture && gesture === this.#gesture ? steps.pop() : undefined;
+    steps.push(stepBetween(continued ? undone(this.#clips, continued) : this.#clips, clips));
+    useSteps.setState({ [this.#job.id]: steps.slice(-MOST_UNDO_STEPS) });
     this.#gesture = gesture;
     this.#store(clips);
   }
 
   #store(clips: EditedClip[]) {
-    if (JSON.stringify(clips) === JSON.stringify(this.unedited)) forgetEdits(this.#job.id);
+    if (JSON.stringify(clips) === JSON.stringify(this.unedited)) forgetDraft(this.#job.id);
     else useDrafts.setState({ [this.#job.id]: { clips } });
   }
 }

@@ -10,8 +10,10 @@ export const REEL = "reel.mp4";
 const KINDS: Record<string, [group: string, label: string]> = {
   [REEL]: ["Watch and share", "Reel"],
   "report.html": ["Watch and share", "Report to read"],
+  "notes.md": ["Watch and share", "Notes"],
+  "slides.pdf": ["Watch and share", "Slides"],
   "storyboard.jpg": ["Watch and share", "Storyboard"],
-  "chapters.txt": ["Watch and share", "Chapter list"],
+  "chapters.txt": ["Watch and share", "Chapter list for the original"],
   "reel-chapters.txt": ["Watch and share", "Chapter list for the reel"],
   "reel.srt": ["Subtitles", "For the reel"],
   "reel.vtt": ["Subtitles", "For the reel"],
@@ -41,7 +43,19 @@ export const hasFile = (job: Job, path: string) => job.status === "succeeded" &&
 
 export const dependsOnClips = (path: string) => !path.startsWith("transcript");
 
-export const saveAs = ({ result }: JobWithResult, path: string) => `${stem(result.videos[0]?.name ?? "video")}-${path}`;
+/** Two files can have one name. */
+export function videoName({ result: { videos } }: JobWithResult, video: number): string {
+  const name = videos[video]?.name ?? "";
+  return videos.filter((other) => other.name === name).length > 1 ? `${name} (video ${video + 1})` : name;
+}
+
+/** The one of several videos that a file such as `summary-2.vtt` belongs to. */
+const videoOf = (path: string) => Number(/-(\d+)\./.exec(path)?.[1]) - 1;
+
+export function saveAs({ result: { videos } }: JobWithResult, path: string, video = videoOf(path)): string {
+  const owner = videos.length === 1 ? videos[0] : videos[video];
+  return `${owner ? stem(owner.name) : "combined"}-${path}`;
+}
 
 export const resultFile = (job: JobWithResult, path: string) => ({
   path,
@@ -53,16 +67,16 @@ export const resultFile = (job: JobWithResult, path: string) => ({
 export const ofVideo = ({ result }: JobWithResult, path: string, video: number) =>
   result.videos.length > 1 ? path.replace(".", `-${video + 1}.`) : path;
 
-/** All but the keyframes, which each clip offers itself. */
+/** All but the keyframes, which each clip offers itself, and the slides' pictures. */
 export function downloads(job: JobWithResult): Download[] {
   const order = [...Object.keys(KINDS), "unknown"];
   return job.result.files
-    .filter((path) => !path.startsWith("keyframes/"))
+    .filter((path) => !/^(keyframes|slides)\//.test(path))
     .map((path) => {
       const kind = path.replace(/-\d+\./, ".");
       const clip = /^clips\/0*(\d+)/.exec(path)?.[1];
       const [group, label] = KINDS[kind] ?? (clip ? ["One by one", `Clip ${clip}`] : ["Data", path]);
-      const note = job.result.videos[Number(/-(\d+)\./.exec(path)?.[1]) - 1]?.name;
+      const note = videoName(job, videoOf(path));
       const rank = order.indexOf(kind in KINDS ? kind : "unknown");
       return { group, label, note, rank, ...resultFile(job, path) };
     })

@@ -46,12 +46,16 @@ export class Playback {
     else this.use.setState({ showing, cue: { atS: this.#inReel(video, timeS) ?? 0 } });
   }
 
-  /** Shows this moment in the source. If that cannot be played, then in the reel, as far as it is there. */
+  /** Shows this moment in the source. If that cannot be played, then in the reel if it is there, or as a still. */
   seek(video: number, timeS: number) {
     if (this.#canPlay(video))
       return this.use.setState({ showing: "source", video, timeS, cue: { atS: timeS + PAST_CUT_S } });
     const atS = this.#inReel(video, timeS);
-    this.use.setState({ showing: this.#fallback, video, timeS, cue: atS === null ? null : { atS } });
+    this.use.setState({ showing: atS === null ? "source" : "reel", video, timeS, cue: atS === null ? null : { atS } });
+  }
+
+  playFrom(video: number, timeS: number) {
+    this.play({ video, start_s: timeS, end_s: Infinity }, true);
   }
 
   /** Plays one clip. The reel has it only as it was before any trimming. */
@@ -82,10 +86,6 @@ export class Playback {
   cannotPlay(video: number) {
     this.use.setState(({ unplayable }) => ({ unplayable: [...new Set([...unplayable, video])] }));
     if (this.state.showing === "source") this.seek(video, this.state.timeS);
-  }
-
-  get #fallback(): Showing {
-    return this.#reelClips.length > 0 ? "reel" : "source";
   }
 
   #canPlay(video: number) {

@@ -3,7 +3,8 @@ import { type ReactNode, useCallback, useEffect, useMemo, useState } from "react
 
 import type { Video } from "../api/types";
 import { clock } from "../format";
-import type { EditedClip, Editor } from "../job/edits";
+import type { EditedClip } from "../job/clipEdits";
+import type { Editor } from "../job/edits";
 import type { Playback } from "../job/playback";
 import { IconButton } from "../ui/IconButton";
 import { Track } from "./Track";
@@ -29,8 +30,13 @@ export function Timeline({ videos, clips, trimmed, editor, playback, children }:
   const durationS = editor.durationS(index);
   const [wanted, setWanted] = useState<View>(WHOLE);
   const view = useMemo(() => within(wanted, durationS), [wanted, durationS]);
+  const isZoomed = view.spanS < durationS;
   const changeView = useCallback(
-    (change: (view: View) => View) => setWanted((before) => change(within(before, durationS))),
+    (change: (view: View) => View) =>
+      setWanted((before) => {
+        const after = change(within(before, durationS));
+        return after.spanS < durationS ? after : WHOLE;
+      }),
     [durationS],
   );
   const numbered = useMemo(
@@ -47,15 +53,18 @@ export function Timeline({ videos, clips, trimmed, editor, playback, children }:
 
   useEffect(
     () =>
-      playback.use.subscribe(({ timeS }, before) => {
-        if (timeS !== before.timeS && !isInView(view, timeS)) setWanted(centred(timeS, view.spanS));
+      playback.use.subscribe(({ video, timeS, cue }, before) => {
+        // It follows a jump, and a playhead that runs out of it. One that the user has panned away from stays away.
+        const isFollowed = cue !== before.cue || video !== before.video || isInView(view, before.timeS);
+        if (isZoomed && isFollowed && timeS !== before.timeS && !isInView(view, timeS))
+          setWanted(centred(timeS, view.spanS));
       }),
-    [playback, view],
+    [playback, view, isZoomed],
   );
 
   function zoom(factor: number) {
     const { timeS } = playback.state;
-    setWanted(zoomed(view, factor, isInView(view, timeS) ? timeS : view.startS + view.spanS / 2));
+    changeView((now) => zoomed(now, factor, isInView(now, timeS) ? timeS : now.startS + now.spanS / 2));
   }
 
   return (
@@ -64,12 +73,7 @@ export function Timeline({ videos, clips, trimmed, editor, playback, children }:
         {children}
         <Position playback={playback} durationS={durationS} />
         <small className="legend">Taller bars score higher</small>
-        <IconButton
-          icon={ZoomOut}
-          label="Zoom out"
-          disabled={view.spanS >= durationS}
-          onClick={() => zoom(1 / ZOOM_STEP)}
-        />
+        <IconButton icon={ZoomOut} label="Zoom out" disabled={!isZoomed} onClick={() => zoom(1 / ZOOM_STEP)} />
         <IconButton
           icon={ZoomIn}
           label="Zoom in"
@@ -87,7 +91,7 @@ export function Timeline({ videos, clips, trimmed, editor, playback, children }:
         editor={editor}
         playback={playback}
       />
-      {view.spanS < durationS && (
+      {isZoomed && (
         <input
           type="range"
           aria-label="Scroll the timeline"

@@ -1,7 +1,8 @@
 import { useEffect, useLayoutEffect, useRef } from "react";
 
 import { clamp } from "../format";
-import type { EditedClip, Editor } from "../job/edits";
+import type { EditedClip } from "../job/clipEdits";
+import type { Editor } from "../job/edits";
 import type { Playback } from "../job/playback";
 import { draw, type NumberedSpan } from "./draw";
 import { Handle, Playhead } from "./sliders";

@@ -3,7 +3,8 @@
 import { type KeyboardEvent, type PointerEvent, useRef } from "react";
 
 import { clamp, clock, exactClock } from "../format";
-import type { EditedClip, Editor } from "../job/edits";
+import type { EditedClip } from "../job/clipEdits";
+import type { Editor } from "../job/edits";
 import type { Playback } from "../job/playback";
 import { afterKey, isInView, place, type View } from "./view";
 
