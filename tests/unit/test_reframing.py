@@ -1,12 +1,19 @@
 """The camera's motion, the crop's path, and frames that are fitted into another shape."""
 
+from types import SimpleNamespace
+
+import av
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from keyclip.media.display import Display, planes
 from keyclip.media.samples import Sample
 from keyclip_features.camera_path import CameraPath
 from keyclip_features.reframing.crop_path import crop_centres
 from keyclip_features.sample_pairs import Pairs
+from keyclip_renderer.frame_fitting import fitted
 from tests.support.synthetic_videos import flat, texture
 
 CROP = 0.316
@@ -56,3 +63,13 @@ def test_a_crop_holds_moves_one_way_and_holds_again(held):
     assert max(np.ptp(centres[: held - 10]), np.ptp(centres[-30:])) < 1e-3
     assert np.diff(centres).min() > -1e-6
     assert np.abs(np.diff(centres, 2)).max() < 0.02
+
+
+@given(st.tuples(*[st.integers(1, 400)] * 2), st.tuples(*[st.integers(1, 200)] * 2), st.none() | st.floats(0, 1))
+def test_any_picture_fills_any_canvas(size, half_canvas, centre):
+    canvas = 2 * half_canvas[0], 2 * half_canvas[1]
+    stream = SimpleNamespace(codec_context=SimpleNamespace(width=size[0], height=size[1]), sample_aspect_ratio=1)
+    frame = fitted(av.VideoFrame.from_ndarray(flat(200, size), "rgb24"), Display(stream), canvas, centre)
+    luma = planes(frame)[0]
+    assert luma.shape == canvas[::-1]
+    assert (luma.min() > (100 if centre is None else 180), luma.max() < 195) == (True, True)
