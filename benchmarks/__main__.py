@@ -13,6 +13,7 @@ import typer
 from benchmarks import (
     added_shake,
     burnt_word_timing,
+    cut_upload,
     decode_ratios,
     interface_speed,
     memory_growth,
@@ -210,6 +211,14 @@ def reel(video: Video, rounds: int = 3) -> None:
     """Rendering against the ffmpeg command, and the time to a re-cut's clips."""
     with _scratch() as scratch:
         reel_speed.run(video, scratch, rounds)
+
+
+@app.command(name="cut-upload")
+def resumed_upload(size_mb: int = 2000) -> None:
+    """An upload that is cut three times, once by killing its gateway."""
+    with _scratch() as scratch:
+        outcome = cut_upload.run(size_mb, scratch)
+    print(f"Intact: {outcome.is_intact}, after {outcome.cuts} cuts. Sent twice: {outcome.twice_share:.1%}.")
 
 
 @app.command()

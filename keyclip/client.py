@@ -2,9 +2,10 @@
 
 import json
 import logging
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -12,10 +13,12 @@ from typing import Any, BinaryIO, Self
 import httpx
 from pydantic_core import to_jsonable_python
 
+from keyclip import tus_client
 from keyclip.errors import CANCELED, KeyclipError
 from keyclip.local_video_paths import checked_music
 from keyclip.options import Options, parse_options
 from keyclip.schemas.job import Job, JobPage
+from keyclip.schemas.library import LibraryPage, LibraryVideo
 from keyclip.schemas.search import JobHit, JobHits, read_search
 from keyclip.storage.file_change_guard import open_pinned
 from keyclip.text_cleaning import printable
@@ -26,6 +29,8 @@ log = logging.getLogger(__name__)
 _PROGRESS_EVERY_S = 0.5
 _LONG_POLL_S = 30
 _OUTAGE_S = 120
+_SILENCE_S = 300
+_JOINING_S = 3 * 3600
 
 Video = str | PathLike[str]
 
@@ -70,7 +75,9 @@ class Client:
         self._url = url if "://" in url else f"http://{url}"
         with self._translated_errors():
             headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
-            self._http = httpx.Client(base_url=self._url, headers=headers, timeout=httpx.Timeout(300, connect=10))
+            self._http = httpx.Client(
+                base_url=self._url, headers=headers, timeout=httpx.Timeout(_SILENCE_S, connect=10)
+            )
 
     def __enter__(self) -> Self:
         return self
@@ -110,14 +117,22 @@ class Client:
             for path, is_found in own
         ]
         with ExitStack() as files:
-            parts = [
-                ("source", (None, str(path)))
-                if in_place
-                else ("file", (printable(name), files.enter_context(open_pinned(Path(path)))))
-                for path, name in zip(videos, names or [Path(path).name for path in videos], strict=True)
-            ]
-            sent = [*_music_parts(options.music, files), *parts, *transcripts]
-            response = self._request("POST", "/v1/jobs", data=fields, files=sent, headers=headers)
+            parts: Sequence[tuple[str, tuple[str | None, str | BinaryIO]]]
+            music = _music_parts(options.music, files)
+            if in_place:
+                parts = [("source", (None, str(path))) for path in videos]
+            else:
+                named = zip(map(Path, videos), names or [Path(path).name for path in videos], strict=True)
+                parts = self._video_parts(
+                    [(printable(name), files.enter_context(open_pinned(path))) for path, name in named], files
+                )
+            # The server takes as long as a copy of them does to join resumable uploads.
+            arguments = {
+                "data": fields,
+                "headers": headers,
+                "timeout": httpx.Timeout(_SILENCE_S, connect=10, read=_JOINING_S),
+            }
+            response = self._request("POST", "/v1/jobs", files=[*music, *parts, *transcripts], **arguments)
         return Job.model_validate_json(response.content)
 
     def recut(self, job_id: str, **changes: object) -> Job:
@@ -150,6 +165,21 @@ class Client:
             if page.next_cursor is None:
                 return
             query = {"cursor": page.next_cursor}
+
+    def library(self, name: str = "") -> Iterator[LibraryVideo]:
+        """Your videos whose names have all of these words, each with its cuts. The one with the newest job is first."""
+        query = {"name": name}
+        while True:
+            page = LibraryPage.model_validate_json(self._request("GET", "/v1/library", params=query).content)
+            yield from page.videos
+            if page.next_cursor is None:
+                return
+            query["cursor"] = page.next_cursor
+
+    def rename(self, job_id: str, name: str) -> LibraryVideo:
+        """Give the job's video another name in the library. An empty one gives it its file's again."""
+        answer = self._request("PATCH", f"/v1/jobs/{job_id}/library-entry", json={"name": name})
+        return LibraryVideo.model_validate_json(answer.content)
 
     def cancel(self, job_id: str) -> Job:
         return Job.model_validate_json(self._request("POST", f"/v1/jobs/{job_id}/cancel").content)
@@ -224,6 +254,26 @@ class Client:
         with self._translated_errors(), self._http.stream("GET", f"/v1/jobs/{job_id}/files/{path}") as response:
             yield from self._checked(response).iter_bytes()
 
+    def _video_parts(
+        self, videos: Sequence[tuple[str, BinaryIO]], cleanup: ExitStack
+    ) -> list[tuple[str, tuple[str | None, str | BinaryIO]]]:
+        """Large ones are sent ahead, resumably, and deleted again if no job comes of them."""
+        sizes_bytes = [file.seek(0, os.SEEK_END) for _, file in videos]
+        if sum(sizes_bytes) < tus_client.RESUMABLE_FROM_BYTES:
+            return [("file", video) for video in videos]
+        urls: list[str] = []
+
+        @cleanup.push
+        def delete_after_failure(kind: object, *_: object) -> None:
+            with suppress(KeyclipError):
+                for url in urls if kind else ():
+                    tus_client.delete_upload(self._request, url)
+
+        for name, file in videos:
+            urls.append(tus_client.create_upload(self._request, file, name))
+            tus_client.send_upload(self._request, urls[-1], file, _OUTAGE_S)
+        return [("upload", (None, url)) for url in urls]
+
     def _request(self, method: str, path: str, **arguments: object) -> httpx.Response:
         with self._translated_errors():
             return self._checked(self._http.request(method, path, **arguments))  # type: ignore[arg-type]
@@ -232,7 +282,7 @@ class Client:
         if response.is_success:
             return response
         response.read()
-        if response.headers.get("content-type") == "application/problem+json":
+        if response.headers.get("content-type") == "application/problem+json" and response.content:
             code, detail = response.json()["code"], response.json()["detail"]
             if code == "queue_full":
                 raise QueueFullError(code, detail, float(response.headers["retry-after"]))

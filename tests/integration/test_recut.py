@@ -141,3 +141,17 @@ def test_a_bad_video_among_several_is_named_and_a_refused_form_leaves_nothing(cl
     # The same files in a form that is accepted are found, so the check above looks in the right place.
     assert httpx.post(f"{server.url}/v1/jobs", files=files).status_code == 202
     assert stored_videos() >= {b"unique-a", b"unique-b"}
+
+
+def test_the_command_has_a_server_go_on_without_a_bad_video_and_uploads_nothing_again(
+    client, server, keyclip, tmp_path
+):
+    (bad := tmp_path / "broken.mp4").write_text("no video")
+    first, last = (write_video(tmp_path / f"{name}.mp4", stamped, seconds) for name, seconds in (("a", 2), ("z", 3)))
+    options = "--combine", "--no-captions", "--no-reel", "--server", server.url, "-o", tmp_path / "out"
+    ran = keyclip("summarize", first, bad, last, *options)
+    assert (ran.returncode, "broken.mp4" in ran.stderr, (tmp_path / "out/summary.json").exists()) == (1, True, True)
+    again, failed, *_ = client.jobs()
+    assert (again.parent_id, again.name, failed.error.video) == (failed.id, "a.mp4 and 1 more", 1)
+    with pytest.raises(KeyclipError, match="without: give the number"):
+        client.recut(again.id, without=2)

@@ -139,3 +139,12 @@ def test_a_chunk_reads_only_the_index_and_its_own_bytes(cluster, tmp_path):
     store._bucket = Counting(store._bucket)
     assert len(list(FrameReader(file, video).samples(101, 111, (32, 18)))) == 51
     assert store._bucket.fetched_bytes < noisy.stat().st_size * 0.2
+
+
+def test_a_resumable_upload_is_joined_in_the_bucket_and_leaves_no_pieces(cluster, tmp_path):
+    (video := tmp_path / "large.mp4").write_bytes(content := np.random.default_rng(0).bytes(33 << 20))
+    with Cluster(tmp_path / "own", {"KEYCLIP_BLOB_URL": "s3://store/resumed"}) as own:
+        with Client(url := own.gateway()[0]) as client:
+            job = client.submit(video)
+        assert httpx.get(f"{url}/v1/jobs/{job.id}/videos/0").content == content
+        wait_until(lambda: len(keys("resumed/")) == 1)

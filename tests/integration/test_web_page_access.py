@@ -1,5 +1,6 @@
 """The web page on servers with keys: the cookie for video and pictures, uploads, and the list of jobs."""
 
+import random
 import re
 import time
 from contextlib import ExitStack
@@ -371,6 +372,9 @@ def test_the_library_scrolls_filters_renames_and_returns_to_its_place(browser, i
         page.get_by_label("Filter by name").fill("NIGHT strasse")
         expect(listed).to_have_text(["<b>Straße</b> by night"])
         check_accessible(page)
+    assert len(list(client.library())) == 30
+    (renamed,) = client.library("night")
+    assert client.rename(renamed.cuts[0].id, "").name == "day 0.mp4"
     other = httpx.get(f"{idle_url}/v1/library", headers={"X-API-Key": "key-of-e"})
     assert other.json() == {"videos": [], "next_cursor": None}
 
@@ -413,6 +417,31 @@ def test_a_file_that_has_gone_is_named_and_a_server_that_is_back_is_too(browser,
         expect(page.get_by_role("alert").first).to_contain_text("does not answer")
         page.context.set_offline(False)
         expect(page.get_by_role("region", name="Uploads")).to_contain_text("The server is back")
+
+
+def test_a_large_upload_goes_on_after_a_reload(browser, idle_url, client_of, tmp_path):
+    def choose_and_send():
+        choose(page, video)
+        button(page, "Summarise").click()
+
+    client, offsets = client_of("key-of-e"), []
+    (video := tmp_path / "long day.mp4").write_bytes(content := random.Random(0).randbytes(36 << 20))
+    with visit(browser, idle_url, refused=["net::ERR", 409]) as page:
+        page.on("request", lambda sent: sent.method == "PATCH" and offsets.append(int(sent.headers["upload-offset"])))
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto("/")
+        sign_in(page, "key-of-e")
+        lift_limit = limit_uploads(page, 6_000_000)
+        choose_and_send()
+        wait_for(page.get_by_role("progressbar", name="Upload of long day.mp4"), "it.value > 0.4")
+        page.reload()
+        lift_limit()
+        choose_and_send()
+        expect(page.get_by_role("heading", name="Waiting to start")).to_be_visible()
+        assert "long day" not in page.evaluate("JSON.stringify(localStorage)")
+    assert offsets[0] == 0 < 8 << 20 <= offsets[1]
+    (job,) = client.jobs()
+    assert httpx.get(f"{idle_url}/v1/jobs/{job.id}/videos/0", headers={"X-API-Key": "key-of-e"}).content == content
 
 
 def test_the_api_reference_needs_no_key_and_no_other_host(browser, idle_url):

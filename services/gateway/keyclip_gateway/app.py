@@ -31,6 +31,7 @@ from keyclip_gateway.routes import (
     paper_process,
     search,
     session,
+    tus,
     upload_withdrawal,
 )
 from keyclip_gateway.webhooks import Webhooks
@@ -67,7 +68,7 @@ def create_app(settings: Settings, metrics_dir: Path) -> FastAPI:
     app.state.metrics.register(QueueCollector(job_access.dispatcher))
     # The guard checks keys. This only tells /docs to ask for one.
     documented_key = [Depends(HTTPBearer(auto_error=False))] if settings.keys else []
-    for routes in (jobs, library, search, upload_withdrawal, model_ids, paper_process):
+    for routes in (jobs, tus, library, search, upload_withdrawal, model_ids, paper_process):
         app.include_router(routes.router, dependencies=documented_key)
     for router in (health.router, session.router, page.router):
         app.include_router(router)

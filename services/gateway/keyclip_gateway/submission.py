@@ -1,10 +1,12 @@
 """Turns a request into a stored job. Once this returns, the video and the job survive a crash."""
 
+import hashlib
 import logging
 import time
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import Any
 
 from fastapi import Request
@@ -22,9 +24,10 @@ from keyclip.settings import Settings
 from keyclip.storage import in_place_sources
 from keyclip.storage.blobs import Writable
 from keyclip_gateway.music_part import chosen_music, naming_music
+from keyclip_gateway.resumable_uploads import ResumableUploads, Upload
 from keyclip_gateway.routes.upload_withdrawal import refuse_if_withdrawn
 from keyclip_gateway.transcript_parts import NOT_UPLOADED, naming_transcripts, with_sidecars, with_uploaded_transcripts
-from keyclip_gateway.uploads import FILE_SCHEMA, HOW_TO_SEND, TRANSCRIPT_PARTS, FilePart, Form, receive_form
+from keyclip_gateway.uploads import FILE_SCHEMA, HOW_TO_SEND, TRANSCRIPT_PARTS, FilePart, Form, check_size, receive_form
 from keyclip_gateway.webhook_addresses import check_webhook_url
 
 log = logging.getLogger(__name__)
@@ -49,13 +52,19 @@ async def submit(
     try:
         with uploads:
             form = await receive_form(request, uploads.create, settings.max_upload_gb)
+            repeated_key = idempotency_key if any(form.fields.get("upload", [])) else None
+            if repeated_key and (earlier := await run_in_threadpool(dispatcher.jobs.of_request, owner, repeated_key)):
+                return earlier  # The first request has used its uploads up.
+            form = await run_in_threadpool(uploads.take_resumable, form, owner)
             if not takes_transcripts and any(part.field != "file" for part in form.files):
                 raise KeyclipError("no_file", f"This takes no transcript or music. {HOW_TO_SEND}")
             job = await run_in_threadpool(_job, form, uploads.sources, read_options, settings)
             job.state.owner, job.state.idempotency_key = owner, idempotency_key
             await run_in_threadpool(uploads.complete)
         job.state.timings_s["save"] = time.monotonic() - started_s
-        return await run_in_threadpool(store_job, job, dispatcher)
+        stored = await run_in_threadpool(store_job, job, dispatcher)
+        await run_in_threadpool(uploads.delete_resumable)
+        return stored
     except KeyclipError, ClientDisconnect:
         await run_in_threadpool(uploads.delete_unclaimed)
         raise
@@ -68,11 +77,37 @@ class _Uploads(ExitStack):
         super().__init__()
         self._dispatcher = dispatcher
         self.sources: list[Source] = []
+        self._resumable, self._taken = ResumableUploads(dispatcher), list[Upload]()
 
     def create(self, _part: FilePart) -> Writable:
         self.complete()
         self.sources.append(Source(name="", fingerprint="", content=uuid.uuid4().hex))
         return self.enter_context(self._dispatcher.storage.blobs.create(self.sources[-1].key))
+
+    def take_resumable(self, form: Form, owner: str) -> Form:
+        """Joins the pieces of each upload that the form names, as if it had come as a `file`."""
+        fields, files = dict(form.fields), list(form.files)
+        self._taken = [self._resumable.get(url.rpartition("/")[2], owner) for url in fields.pop("upload", []) if url]
+        if self._taken and any(part.field == "file" for part in files):
+            raise KeyclipError("no_file", "Give every video as `file`, or every one as `upload`.")
+        if len(self._taken) > MOST_VIDEOS:
+            raise TOO_MANY_FILES.error()
+        if any(upload.offset_bytes < upload.length_bytes for upload in self._taken):
+            raise KeyclipError("not_finished", "The upload is not whole yet. Send the rest of it first.")
+        check_size(sum(upload.length_bytes for upload in self._taken), self._dispatcher.settings.max_upload_gb)
+        for upload in self._taken:
+            part, digest = FilePart("file", None, upload.file_name), hashlib.sha256()
+            blob = self.create(part)
+            for piece in self._resumable.pieces(upload):
+                digest.update(piece)
+                blob.write(piece)
+            files.append(replace(part, sha256=digest.hexdigest()))
+        return Form(fields, files)
+
+    def delete_resumable(self) -> None:
+        with suppress(RedisError):  # They expire too.
+            for upload in self._taken:
+                self._resumable.delete(upload)
 
     def complete(self) -> None:
         # Should this process die between the video and the record, the video is already in the trash.
@@ -156,6 +191,7 @@ def form_description(fields: dict[str, Any]) -> dict[str, Any]:
     """For OpenAPI. FastAPI cannot see the form of a route that streams its body."""
     video = {
         "file": FILE_SCHEMA | {"description": "The video, or a transcript alone. Repeat it for one reel from several."},
+        "upload": {"type": "string", "description": "In place of `file`: the URL of a resumable upload that is whole."},
         "source": {"type": "string", "description": "In place of `file`: a path or s3:// URL that the server allows."},
         "webhook_url": {"type": "string", "description": "Is called when the job ends."},
     }

@@ -60,7 +60,7 @@ async def receive_form(request: Request, create_file: Callable[[FilePart], Writa
     kind, parameters = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or b"boundary" not in parameters:
         raise KeyclipError("not_multipart", f"The request is not a multipart form. {HOW_TO_SEND}")
-    _check_size(int(request.headers.get("content-length", 0)) - MAX_TEXT_BYTES, max_gb)
+    check_size(int(request.headers.get("content-length", 0)) - MAX_TEXT_BYTES, max_gb)
     try:
         reader, batch = _FormReader(parameters[b"boundary"], create_file, max_gb), bytearray()
         async for data in request.stream():
@@ -79,7 +79,7 @@ def text_too_long(culprit: str) -> KeyclipError:
     return KeyclipError("bad_upload", f"{limit}, and {culprit} is too long for that. Shorten it, or make several jobs.")
 
 
-def _check_size(size_bytes: int, max_gb: float) -> None:
+def check_size(size_bytes: int, max_gb: float) -> None:
     if size_bytes > max_gb * 1e9:
         detail = f"The upload is over the limit of {max_gb:g} GB. Split it, or raise KEYCLIP_MAX_UPLOAD_GB."
         raise KeyclipError("upload_too_large", detail)
@@ -157,7 +157,7 @@ class _FormReader:
             self._count_text(end - start)
             return
         self._file_bytes += end - start
-        _check_size(self._file_bytes, self._max_gb)
+        check_size(self._file_bytes, self._max_gb)
         self._part_bytes += end - start
         if self._files[-1][0].field in TRANSCRIPT_PARTS:
             check_transcript_size(self._part_bytes)

@@ -86,7 +86,7 @@ class ScoredVideo:
             return self.scores
         # A crash or a cheer shakes the camera too, and is still the moment to show.
         burst, factor = maximum_filter1d(self.heuristics.burst, WEIGHTS.burst_width_s), self.watchability.factor
-        return self.scores * np.maximum(factor, burst)
+        return np.asarray(self.scores * np.maximum(factor, burst))
 
     @property
     def has_picture(self) -> Mask:

@@ -1,6 +1,7 @@
 /** Calls of the public API. Each failure is an `ApiError` whose message is fit to show. */
 
 import { forgetKey, slotOf, useKey } from "./key";
+import { forgetUploads, RESUMABLE_FROM_BYTES, sendResumably } from "./resumable";
 import type { Hit, Hits, Job, LibraryPage, LibraryVideo, PageOptions, Sentence, Session } from "./types";
 
 const NO_ANSWER = "The server does not answer. Check your connection, and that Keyclip is running.";
@@ -34,6 +35,14 @@ interface Call {
   onSent?: (fraction: number) => void;
 }
 
+function failure(status: number, answer: unknown, key: string | null): ApiError {
+  if (status === 401 && key === useKey.getState().key) forgetKey({ refused: key !== null });
+  // A proxy's error is no problem document.
+  const problem = answer as { code?: string; detail?: string } | null;
+  const detail = WORDING[problem?.code ?? ""] ?? problem?.detail;
+  return new ApiError(detail ?? (status ? `The server answered with error ${status}.` : NO_ANSWER), status);
+}
+
 /** Built on XMLHttpRequest, because `fetch` reports no upload progress. */
 function call<Answer>(method: string, path: string, details: Call = {}): Promise<Answer> {
   const { body, key = useKey.getState().key, headers, signal, onSent } = details;
@@ -48,11 +57,7 @@ function call<Answer>(method: string, path: string, details: Call = {}): Promise
     request.onloadend = () => {
       const { status } = request;
       if (status >= 200 && status < 300) return resolve(request.response as Answer);
-      if (status === 401 && key === useKey.getState().key) forgetKey({ refused: key !== null });
-      // A proxy's error is no problem document.
-      const problem = request.response as { code?: string; detail?: string } | null;
-      const detail = WORDING[problem?.code ?? ""] ?? problem?.detail;
-      reject(new ApiError(detail ?? (status ? `The server answered with error ${status}.` : NO_ANSWER), status));
+      reject(failure(status, request.response, key));
     };
     if (body === undefined || body instanceof FormData) return request.send(body);
     request.setRequestHeader("Content-Type", "application/json");
@@ -72,29 +77,58 @@ function asForm(options: PageOptions): FormData {
 }
 
 /** A browser reports a file that it can no longer read as if the server had not answered. */
+async function checkReadable(files: unknown[]) {
+  for (const file of files.filter((entry) => entry instanceof File)) {
+    await file
+      .slice(0, 1)
+      .arrayBuffer()
+      .catch(() => {
+        throw new Error(`“${file.name}” was moved, changed or deleted after you chose it. Choose it again.`);
+      });
+  }
+}
+
 async function sendForm(path: string, body: FormData, details: Call = {}): Promise<Job> {
   try {
     return await call("POST", path, { ...details, body });
   } catch (error) {
     const sent: FormDataEntryValue[] = [];
     if ((error as ApiError).status === 0) body.forEach((entry) => sent.push(entry));
-    for (const file of sent.filter((entry) => entry instanceof File)) {
-      await file
-        .slice(0, 1)
-        .arrayBuffer()
-        .catch(() => {
-          throw new Error(`“${file.name}” was moved, changed or deleted after you chose it. Choose it again.`);
-        });
-    }
+    await checkReadable(sent);
     throw error;
   }
 }
 
-export function submit(files: File[], transcripts: (File | undefined)[], options: PageOptions, details: Call) {
+const bytesOf = (files: File[]) => files.reduce((sum, file) => sum + file.size, 0);
+
+async function sendAhead(files: File[], { key = null, signal, onSent }: Call): Promise<string[]> {
+  const urls: string[] = [];
+  for (const [index, file] of files.entries()) {
+    await checkReadable([file]);
+    urls.push(
+      await sendResumably(file, {
+        key,
+        signal,
+        onSent: (bytes) => onSent?.((bytesOf(files.slice(0, index)) + bytes) / bytesOf(files)),
+        explain: (status, body) => failure(status, body.startsWith("{") ? JSON.parse(body) : null, key),
+      }),
+    );
+  }
+  return urls;
+}
+
+export async function submit(files: File[], transcripts: (File | undefined)[], options: PageOptions, details: Call) {
   const body = asForm(options);
-  for (const file of files) body.append("file", file);
   for (const [index, file] of transcripts.entries()) if (file) body.append(`transcript[${index}]`, file);
-  return sendForm("/jobs", body, details);
+  if (bytesOf(files) < RESUMABLE_FROM_BYTES) {
+    for (const file of files) body.append("file", file);
+    return sendForm("/jobs", body, details);
+  }
+  const urls = await sendAhead(files, details);
+  for (const url of urls) body.append("upload", url);
+  const job = await sendForm("/jobs", body, { ...details, onSent: undefined });
+  forgetUploads(urls);
+  return job;
 }
 
 export const withdrawSubmission = (details: Call) => call<null>("DELETE", "/submissions", details);
