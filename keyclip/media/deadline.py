@@ -25,7 +25,7 @@ def open_with_deadline(storage: JobStorage, source: StoredFile, index: int | Non
     try:
         yield VideoFile(lambda: storage.open_video(source), storage.settings, lambda: signal.alarm(deadline_s))
     except KeyclipError as error:
-        error.video = index
+        error.video = error.video if index is None else index
         raise
     finally:
         signal.alarm(0)
