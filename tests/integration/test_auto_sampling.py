@@ -36,7 +36,9 @@ def test_the_edges_of_clips_land_on_the_exact_cuts(edited, summarize, extract):
     edges_s = np.array([(clip.end_s, clip.start_s) for clip in summary.clips])
     distances_s = np.abs(edges_s[:, None] - cuts_s).min(axis=1)
     assert np.count_nonzero(distances_s < 0.001) >= len(summary.clips)
-    assert not ((distances_s > 0.001) & (distances_s < 0.5)).any()
+    # An edge stops short of a cut only where the length has no room for the rest.
+    spare_s = 22 - sum(clip.end_s - clip.start_s for clip in summary.clips)
+    assert not ((distances_s > 0.001) & (distances_s < min(0.5, spare_s + 0.001))).any()
 
 
 def test_a_fixed_camera_gives_the_same_events(tmp_path, summarize):

@@ -36,7 +36,7 @@ class SnappingTuning:
         short_clip_share: By how much a clip may fall below the default shortest length, to keep to its shot.
         short_clip_cost: Of doing so.
         late_for_burst_cost: Of moving a start past the onset of a bang or a cheer.
-        swing_cost: Of an edge in the middle of a swing of the camera.
+        swing_cost: Of an edge in the middle of a swing of the camera, unless it is on a cut.
     """
 
     reach_s: float = 1.5
@@ -122,7 +122,8 @@ def _ranked_choices(span: ClipSpan, video: ScoredVideo, limits: ClipLimits) -> F
         - TUNING.cost_per_s * (abs(start_s - span.start_s) + abs(end_s - span.end_s))
         - TUNING.short_clip_cost * (end_s - start_s < full_s)
         - TUNING.late_for_burst_cost * (opens_on_burst and start_s > span.start_s)
-        - TUNING.swing_cost * (_is_inside(start_s, swings) + _is_inside(end_s, swings))
+        - TUNING.swing_cost * (_is_inside(start_s, swings) and starts.get(start_s) != TUNING.cut_merit)
+        - TUNING.swing_cost * (_is_inside(end_s, swings) and ends.get(end_s) != TUNING.cut_merit)
         - TUNING.sliver_cost
         * ((_start_past_sliver(start_s, cuts) > start_s) + (_end_before_sliver(end_s, cuts) < end_s))
         for start_s, end_s in pairs
