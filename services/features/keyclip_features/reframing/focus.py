@@ -40,7 +40,7 @@ class FocusTuning:
     crowd: int = 4
     head_depth: float = 0.2
     half_subject: float = 0.2
-    widest_crops: float = 1.8
+    widest_crops: float = 1.3
 
 
 TUNING = FocusTuning()

@@ -17,7 +17,6 @@ router = APIRouter(prefix=UPLOADS_PATH, tags=["uploads"])
 # A gateway that is killed loses no more of an upload than this, and holds no more of it in memory.
 _PIECE_BYTES = 8 << 20
 _BODY_TYPE = "application/offset+octet-stream"
-_BODY = {"requestBody": {"content": {_BODY_TYPE: {"schema": {"type": "string", "format": "binary"}}}}}
 
 Version = Annotated[Literal["1.0.0"], Header(alias="Tus-Resumable")]
 Bytes = Annotated[int, Header(ge=0)]
@@ -59,9 +58,9 @@ def get_offset(upload: OwnUpload) -> Response:
     return _answer(200, {"Upload-Offset": upload.offset_bytes, "Upload-Length": upload.length_bytes})
 
 
-@router.patch("/{upload_id}", status_code=204, openapi_extra=_BODY)
+@router.patch("/{upload_id}", status_code=204)
 async def continue_upload(upload: OwnUpload, upload_offset: Bytes, request: Request, jobs: AllJobs) -> Response:
-    """Send the bytes from that offset on. What has arrived is kept if the connection breaks."""
+    """Send the bytes from that offset on, as `application/offset+octet-stream`. What arrives is kept."""
     if request.headers.get("content-type") != _BODY_TYPE:
         raise KeyclipError("wrong_content_type", f"Send the bytes as {_BODY_TYPE}.")
     if upload_offset != upload.offset_bytes:

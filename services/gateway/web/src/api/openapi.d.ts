@@ -173,7 +173,7 @@ export interface paths {
         head: operations["get_offset_v1_uploads__upload_id__head"];
         /**
          * Continue Upload
-         * @description Send the bytes from that offset on. What has arrived is kept if the connection breaks.
+         * @description Send the bytes from that offset on, as `application/offset+octet-stream`. What arrives is kept.
          */
         patch: operations["continue_upload_v1_uploads__upload_id__patch"];
         trace?: never;
@@ -2520,11 +2520,7 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: {
-            content: {
-                "application/offset+octet-stream": string;
-            };
-        };
+        requestBody?: never;
         responses: {
             /** @description Successful Response */
             204: {
