@@ -4,21 +4,14 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Protocol
 
 from keyclip.media.demuxer import TIME_TOLERANCE_S
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas.summary import Clip
+from keyclip.transcripts.sentence_edits import Timed
 
 _PLAYABLE_RATE_RANGE = (10, 60)
 DEFAULT_RATE = Fraction(30)
-
-
-class Timed(Protocol):
-    @property
-    def start_s(self) -> float: ...
-    @property
-    def end_s(self) -> float: ...
 
 
 @dataclass(frozen=True)
