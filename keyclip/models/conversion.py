@@ -1,5 +1,6 @@
 """Keeps the copies of pretrained models that are converted for a faster runtime."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -25,18 +26,23 @@ _EXPORTERS: dict[Kind, str] = {
     "transcriber": "keyclip_speech.ctranslate2_conversion",
     "text_embedder": "keyclip_speech.ctranslate2_conversion",
 }
+# Only Transformers knows which of its models need these.
+_LACKS_TIMM = re.compile(r"(?ims)^(ImportError|ModuleNotFoundError):.*\b(timm|torchvision)\b")
+
+
+def converted_path(kind: Kind, settings: Settings) -> Path:
+    """It exists once the model is converted."""
+    return settings.cache_dir / "models" / f"{_layout(kind, settings)}-{model_id(model_name(kind, settings), settings)}"
 
 
 def converted_folder(kind: Kind, settings: Settings) -> Path:
     """The model that the settings name, downloaded and converted if this is its first use."""
-    name = model_name(kind, settings)
-    folder = settings.cache_dir / "models" / f"{_layout(kind, settings)}-{model_id(name, settings)}"
-    if folder.exists():
+    if (folder := converted_path(kind, settings)).exists():
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
-            _convert(kind, _layout(kind, settings), model_folder(name, settings), folder)
+            _convert(kind, _layout(kind, settings), model_folder(model_name(kind, settings), settings), folder)
     return folder
 
 
@@ -52,6 +58,11 @@ def _convert(kind: Kind, layout: str, source: Path, folder: Path) -> None:
     partial.mkdir()
     command = [sys.executable, "-P", "-m", _EXPORTERS[kind], layout, str(source), str(partial)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode and _LACKS_TIMM.search(result.stderr):
+        from keyclip.install.extras import install_extra  # Few models need it, and every worker imports this module.
+
+        install_extra("timm")
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
         cause = result.stderr.strip().rpartition("\n")[2]
         detail = f"KEYCLIP_{MODELS[kind].setting.upper()} names no usable {kind.replace('_', ' ')}: {cause}"

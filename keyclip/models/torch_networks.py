@@ -10,6 +10,7 @@ import torch
 import transformers
 
 from keyclip.arrays import Floats
+from keyclip.models.detr_backbone import arguments_without_timm
 
 Tensors = tuple[torch.Tensor, ...]
 Forward = Callable[[Any, torch.Tensor], Tensors]
@@ -49,7 +50,8 @@ class Network(torch.nn.Module):
 def load_network(kind: str, source: Path) -> tuple[Network, dict[str, Any]]:
     """Also gives the model's configuration."""
     loader = transformers.AutoModelForObjectDetection if kind == "detector" else transformers.AutoModel
-    model = loader.from_pretrained(source, use_safetensors=True, dtype=torch.float32).eval()
+    model = loader.from_pretrained(source, use_safetensors=True, dtype=torch.float32, **arguments_without_timm(source))
+    model.eval()
     config = json.loads(model.config.to_json_string(use_diff=False))
     if kind == "detector":
         return Network(model, _boxes), config

@@ -29,10 +29,15 @@ def fastest_model(kind: Kind, settings: Settings) -> VisionModel:
     if may_use_cuda(settings):
         import torch
 
+        from keyclip.install.extras import install_extra
         from keyclip.models.torch_device import cuda_gpu
         from keyclip.models.torch_networks import TorchModel
 
         needed_bytes = _GPU_BYTES_PER_PROCESS * settings.feature_processes + _OTHER_GPU_BYTES
         if (gpu := cuda_gpu()) and gpu.is_supported and torch.cuda.mem_get_info()[1] >= needed_bytes:
-            return TorchModel(kind, model_folder(model_name(kind, settings), settings), torch.device("cuda"))
+            try:
+                return TorchModel(kind, model_folder(model_name(kind, settings), settings), torch.device("cuda"))
+            except ImportError:
+                # The model was converted in another environment. Transformers notices timm in the next process.
+                install_extra("timm")
     return OpenVinoModel(kind, settings)

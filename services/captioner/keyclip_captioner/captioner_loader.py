@@ -8,9 +8,10 @@ from typing import Protocol
 from PIL import Image
 
 from keyclip.errors import KeyclipError
+from keyclip.models.gpu_drivers import may_use_gpu
 from keyclip.settings import Settings
 from keyclip_captioner.caption_model import CaptionModel
-from keyclip_captioner.captioner_lookup import find_captioner, may_use_gpu
+from keyclip_captioner.captioner_lookup import find_captioner
 from keyclip_captioner.pretrained_captioner import PretrainedCaptioner
 
 

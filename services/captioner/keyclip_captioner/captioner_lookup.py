@@ -4,7 +4,7 @@ from pathlib import Path
 
 from keyclip.models.conversion import converted_folder
 from keyclip.models.download import model_folder
-from keyclip.models.gpu_drivers import may_use_apple_gpu, may_use_cuda
+from keyclip.models.gpu_drivers import may_use_gpu
 from keyclip.models.vision_downloads import fetch_image_encoder
 from keyclip.models.visual_vocabulary import fetch_vectors
 from keyclip.settings import Settings
@@ -26,11 +26,6 @@ def fetch_captioner(settings: Settings) -> None:
     """Where there may be a GPU, only loading it tells whether it has to be converted."""
     if find_captioner(settings)[1] is None and not may_use_gpu(settings):
         converted_folder("captioner", settings)
-
-
-def may_use_gpu(settings: Settings) -> bool:
-    """One that the settings insist on is looked for in any case, so that its lack is reported."""
-    return settings.device in ("cuda", "mps") or may_use_cuda(settings) or may_use_apple_gpu(settings)
 
 
 def fetch_picture_judge(settings: Settings) -> None:

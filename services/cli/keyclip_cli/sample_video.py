@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from matplotlib.cbook import get_sample_data
 from PIL import Image
-from sklearn.datasets import load_sample_image
 
 from keyclip.arrays import Pixels
+from keyclip.install.extras import install_extra
 from keyclip.storage.blobs import whole_file
 
 _SIZE = (640, 360)
@@ -19,6 +19,9 @@ _SHOT_S = 30
 
 
 def write_sample(path: Path) -> None:
+    install_extra("sample")
+    from sklearn.datasets import load_sample_image
+
     portrait = np.array(Image.open(str(get_sample_data("grace_hopper.jpg", asfileobj=False))))
     photographs = [load_sample_image("china.jpg"), portrait, load_sample_image("flower.jpg")]
     with whole_file(path) as file, av.open(file, "w", format="mp4") as container:

@@ -45,7 +45,10 @@ def train(
       keyclip summarize ride.mp4 --model mine.npz
       keyclip train transcripts/ -o sentences.npz
     """
+    from keyclip.install.extras import install_extra
     from keyclip.settings import load_settings
+
+    install_extra("train")
     from keyclip_cli import scorer_training
 
     scorer_training.train(dataset, output, classifier, sampling, load_settings())
@@ -66,7 +69,10 @@ def evaluate(
       keyclip evaluate labelled/
       keyclip evaluate labelled/ --classifier xgboost
     """
+    from keyclip.install.extras import install_extra
     from keyclip.settings import load_settings
+
+    install_extra("train")
     from keyclip_cli import scorer_training
 
     scorer_training.evaluate(dataset, classifier, folds, sampling, load_settings())
@@ -82,7 +88,10 @@ def study(
     Examples:
       keyclip study labelled/ -o report
     """
+    from keyclip.install.extras import install_extra
     from keyclip.settings import load_settings
+
+    install_extra("train")
     from keyclip_cli import scorer_training
 
     scorer_training.study(dataset, output, folds, load_settings())

@@ -7,10 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from keyclip.errors import KeyclipError
-
-
-def is_fetched(prefix: Path) -> bool:
-    return (prefix / "complete").exists()
+from keyclip.install.fetched_programs import completion_mark
 
 
 def fetch(package: str, prefix: Path) -> None:
@@ -18,10 +15,10 @@ def fetch(package: str, prefix: Path) -> None:
     prefix = prefix.resolve()
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(prefix.with_suffix(".lock")):
-        if not is_fetched(prefix):
+        if not completion_mark(prefix).exists():
             print(f"Fetching {package.split()[0]} from conda-forge. This happens once.", file=sys.stderr)
             asyncio.run(_install(package, prefix))
-            (prefix / "complete").touch()
+            completion_mark(prefix).touch()
 
 
 async def _install(package: str, prefix: Path) -> None:

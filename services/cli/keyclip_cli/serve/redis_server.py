@@ -1,9 +1,10 @@
 """The private Redis of `keyclip serve`."""
 
-import shutil
 from itertools import takewhile
 from pathlib import Path
 
+from keyclip.errors import given
+from keyclip.install.fetched_programs import installed_redis, redis_prefix
 from keyclip.settings import Settings
 from keyclip_cli.serve import conda_download
 
@@ -48,9 +49,6 @@ def last_words(settings: Settings) -> str:
 
 def redis_program(settings: Settings) -> Path:
     """The one on PATH, or conda-forge's, fetched once."""
-    prefix = settings.cache_dir / "redis"
-    # Once fetched it stays in use, because an older one that turns up on PATH could not read its files.
-    if not conda_download.is_fetched(prefix) and (on_path := shutil.which("redis-server")):
-        return Path(on_path)
-    conda_download.fetch(REDIS_PACKAGE, prefix)
-    return prefix / "bin" / "redis-server"
+    if not installed_redis(settings):
+        conda_download.fetch(REDIS_PACKAGE, redis_prefix(settings))
+    return given(installed_redis(settings))
