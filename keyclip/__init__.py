@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 __all__ = [
     "Client",
     "Clip",
+    "Diagnosis",
     "Engine",
     "Hit",
     "KeyclipError",
@@ -18,6 +19,8 @@ __all__ = [
     "Progress",
     "Summary",
     "__version__",
+    "doctor",
+    "download_models",
     "extract_features",
     "index",
     "search",
@@ -28,6 +31,7 @@ __all__ = [
 _MODULES = {
     "Client": "keyclip.client",
     "Clip": "keyclip.schemas.summary",
+    "Diagnosis": "keyclip.diagnosis.findings",
     "Engine": "keyclip.python_api",
     "Features": "keyclip.schemas.features",
     "Hit": "keyclip.schemas.search",
@@ -36,6 +40,8 @@ _MODULES = {
     "Progress": "keyclip.schemas.job",
     "Summary": "keyclip.schemas.summary",
     "__version__": "keyclip.version",
+    "doctor": "keyclip.machine_api",
+    "download_models": "keyclip.machine_api",
     "extract_features": "keyclip.python_api",
     "index": "keyclip.python_api",
     "search": "keyclip.python_api",
@@ -44,7 +50,9 @@ _MODULES = {
 
 if TYPE_CHECKING:
     from keyclip.client import Client
+    from keyclip.diagnosis.findings import Diagnosis
     from keyclip.errors import KeyclipError
+    from keyclip.machine_api import doctor, download_models
     from keyclip.options import Options
     from keyclip.python_api import Engine, extract_features, index, search, summarize
     from keyclip.schemas.features import Features as Features

@@ -8,7 +8,17 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from keyclip_cli.commands import captioner, extract_features, sample, search, serve, summarize, train_scorer, watch
+from keyclip_cli.commands import (
+    captioner,
+    extract_features,
+    machine,
+    sample,
+    search,
+    serve,
+    summarize,
+    train_scorer,
+    watch,
+)
 from keyclip_cli.help_page import CommandWithExamples, write_help
 
 
@@ -49,6 +59,7 @@ app = typer.Typer(
 for command in (
     *(summarize.summarize, watch.watch, search.search, search.index, extract_features.features, sample.sample),
     *(serve.serve, serve.gateway, serve.worker),
+    *(machine.doctor, machine.download),
     *(train_scorer.train, train_scorer.evaluate, train_scorer.study),
     *(captioner.train_captioner, captioner.attention, captioner.decoding_study),
 ):

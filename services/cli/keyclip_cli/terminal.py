@@ -7,14 +7,18 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
+from rich.text import Text
 
 from keyclip.cameras.object_names import objects_phrase
+from keyclip.diagnosis.findings import Diagnosis
 from keyclip.errors import KeyclipError, missing_extra
 from keyclip.schemas.job import Job
 from keyclip.schemas.summary import Summary, clock
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+_STATUS_STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
 
 ShowProgress = Callable[[str, float], None]
 
@@ -68,6 +72,17 @@ def show_summary(summary: Summary, folder: Path) -> None:
     for warning in summary.warnings:
         warn(warning)
     say(f"Wrote {folder}")
+
+
+def show_diagnosis(diagnosis: Diagnosis) -> None:
+    """Lines are left unbroken, so that paths and commands can be copied."""
+    for finding in diagnosis.findings:
+        status = Text(f"{finding.status:8}", _STATUS_STYLES[finding.status])
+        out.print(Text.assemble(status, f"{finding.topic:10}", _printable(finding.detail)), soft_wrap=True)
+        if finding.advice:
+            say(f"{'':18}{finding.advice}")
+    count = len(diagnosis.problems)
+    say(f"Problems that would stop a job: {count}." if count else "Nothing here would stop a job.")
 
 
 def say(text: str) -> None:

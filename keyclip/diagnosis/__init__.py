@@ -1,0 +1,1 @@
+"""The checks of `keyclip doctor`. They download nothing, and leave nothing behind."""
