@@ -6,7 +6,7 @@ import shutil
 import time
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Protocol
@@ -34,6 +34,13 @@ class BlobStore(ABC):
     @abstractmethod
     def delete_abandoned(self) -> None:
         """Remove what killed processes left half written."""
+
+    @contextmanager
+    def create_fenced(self, key: str, confirm: Callable[[], object]) -> Iterator[Writable]:
+        """`confirm` is called just before the blob would appear, and raises to keep it from that."""
+        with self.create(key) as file:
+            yield file
+            confirm()
 
     def has(self, key: str) -> bool:
         with suppress(FileNotFoundError), self.open(key):

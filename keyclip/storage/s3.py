@@ -1,18 +1,18 @@
 """Blobs in S3, or anything that speaks its protocol. Credentials come from the usual `AWS_*` variables."""
 
 import io
-import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any, BinaryIO
 
 import obstore
-from obstore.exceptions import BaseError, PermissionDeniedError
+from obstore.exceptions import AlreadyExistsError, BaseError, PermissionDeniedError, PreconditionError
 from obstore.store import S3Store as Bucket
 
 from keyclip.storage.blobs import BlobStore, Writable
-from keyclip.storage.s3_errors import explain
+from keyclip.storage.deadline_pause import deadline_paused
+from keyclip.storage.s3_errors import explain, is_not_implemented
 
 # Reads grow while they follow one another, so an index costs little and a long stretch few requests.
 _READ_RANGE_BYTES = (64 * 1024, 2 * 1024 * 1024)
@@ -25,21 +25,20 @@ _SMALL_BLOB_BYTES = 256 * 1024
 # Enough for two parts at once over 0.4 Mbit/s.
 _LONGEST_REQUEST_S = 900
 _RETRY_FOR_S, _RETRY_PART_FOR_S = 8, 240
+# A store that fails this many in a row cannot meet any.
+_CONDITIONAL_TRIES = 10
 
 
 @contextmanager
 def _request(*, may_be_missing: bool = False) -> Iterator[None]:
-    """Names what went wrong, and stops the clock of the decoder's deadline: a slow store is no hung decoder."""
-    deadline_in_s, _ = signal.setitimer(signal.ITIMER_REAL, 0)
+    """Names what went wrong."""
     try:
-        yield
+        with deadline_paused():
+            yield
     except (BaseError, OSError) as error:
         if may_be_missing and isinstance(error, FileNotFoundError) and "<Code>NoSuchBucket<" not in str(error):
             raise
         raise explain(error).error() from error
-    finally:
-        if deadline_in_s:
-            signal.setitimer(signal.ITIMER_REAL, deadline_in_s)
 
 
 def _connect(url: str, silence_s: int, retry_for_s: int) -> Bucket:
@@ -54,6 +53,7 @@ class S3Store(BlobStore):
     def __init__(self, url: str) -> None:
         self._bucket = _connect(url, _SILENCE_S, _RETRY_FOR_S)
         self._patient_bucket = _connect(url, _LONGEST_REQUEST_S, _RETRY_PART_FOR_S)
+        self._has_conditions = True
 
     def describe(self, key: str) -> tuple[int, str]:
         """The object's size in bytes, and a tag that changes with its content."""
@@ -73,6 +73,15 @@ class S3Store(BlobStore):
         yield (writer := _Writer(self._bucket, self._patient_bucket, key))
         writer.complete()
 
+    @contextmanager
+    def create_fenced(self, key: str, confirm: Callable[[], object]) -> Iterator[Writable]:
+        yield (writer := _Writer(self._bucket, self._patient_bucket, key))
+        if self._has_conditions and not writer.is_multipart:
+            self._has_conditions = writer.complete_conditionally(confirm)
+        if not self._has_conditions or writer.is_multipart:
+            confirm()
+            writer.complete()
+
     def delete_under(self, prefix: str) -> None:
         with _request():
             for page in self._bucket.list(prefix):
@@ -83,15 +92,15 @@ class S3Store(BlobStore):
 
 
 class _Writer:
-    """Holds a blob back until it is known to be small, or large."""
+    """Holds a blob back until it is known to fit in one request, or not."""
 
     def __init__(self, bucket: Bucket, patient_bucket: Bucket, key: str) -> None:
         self._bucket, self._patient_bucket, self._key = bucket, patient_bucket, key
-        self._held = b""
+        self._held = bytearray()
         self._upload: obstore.WritableFile | None = None
 
     def write(self, data: bytes) -> None:
-        if self._upload is None and len(self._held) + len(data) <= _SMALL_BLOB_BYTES:
+        if self._upload is None and len(self._held) + len(data) <= _PART_BYTES:
             self._held += data
             return
         with _request():
@@ -103,14 +112,51 @@ class _Writer:
             if self._upload:
                 self._upload.close()
             else:
-                self._bucket.put(self._key, self._held)
+                self._bucket_for_held().put(self._key, self._held, use_multipart=False)
 
-    def _begin_upload(self) -> obstore.WritableFile:
+    @property
+    def is_multipart(self) -> bool:
+        return self._upload is not None
+
+    def complete_conditionally(self, confirm: Callable[[], object]) -> bool:
+        """A request can arrive long after it was sent, so it replaces only what was there when `confirm` passed.
+
+        False if the store has no conditional writes.
+        """
+        with _request():
+            bucket = self._bucket_for_held()
+            condition: Any = "create"
+            for _ in range(_CONDITIONAL_TRIES):
+                confirm()
+                try:
+                    bucket.put(self._key, self._held, mode=condition, use_multipart=False)
+                    return True
+                except AlreadyExistsError, PreconditionError:
+                    condition = self._unchanged_from_now()
+                except BaseError as error:
+                    if not is_not_implemented(error):
+                        raise
+                    break
+        return False
+
+    def _unchanged_from_now(self) -> object:
+        with suppress(FileNotFoundError):
+            return {"e_tag": self._bucket.head(self._key)["e_tag"]}
+        return "create"
+
+    def _bucket_for_held(self) -> Bucket:
+        return self._bucket if len(self._held) <= _SMALL_BLOB_BYTES else self._bucket_for_large()
+
+    def _bucket_for_large(self) -> Bucket:
         # Any answer shows that the store has not stalled, which the upload would take minutes to find out.
         with suppress(FileNotFoundError, PermissionDeniedError):
             self._bucket.head(self._key)
-        upload = obstore.open_writer(self._patient_bucket, self._key, buffer_size=_PART_BYTES, max_concurrency=2)
+        return self._patient_bucket
+
+    def _begin_upload(self) -> obstore.WritableFile:
+        upload = obstore.open_writer(self._bucket_for_large(), self._key, buffer_size=_PART_BYTES, max_concurrency=2)
         upload.write(self._held)
+        self._held = bytearray()
         return upload
 
 

@@ -32,6 +32,10 @@ def explain(error: Exception) -> Failure:
     return failure
 
 
+def is_not_implemented(error: Exception) -> bool:
+    return f"status code: {HTTPStatus.NOT_IMPLEMENTED:d}" in str(error)
+
+
 def _failure(message: str) -> Failure:
     if answer := re.search(r"non-2xx status code: (\d{3})", message):
         code = re.search(r"<Code>(\w{1,64})</Code>", message)
