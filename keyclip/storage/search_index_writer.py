@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -59,8 +59,9 @@ TUNING = IndexTuning()
 
 
 class IndexWriter:
-    def __init__(self, index: SearchIndex) -> None:
-        self._index = index
+    def __init__(self, index: SearchIndex, confirm: Callable[[], object] = lambda: None) -> None:
+        """`confirm` is called before each change, and raises if the lock has been lost."""
+        self._index, self._confirm = index, confirm
         try:
             self.version = index.open()
         except IndexFaultError:
@@ -69,6 +70,9 @@ class IndexWriter:
     def add(self, documents: Mapping[int, Sequence[Entry]]) -> None:
         """One that is there already stays as it is. Each is found whole or not at all, even if this is killed."""
         self.remove(self.version.unfinished)
+        if self._has_surplus_rows():
+            self._delete_as_damaged()
+            self.version = self._index.open()
         if not (new := {key: entries for key, entries in documents.items() if key not in self.version.documents}):
             return
         rows = {
@@ -90,6 +94,7 @@ class IndexWriter:
         """Their bytes leave the store too: from the tables, their indexes and all earlier versions."""
         if not documents:
             return
+        self._confirm()
         if self.version.documents.keys() <= set(documents):
             self._index.delete()
         else:
@@ -100,18 +105,21 @@ class IndexWriter:
                 is_resumed = bool(self.version.unfinished)
                 for name, table in self._entry_tables().items():
                     if is_resumed or table.count_rows(is_among(documents)):
+                        self._confirm()
                         table.delete(is_among(documents))
                         if name == "texts":  # An updated word index may keep a removed word in its dictionary.
                             _index_words(table)
-                        _compact(table)
+                        self._compact(table)
+                self._confirm()
                 listing.delete(is_among(documents))
-                _compact(listing)
+                self._compact(listing)
         self.version = self._index.open()
 
     def tidy(self) -> None:
         """Take new rows into the indexes and merge small files, where enough of either have gathered."""
         with index_faults():
             for name, table in self._entry_tables().items():
+                self._confirm()
                 rows, indexes = table.count_rows(), {index.name: index for index in table.list_indices()}
                 new_rows = max((index.num_unindexed_rows for index in indexes.values()), default=0)
                 is_due = new_rows > (TUNING.most_new_pictures if name == "pictures" else TUNING.most_new_texts)
@@ -121,9 +129,9 @@ class IndexWriter:
                 if name == "texts" and WORD_INDEX not in indexes:
                     _index_words(table)
                 if is_due or _has_many_versions(table):
-                    _compact(table)
+                    self._compact(table)
             if DOCUMENTS_TABLE in self.version.tables and _has_many_versions(self.version.tables[DOCUMENTS_TABLE]):
-                _compact(self.version.tables[DOCUMENTS_TABLE])
+                self._compact(self.version.tables[DOCUMENTS_TABLE])
 
     def repair(self) -> None:
         """For after a fault. The indexes are made again if all rows can be read, and otherwise everything goes."""
@@ -131,6 +139,7 @@ class IndexWriter:
         with index_faults():
             for table in self._entry_tables().values():
                 for index in table.list_indices():
+                    self._confirm()
                     table.drop_index(index.name)
         self.tidy()
 
@@ -142,9 +151,23 @@ class IndexWriter:
                     deque(table.search().to_batches(), maxlen=0)
         except IndexFaultError:
             self._check_store()
-            log.warning("The search index is damaged, and will be made again.")
-            self._index.delete()
+            self._delete_as_damaged()
         self.version = self._index.open()
+
+    def _has_surplus_rows(self) -> bool:
+        """They come of a write that arrived after its writer had lost the lock."""
+        with index_faults():
+            stored = {name: table.count_rows() for name, table in self._entry_tables().items()}
+        return any(rows > self.version.rows_in(name, self.version.documents) for name, rows in stored.items())
+
+    def _delete_as_damaged(self) -> None:
+        self._confirm()
+        log.warning("The search index is damaged, and will be made again.")
+        self._index.delete()
+
+    def _compact(self, table: Any) -> None:
+        self._confirm()
+        _compact(table)
 
     def _check_store(self) -> None:
         """Raises if the store is away, full or forbidden, none of which is damage."""
@@ -155,6 +178,7 @@ class IndexWriter:
         return {name: self.version.tables[name] for name in ENTRY_TABLES if name in self.version.tables}
 
     def _append(self, name: str, rows: pa.Table) -> None:
+        self._confirm()
         if name in self.version.tables:
             self.version.tables[name].add(rows)
             return

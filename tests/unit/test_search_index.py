@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from keyclip.arrays import unit_rows
+from keyclip.errors import KeyclipError
 from keyclip.options import ClipEdit
 from keyclip.retrieval import index_search
 from keyclip.retrieval.entries import Entry
@@ -124,6 +125,27 @@ def test_a_document_that_a_killed_writer_left_is_not_found_and_is_written_again_
     IndexWriter(index).add({2: document})
     assert found(index, [1, 2]) == [(2, 20, 30)]
     assert index.open().tables["pictures"].count_rows() == 20
+
+
+def test_rows_that_arrive_after_their_writer_lost_its_lock_are_not_kept_twice(index):
+    documents = {1: seen((10, 0)), 2: seen((20, 0), (10, 0.9))}
+    pictures = filled(index, documents).version.tables["pictures"]
+    pictures.add(pictures.to_arrow())
+    assert index.open().tables["pictures"].count_rows() == 40
+    IndexWriter(index).add(documents)
+    assert index.open().tables["pictures"].count_rows() == 20
+
+
+def test_a_writer_that_has_lost_its_lock_changes_nothing(index):
+    def confirm():
+        raise KeyclipError("canceled", "The lock has passed on.")
+
+    filled(index, {1: seen((10, 0)), 2: said("Hello.")})
+    writer, before = IndexWriter(index, confirm), stored_bytes(index)
+    for change in (lambda: writer.add({3: seen((4, 0))}), lambda: writer.remove({1}), writer.tidy, writer.repair):
+        with pytest.raises(KeyclipError, match="passed on"):
+            change()
+    assert stored_bytes(index) == before
 
 
 def test_many_small_changes_leave_few_files(index):

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from keyclip.engines.celery.dispatch import Dispatcher
-from keyclip.engines.celery.redis_lock import locked
+from keyclip.engines.celery.redis_lease import Lease, LeaseLostError, lock_named
 from keyclip.engines.celery.search_catalog import Listing, SearchCatalog
 from keyclip.engines.celery.search_changes import Change
 from keyclip.errors import KeyclipError
+from keyclip.monitoring.search_metrics import SearchMetrics
 from keyclip.pipeline.recipe import digest
 from keyclip.retrieval.documents import IndexModels
 from keyclip.retrieval.entries import Entry
@@ -38,6 +39,8 @@ class IndexKeeper:
         self._bucket = S3Store(self._store_url) if dispatcher.settings.blob_url else None
         self._in_step_with: dict[str, bytes | None] = {}
         """For each owner, the revision of its listing that the index agrees with."""
+        self._in_step_at_s: dict[str, float] = {}
+        self.metrics = SearchMetrics()
         self._faulty: set[str] = set()
         self._next_upkeep_s: dict[str, float] = {}
         self._unreadable_until_s: dict[int, float] = {}
@@ -54,22 +57,29 @@ class IndexKeeper:
     def prepare(self) -> bool:
         """Drop what was made with other models or in another format. False while another process is at that."""
         if not self.catalog.is_of_this_version():
-            with locked(self._dispatcher.redis, "search-version") as is_held:
-                if is_held and not self.catalog.is_of_this_version():
+            with (lock := lock_named(self._dispatcher.redis, "search-version")).held() as is_held:
+                if is_held and not self.catalog.is_of_this_version() and lock.is_held():
                     self._store().delete_under(_PREFIX)
                     self.catalog.start_again()
                     self._in_step_with.clear()
         return self.catalog.is_of_this_version()
 
     def update_indexes(self) -> None:
-        for owner in self.catalog.changes.owners():
+        owners, started_s = self.catalog.changes.owners(), time.time()
+        for owner in owners:
+            self._in_step_at_s.setdefault(owner, started_s)
             try:
-                self.catalog.take_in_changes(owner, _TURN_S)
-                if self._in_step_with.get(owner, b"") != self.catalog.listing(owner).revision:
-                    self._update(owner)
+                changes_left = self.catalog.take_in_changes(owner, _TURN_S)
+                is_in_step = self._in_step_with.get(owner, b"") == self.catalog.listing(owner).revision
+                if (is_in_step or self._update(owner)) and not changes_left:
+                    self._in_step_at_s[owner] = started_s
             except (KeyclipError, OSError) as error:
                 log.warning("The search index was not updated, and will be tried again: %s", error.__cause__ or error)
-                self.check_soon(owner, is_faulty=isinstance(error, IndexFaultError))
+                self.metrics.index_faults.inc()
+                # Without its lock, this process may have written beside another.
+                self.check_soon(owner, is_faulty=isinstance(error, IndexFaultError | LeaseLostError))
+        self.metrics.in_step_at.set(min(self._in_step_at_s.values(), default=started_s))
+        self.metrics.indexed_videos.set(sum(map(self.catalog.video_count, owners)))
         self.catalog.indexing_jobs.start_due()
 
     def load(self, owner: str, listing: Listing, documents: list[int], for_s: float) -> dict[int, list[Entry]]:
@@ -96,18 +106,23 @@ class IndexKeeper:
                     self._unreadable_until_s[document] = time.monotonic() + _RETRY_UNREADABLE_S
         return loaded
 
-    def _update(self, owner: str) -> None:
-        with locked(self._dispatcher.redis, f"search-index:{owner}") as is_held:
-            if is_held:
-                listing = self.catalog.listing(owner)  # Under the lock, or another's new documents could look stale.
-                if not listing.documents:
-                    self.index_of(owner).delete()
-                if not listing.documents or self._write(owner, listing):
-                    self._in_step_with[owner] = listing.revision
-
-    def _write(self, owner: str, listing: Listing) -> bool:
+    def _update(self, owner: str) -> bool:
         """True if nothing is left to do."""
-        writer = IndexWriter(self.index_of(owner))
+        with (lock := lock_named(self._dispatcher.redis, f"search-index:{owner}")).held() as is_held:
+            if not is_held:
+                return False
+            listing = self.catalog.listing(owner)  # Under the lock, or another's new documents could look stale.
+            if not listing.documents:
+                lock.confirm()
+                self.index_of(owner).delete()
+            is_done = not listing.documents or self._write(owner, listing, lock)
+            lock.confirm()
+            if is_done:
+                self._in_step_with[owner] = listing.revision
+            return is_done
+
+    def _write(self, owner: str, listing: Listing, lock: Lease) -> bool:
+        writer = IndexWriter(self.index_of(owner), lock.confirm)
         missing = [document for document in listing.documents if document not in writer.version.documents]
         if owner not in self._faulty:
             writer.add(self.load(owner, listing, missing, _BATCH_S))
@@ -117,6 +132,7 @@ class IndexKeeper:
             if owner in self._faulty:
                 self._faulty.discard(owner)
                 writer.repair()
+                return False  # The next turn adds what is missing, and clears away what is half written.
             writer.remove(writer.version.documents.keys() - listing.documents.keys())
             writer.tidy()
         return writer.version.documents.keys() == listing.documents.keys()

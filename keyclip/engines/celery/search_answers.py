@@ -25,7 +25,11 @@ class Searcher:
 
     def search(self, call: SearchCall) -> JobHits:
         query = self._models.encode(call.search)
-        self._keeper.catalog.take_in_changes(call.owner, _CATCH_UP_S)
+        changes_left = self._keeper.catalog.take_in_changes(call.owner, _CATCH_UP_S)
+        found = self._search_listed(call, query)
+        return found.model_copy(update={"waiting_videos": found.waiting_videos + changes_left})
+
+    def _search_listed(self, call: SearchCall, query: Query) -> JobHits:
         listing = self._listing(call)
         if listing.documents:
             for _ in range(_TRIES):  # A writer may remove the version that is being read.
@@ -53,7 +57,7 @@ class Searcher:
         waiting.update(content for content, video in listing.videos.items() if video.is_being_measured)
         return JobHits(
             hits=[_hit(moment, listing.videos[moment.video]) for moment in moments],
-            waiting_videos=len(waiting) + self._keeper.catalog.changes.backlog(call.owner),
+            waiting_videos=len(waiting),
         )
 
 

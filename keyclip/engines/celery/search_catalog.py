@@ -2,11 +2,14 @@
 
 import time
 import uuid
+from contextlib import suppress
 from typing import NamedTuple
+
+from redis import WatchError
 
 from keyclip.engines.celery.dispatch import Dispatcher
 from keyclip.engines.celery.indexing_jobs import IndexingJobs
-from keyclip.engines.celery.redis_lock import locked
+from keyclip.engines.celery.redis_lease import lock_named
 from keyclip.engines.celery.search_changes import Change, SearchChanges
 from keyclip.engines.celery.searchable_video import SearchableVideo, VideoDescriber
 from keyclip.retrieval.documents import IndexModels
@@ -51,13 +54,17 @@ class SearchCatalog:
             known = self._listings[owner] = Listing(revision, {video.content: video for video in videos}, documents)
         return known
 
-    def take_in_changes(self, owner: str, for_s: float) -> None:
-        """The newest first, for about this long."""
+    def video_count(self, owner: str) -> int:
+        return int(self._redis.hlen(_videos_key(owner)))
+
+    def take_in_changes(self, owner: str, for_s: float) -> int:
+        """The newest first, for about this long. Returns how many are left."""
         deadline_s = time.monotonic() + for_s
-        while self.changes.count(owner) and (left_s := deadline_s - time.monotonic()) > 0:
-            with locked(self._redis, f"search-catalog:{owner}", left_s) as is_held:
+        while (count := self.changes.count(owner)) and (left_s := deadline_s - time.monotonic()) > 0:
+            with lock_named(self._redis, f"search-catalog:{owner}").held(left_s) as is_held, suppress(WatchError):
                 if is_held:
                     self._take_in(owner, self.changes.newest(owner, _CHANGES_AT_ONCE))
+        return count
 
     def _take_in(self, owner: str, changes: list[Change]) -> None:
         jobs = self._dispatcher.jobs
@@ -66,13 +73,16 @@ class SearchCatalog:
         contents.update(source.content for job in ended for source in job.inputs.sources)
         describer = VideoDescriber(self._dispatcher, self._models, self.indexing_jobs)
         with self._redis.pipeline() as transaction:
+            # If the lock runs out meanwhile and another process writes, what is read here may be out of date.
+            transaction.watch(_revision_key(owner))
+            transaction.multi()
             for content in contents:
                 if video := describer.describe(content):
                     transaction.hset(_videos_key(owner), content, video.model_dump_json())
                 else:
                     transaction.hdel(_videos_key(owner), content)
             transaction.set(_revision_key(owner), uuid.uuid4().hex)
-            SearchChanges(transaction).remove(owner, [*changes, *map(Change, describer.jobs_with_only(contents))])
+            SearchChanges(transaction).remove(owner, [*changes, *map(Change, describer.jobs_fully_described())])
             transaction.execute()
 
 

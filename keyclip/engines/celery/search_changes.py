@@ -35,10 +35,6 @@ class SearchChanges:
     def count(self, owner: str) -> int:
         return int(self._redis.zcard(_key(owner)))
 
-    def backlog(self, owner: str) -> int:
-        """How many are not urgent."""
-        return int(self._redis.zcount(_key(owner), 0, 0))
-
     def owners(self) -> list[str]:
         """All that have ever had a change."""
         return [owner.decode() for owner in self._redis.smembers(_OWNERS)]

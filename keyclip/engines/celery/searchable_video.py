@@ -1,6 +1,6 @@
 """What is searched of one video on a server, worked out from all the jobs on it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -90,6 +90,7 @@ class VideoDescriber:
     def __init__(self, dispatcher: Dispatcher, models: IndexModels, indexing_jobs: IndexingJobs) -> None:
         self._dispatcher, self._models, self._indexing_jobs = dispatcher, models, indexing_jobs
         self._succeeded: dict[str, _Job] = {}
+        self._described: set[tuple[_Job, str]] = set()
 
     def describe(self, content: str) -> SearchableVideo | None:
         """None if no job on it has succeeded. One that lacks what the index needs is set to be measured again."""
@@ -98,6 +99,7 @@ class VideoDescriber:
             self._indexing_jobs.withdraw(content)
             return None
         measured_again = [(job, 0) for job in self._read([indexing_job_id(content)])]
+        self._described.update((job, content) for job, _ in [*uses, *measured_again])
         best_first = sorted(uses, key=lambda use: preference(use[0].record))
         artifacts, is_complete = self._artifacts([*best_first, *measured_again])
         if is_complete:
@@ -116,12 +118,12 @@ class VideoDescriber:
             jobs_of_captions=jobs_of_captions,
         )
 
-    def jobs_with_only(self, contents: Collection[str]) -> list[str]:
-        """The ids of those that were read, and have no other videos."""
+    def jobs_fully_described(self) -> list[str]:
+        """The ids of those that went into the description of each of their videos. One may have ended in between."""
         return [
             job_id
             for job_id, job in self._succeeded.items()
-            if all(source.content in contents for source in job.record.inputs.sources)
+            if all((job, source.content) in self._described for source in job.record.inputs.sources)
         ]
 
     def _read(self, job_ids: list[str]) -> list[_Job]:
