@@ -8,8 +8,10 @@ import httpx
 import numpy as np
 import pytest
 
-from harness.servers import Cluster, free_port, wait_until
+from harness.seaweedfs import SeaweedFs
+from harness.servers import Cluster, wait_until
 from keyclip.client import Client
+from keyclip.engines.celery.redis_lease import LeaseLostError
 from keyclip.errors import KeyclipError
 from keyclip.media.demuxer import VideoFile
 from keyclip.media.frame_reader import FrameReader
@@ -18,39 +20,23 @@ from keyclip.options import Options
 from keyclip.retrieval.entries import Entry
 from keyclip.schemas.job import SERVICES
 from keyclip.settings import Settings
+from keyclip.storage.fenced_store import FencedStore
 from keyclip.storage.s3 import S3Store
 from keyclip.storage.search_index import SearchIndex
 from keyclip.storage.search_index_writer import IndexWriter
-from keyclip_cli.serve import conda_download
 from tests.support.synthetic_videos import write_video
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    home, prefix = tmp_path_factory.mktemp("s3"), Settings().cache_dir / "seaweedfs"
-    conda_download.fetch("seaweedfs >=4.18,<5", prefix)
-    ports = {
-        f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
-    }
-    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
-    flags = "-s3 -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -s3.port.iceberg=0 -volume.preStopSeconds=0"
-    sizes = "-master.volumeSizeLimitMB=64 -volume.max=30 -volume.minFreeSpace=0"
+    store = SeaweedFs(home := tmp_path_factory.mktemp("s3"))
     with pytest.MonkeyPatch.context() as patch, Cluster(home / "redis") as cluster:
         for name in [name for name in os.environ if name.startswith("AWS_")]:
             patch.delenv(name)
-        # With no keys given, the client would ask the cloud's metadata service for some.
-        for name, value in {
-            "ENDPOINT": endpoint,
-            "ALLOW_HTTP": "true",
-            "ACCESS_KEY_ID": "test",
-            "SECRET_ACCESS_KEY": "test",
-        }.items():
-            patch.setenv(f"AWS_{name}", value)
-        command = [prefix / "bin/weed", "server", f"-dir={home}", *flags.split(), *sizes.split()]
-        weed = cluster.start([*command, *(f"-{name}={port}" for name, port in ports.items())], home / "weed.log")
-        cluster.callback(weed.kill)
-        wait_until(lambda: httpx.post(f"http://127.0.0.1:{ports['filer.port']}/buckets/store/").is_success)
-        wait_until(lambda: httpx.get(endpoint).status_code == 403)
+        for name, value in store.variables.items():
+            patch.setenv(name, value)
+        cluster.callback(cluster.start(store.command, home / "weed.log").kill)
+        store.make_bucket()
         yield cluster
 
 
@@ -113,6 +99,25 @@ def test_a_blob_appears_whole_or_not_at_all(cluster):
     with pytest.raises(EOFError):
         write("broken", fail=True)
     assert (keys("whole"), store.read("good") == data) == (["whole/good"], True)
+
+
+@pytest.mark.parametrize("size_bytes", [100, 1_000_000])
+@pytest.mark.parametrize("has_earlier", [False, True])
+def test_a_write_that_arrives_after_its_lease_has_passed_on_replaces_nothing(cluster, size_bytes, has_earlier):
+    store, key, confirmations = S3Store("s3://store/fenced"), f"{size_bytes}-{has_earlier}", []
+    if has_earlier:
+        store.write(key, b"left by a worker that died")
+
+    def confirm():
+        confirmations.append(key)
+        if len(confirmations) == 1 + has_earlier:  # The request that follows is held up in the network.
+            FencedStore(store, lambda: None).write(key, b"newer")
+        elif len(confirmations) > 1 + has_earlier:
+            raise LeaseLostError
+
+    with pytest.raises(LeaseLostError):
+        FencedStore(store, confirm).write(key, bytes(size_bytes))
+    assert store.read(key) == b"newer"
 
 
 class Counting:
