@@ -1,5 +1,6 @@
 """The examples of the API's manual run: today's, and those of the first release as they were."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import sys
 
 import pytest
 
+from tests.support.readme_recipes import README_SERVER, picture_size, recipe_blocks, run_blocks
 from tests.support.repository_paths import DOCS, STORED
 
 
@@ -21,3 +23,14 @@ def test_the_api_pages_examples_run(server, tour, tmp_path, page, language, runn
     result = subprocess.run([*runner, script], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     assert "flower" in result.stdout
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
+def test_the_readmes_calls_fetch_a_reel(server, tour, tmp_path):
+    shutil.copy(tour, tmp_path / "video.mp4")
+    blocks = [(kind, code) for kind, code in recipe_blocks("Call it from a program") if README_SERVER in code]
+    run_blocks([(kind, code.replace(README_SERVER, server.url)) for kind, code in blocks], tmp_path)
+    job = json.loads((tmp_path / "job.json").read_text())
+    assert job["status"] == "succeeded"
+    assert job["result"]["clips"][0]["caption"]
+    assert picture_size(tmp_path / "reel.mp4") == picture_size(tour)
