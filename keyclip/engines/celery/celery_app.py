@@ -4,7 +4,7 @@ import os
 
 from celery import Celery
 
-from keyclip.engines.celery.redis_connection import KEEPALIVE, TIMEOUT_S, redis_url
+from keyclip.engines.celery.redis_connection import TIMEOUT_S, redis_url
 from keyclip.schemas.job import Priority, Service
 from keyclip.settings import Settings
 
@@ -34,7 +34,6 @@ def celery_app(settings: Settings, loader: type | None = None) -> Celery:
         broker_transport_options={
             "socket_timeout": TIMEOUT_S,
             "socket_connect_timeout": TIMEOUT_S,
-            **KEEPALIVE,
             "priority_steps": _LEVELS,
             "sep": ":",
             # Leases replace redelivery. With it on, an acknowledgement that meets a dead Redis stalls its worker.

@@ -1,7 +1,5 @@
 """Connections to Redis."""
 
-import socket
-
 from redis import Redis
 from redis.backoff import ConstantBackoff
 from redis.retry import Retry
@@ -10,12 +8,6 @@ from keyclip.errors import KeyclipError
 from keyclip.settings import Settings
 
 TIMEOUT_S = 5
-_KEEPALIVE_IDLE = getattr(socket, "TCP_KEEPIDLE", None) or socket.TCP_KEEPALIVE  # type: ignore[attr-defined]  # macOS
-KEEPALIVE = {
-    "socket_keepalive": True,
-    "socket_keepalive_options": {_KEEPALIVE_IDLE: 10, socket.TCP_KEEPINTVL: 5, socket.TCP_KEEPCNT: 3},
-}
-"""Celery turns off the client's own. A worker would then wait for ever on a connection that ended in a partition."""
 
 
 def redis_url(settings: Settings) -> str:
