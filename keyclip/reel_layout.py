@@ -49,9 +49,13 @@ def common_canvas(lengths: Sequence[tuple[Size, float]], most_sides_px: Size) ->
     shapes = Counter[float]()
     for size, frames in sizes.items():
         shapes[_shape(size)] += frames
-    width, height = max(size for size in sizes if _shape(size) == shapes.most_common(1)[0][0])
-    scale = min(most_sides_px[0] / max(width, height), most_sides_px[1] / min(width, height), 1)
-    return even_px(width * scale), even_px(height * scale)
+    return size_within(max(size for size in sizes if _shape(size) == shapes.most_common(1)[0][0]), most_sides_px)
+
+
+def size_within(size: Size, most_sides_px: Size) -> Size:
+    """Shrunk to this long and this short side at most, and made even."""
+    scale = min(most_sides_px[0] / max(size), most_sides_px[1] / min(size), 1)
+    return even_px(size[0] * scale), even_px(size[1] * scale)
 
 
 def segments_of(cut: Cut, canvas: Size, shots: Sequence[FramedShot], texts: Sequence[BurntText]) -> Iterator[Segment]:

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from itertools import islice
 from typing import NamedTuple
 
 import av
@@ -31,8 +32,9 @@ class Moment(NamedTuple):
 
 
 class FrameReader:
-    def __init__(self, file: VideoFile, video: VideoInfo, threads: int = 1) -> None:
-        self._file, self._video, self._threads = file, video, threads
+    def __init__(self, file: VideoFile, video: VideoInfo, threads: int = 1, *, is_draft: bool = False) -> None:
+        """Frames of a draft come sooner, and are good enough only once they are made small."""
+        self._file, self._video, self._threads, self._is_draft = file, video, threads, is_draft
         self.damaged_s: list[Span] = []
         """Stretches that did not decode cleanly, among those read so far."""
 
@@ -90,6 +92,17 @@ class FrameReader:
         """What a player shows at each of these times, at full size and quality."""
         return (display.rgb(frame) for frame, display in self.frames([[Moment(at_s)] for at_s in times_s]))
 
+    def picture_near(self, time_s: float, leeway_s: float, size: Size) -> Pixels:
+        """That of the keyframe before this time if it is within the leeway, as no other frame is then decoded."""
+        (seek_point,) = find_seek_points(self._file, self._video, [time_s])
+        if time_s - seek_point.keyframe_s <= leeway_s and not self._video.recovery_s:
+            with self._open_decoder(seek_point, is_measured=self._is_draft) as decoder:
+                keyframe = islice(decoder.packets_from(seek_point), 1)
+                for _, frame in decoder.frames(keyframe, seek_point.first_s, lambda _at_s: True):
+                    return decoder.display.rgb(frame, size)
+        ((frame, display),) = self.frames([[Moment(time_s)]])
+        return display.rgb(frame, size)
+
     def frames(self, runs: Sequence[Sequence[Moment]]) -> Iterator[tuple[av.VideoFrame, Display]]:
         """A frame for each moment. A run's moments ascend and are decoded through. Between runs it seeks."""
         passes: list[tuple[SeekPoint, list[Moment]]] = []
@@ -105,7 +118,7 @@ class FrameReader:
             for seek_point, moments in passes:
                 if decoder is None or not seek_point.is_seek or seek_point.keyframe_s < last_s:
                     opened.close()
-                    decoder = opened.enter_context(self._open_decoder(seek_point, is_measured=False))
+                    decoder = opened.enter_context(self._open_decoder(seek_point, is_measured=self._is_draft))
                 yield from ((frame, decoder.display) for frame in self._frames_after(decoder, seek_point, moments))
                 last_s = seek_point.keyframe_s
 

@@ -12,6 +12,7 @@ def view(job: JobRecord, *, with_result: bool = True) -> Job:
         options=job.inputs.options,
         progress=_progress(state),
         result=job.summary if with_result and state.status in ("running", "succeeded") else None,
+        left_out=job.inputs.left_out,
     )
 
 

@@ -181,6 +181,7 @@ class _Planner:
         in_order_s = {stage: timings_s[stage] for stage in TIMED_STAGES if stage in timings_s} | timings_s
         return {
             "job_name": self._job.name,
+            "left_out": self._inputs.left_out,
             "music_file": self._inputs.music,
             "corrections": self._inputs.corrections,
             "sentence_edits": self._keys.sentence_edits(videos),

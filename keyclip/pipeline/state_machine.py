@@ -81,10 +81,10 @@ def finish(job: JobState, task_id: TaskId, outcome: Outcome, at: datetime) -> bo
         _enter_step(job, outcome.plan, at)
     elif outcome.other_recipe:
         job.recipe |= outcome.other_recipe
-        job.step.name = None  # Keys have changed, so every step is looked at again.
-        job.step.progress_range = (progress(job),) * 2
-        job.background = None
-        _start_planning(job)
+        _plan_from_start(job)
+    elif outcome.other_inputs:
+        job.name, job.duration_s = outcome.other_inputs.name, None
+        _plan_from_start(job)
     elif job.has(task_id.number) and not _left(job, job):
         _leave_step(job, at)
     return True
@@ -161,6 +161,14 @@ def _leave_step(job: JobState, at: datetime) -> None:
         _end(job, at, None)
     else:
         _start_planning(job)
+
+
+def _plan_from_start(job: JobState) -> None:
+    """Keys have changed, so every step is looked at again. What is done already is found by its key."""
+    job.step.name = None
+    job.step.progress_range = (progress(job),) * 2
+    job.background = None
+    _start_planning(job)
 
 
 def _start_planning(job: JobState) -> None:

@@ -18,6 +18,7 @@ JOB_VALUES = (
     "sentence_edits",
     "music_file",
     "job_name",
+    "left_out",
     "corrections",
     "timings",
 )

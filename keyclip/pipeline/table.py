@@ -400,6 +400,7 @@ STEPS = (
         function="keyclip_renderer.steps:publish",
         reads=(
             "job_name",
+            "left_out",
             "source",
             "video_file",
             "video",

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from keyclip.errors import Failure
 from keyclip.pipeline.step import Part
-from keyclip.schemas.job import CurrentStep
+from keyclip.schemas.job import CurrentStep, JobInputs
 from keyclip.schemas.source import Source
 from keyclip.schemas.summary import Summary
 
@@ -75,3 +75,5 @@ class Outcome(BaseModel):
     """The result so far."""
     other_recipe: dict[str, str] | None = None
     """The worker's own, if it differs from the task's. The task was then not run."""
+    other_inputs: JobInputs | None = None
+    """The job's, less a bad video that the task met."""

@@ -62,6 +62,9 @@ class Job(JobBase):
     options: Options
     progress: Progress
     result: Summary | None = None
+    left_out: list[Failure] = Field(
+        default=[], description="The bad files that a combined job goes on without. `video` counts as they were sent."
+    )
 
 
 class JobPage(BaseModel):
@@ -70,7 +73,7 @@ class JobPage(BaseModel):
 
 
 class JobInputs(BaseModel):
-    """What the user gave. It never changes, and is stored apart from the state, as it can be large."""
+    """What the user gave. It is stored apart from the state, as it can be large. Only a bad video changes it."""
 
     format: Literal[2] = 2
     sources: list[Source]
@@ -78,6 +81,10 @@ class JobInputs(BaseModel):
     music: StoredFile | None = None
     corrections: list[Correction] = []
     """The captions that the user wrote in earlier cuts, the oldest first."""
+    left_out: list[Failure] = []
+    """Of the bad videos that were taken out of `sources`. Their numbers count among those that were sent."""
+    as_sent: JobInputs | None = None
+    """Where any was left out."""
 
     @property
     def name(self) -> str:
@@ -85,7 +92,9 @@ class JobInputs(BaseModel):
 
     @property
     def files(self) -> list[StoredFile]:
-        """The videos, their transcripts, and then the music."""
+        """All that were sent: the videos, their transcripts, and then the music."""
+        if self.as_sent:
+            return self.as_sent.files
         transcripts = [transcript for source in self.sources for transcript in source.transcripts]
         return [*self.sources, *transcripts, *filter(None, [self.music])]
 

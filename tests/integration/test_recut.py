@@ -1,5 +1,7 @@
 """Re-cuts, jobs of several videos, and results that can be read early, over HTTP."""
 
+import json
+
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -125,11 +127,11 @@ def test_bad_changes_get_a_clear_answer(client, server, tmp_path):
     assert httpx.get(f"{url}/files/report.html").headers["content-security-policy"].startswith("sandbox")
 
 
-def test_a_bad_video_among_several_is_named_and_a_refused_form_leaves_nothing(client, server, tmp_path):
+def test_a_bad_video_that_clips_count_on_is_named_and_a_refused_form_leaves_nothing(client, server, tmp_path):
     good = write_video(tmp_path / "good.mp4", stamped, 1.3)
     (bad := tmp_path / "bad.mp4").write_text("No video.")
     with pytest.raises(KeyclipError, match=r"^bad\.mp4: The file holds text") as failure:
-        client.summarize([good, bad])
+        client.summarize([good, bad], Options(clips=[{"video": 1, "start_s": 0, "end_s": 1}]))
     assert failure.value.video == 1
 
     def stored_videos():
@@ -147,11 +149,35 @@ def test_the_command_has_a_server_go_on_without_a_bad_video_and_uploads_nothing_
     client, server, keyclip, tmp_path
 ):
     (bad := tmp_path / "broken.mp4").write_text("no video")
+    (empty := tmp_path / "empty.mp4").touch()
     first, last = (write_video(tmp_path / f"{name}.mp4", stamped, seconds) for name, seconds in (("a", 2), ("z", 3)))
     options = "--combine", "--no-captions", "--no-reel", "--server", server.url, "-o", tmp_path / "out"
-    ran = keyclip("summarize", first, bad, last, *options)
-    assert (ran.returncode, "broken.mp4" in ran.stderr, (tmp_path / "out/summary.json").exists()) == (1, True, True)
-    again, failed, *_ = client.jobs()
-    assert (again.parent_id, again.name, failed.error.video) == (failed.id, "a.mp4 and 1 more", 1)
+    before = len(list(client.jobs()))
+    ran = keyclip("summarize", first, bad, last, empty, *options)
+    assert (ran.returncode, "broken.mp4" in ran.stderr, "empty.mp4" in ran.stderr) == (1, True, True)
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert [video["name"] for video in summary["videos"]] == ["a.mp4", "z.mp4"]
+    job, *earlier = client.jobs()
+    assert (job.name, len(earlier)) == ("a.mp4 and 1 more", before)
     with pytest.raises(KeyclipError, match="without: give the number"):
-        client.recut(again.id, without=2)
+        client.recut(job.id, without=2)
+    assert client.wait(client.recut(job.id, without=0).id).name == "z.mp4"
+
+
+def test_a_combined_job_goes_on_without_its_bad_files_and_takes_them_along_when_it_is_deleted(client, server, tmp_path):
+    (bad := tmp_path / "notes.mp4").write_text("these are only words")
+    (worse := tmp_path / "other.mp4").write_text("so are these")
+    good = write_video(tmp_path / "good.mp4", stamped, 2.5)
+    options, stored = Options(captions=False, reel=False), server.data_dir / "blobs/videos"
+    before = set(stored.glob("*/video"))
+    job = client.wait(client.submit([bad, good, worse], options, idempotency_key="three").id)
+    assert sorted((failure.video, failure.code) for failure in job.left_out) == [(0, "not_a_video"), (2, "not_a_video")]
+    assert ([video.name for video in job.result.videos], job.name) == (["good.mp4"], "good.mp4")
+    assert sorted(warning[:18] for warning in job.result.warnings[:2]) == ["Left out notes.mp4", "Left out other.mp4"]
+    assert client.submit([bad, good, worse], options, idempotency_key="three").id == job.id
+    sent = set(stored.glob("*/video")) - before
+    client.delete(job.id)
+    assert len(sent) >= 3
+    wait_until(lambda: not any(path.exists() for path in sent))
+    with pytest.raises(KeyclipError, match="not a video"):
+        client.summarize([bad, worse], options)

@@ -1,14 +1,11 @@
 """The web page, in Chromium, against the real service."""
 
-import io
 import json
 import re
 import shutil
 
 import av
-import numpy as np
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 from scipy.io import wavfile
 
@@ -253,41 +250,6 @@ def test_a_dropped_file_that_is_no_video_shows_the_apis_message(browser, server)
         expect(page.get_by_role("heading", name="This summary is not here")).to_be_visible()
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"),
-    [
-        ("old.avi", {"codec": "mpeg4"}),
-        pytest.param("new.mov", {"codec": "libx265"}, marks=pytest.mark.slow),
-        pytest.param("late.mkv", {"start_s": 10}, marks=pytest.mark.slow),
-    ],
-)
-def test_a_combined_reel_plays_where_one_source_cannot(browser, server, tmp_path, name, encoding):
-    files = [
-        synthetic_videos.write_video(tmp_path / "temple.mp4", lambda t: synthetic_videos.drifting("china", t), 5),
-        synthetic_videos.write_video(
-            tmp_path / name,
-            lambda t: synthetic_videos.drifting("flower", t),
-            5,
-            sound=synthetic_videos.tone(5),
-            **encoding,
-        ),
-    ]
-    with visit(browser, server.url) as page:
-        page.goto("/")
-        choose(page, *files)
-        page.get_by_label("30 s").check()
-        page.get_by_role("combobox", name="Captions").select_option("No captions")
-        button(page, "Summarise").click()
-        assert [clip["video"] for clip in open_job(page)["result"]["clips"]] == [0, 1]
-        page.get_by_label("Video on the timeline").select_option("1")
-        expect(page.get_by_text(f"This browser cannot play {name}")).to_be_visible()
-        click_timeline(page, 0.5)
-        expect(screen(page)).to_have_accessible_name("The reel")
-        wait_for(screen(page), "Math.abs(it.currentTime - 7.5) < 0.3 && it.videoWidth > 0")
-        links = page.get_by_role("link", name="Training labels").all()
-        assert [download(page, link, tmp_path).stem for link in links] == [file.stem for file in files]
-
-
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 def test_a_sound_only_talk_is_transcribed_and_searched(browser, server, tmp_path):
@@ -466,28 +428,18 @@ def test_a_cameras_zones_are_drawn_on_a_frame_and_its_events_have_clock_times(br
         assert recut(page, "Choose clips again")["options"]["only"] == ["person"]
 
 
-def test_a_combined_job_goes_on_without_its_bad_file_and_shows_any_moment_of_an_avi(browser, server, tmp_path):
-    (bad := tmp_path / "empty.mp4").write_bytes(b"")
-    files = [
-        synthetic_videos.write_video(tmp_path / "short.mp4", synthetic_videos.panning, 3),
-        bad,
-        synthetic_videos.write_video(tmp_path / "old.avi", synthetic_videos.stamped, 24, codec="mpeg4"),
-    ]
+def test_a_combined_job_goes_on_without_its_bad_file_and_tells_files_of_one_name_apart(browser, server, tmp_path):
+    videos = [synthetic_videos.write_video(tmp_path / f"{s}.mp4", synthetic_videos.panning, s) for s in (3, 24)]
+    short, long = ({"name": "clip.mp4", "mimeType": "video/mp4", "buffer": video.read_bytes()} for video in videos)
     with visit(browser, server.url) as page:
         page.goto("/")
-        choose(page, *files)
+        choose(page, short, short | {"name": "empty.mp4", "buffer": b""}, long)
         page.get_by_role("combobox", name="Captions").select_option("No captions")
         button(page, "Summarise").click()
-        button(page, "Go on without it").click(timeout=JOB_MS)
-        job = open_job(page)
-        assert [video["name"] for video in job["result"]["videos"]] == ["short.mp4", "old.avi"]
+        assert [video["duration_s"] for video in open_job(page)["result"]["videos"]] == [3, 24]
+        expect(page.get_by_text("Left out empty.mp4: ")).to_be_visible()
         assert download(page, page.get_by_role("link", name="Download reel"), tmp_path).name == "combined-reel.mp4"
+        expect(page.locator(".clip").last).to_contain_text("clip.mp4 (video 2)")
         page.get_by_label("Video on the timeline").select_option("1")
-        expect(page.get_by_text("This browser cannot play old.avi")).to_be_visible()
+        expect(page.locator(".position")).to_contain_text("/ 0:24")
         expect(page.get_by_label("Scroll the timeline")).to_be_hidden()
-        shown_s = [(clip["start_s"], clip["end_s"]) for clip in job["result"]["clips"] if clip["video"] == 1]
-        at_s = next(at_s for at_s in (3, 12, 21) if not any(start - 1 < at_s < end + 1 for start, end in shown_s))
-        click_timeline(page, at_s / 24)
-        wait_for(still := page.locator(".screen img"), f"it.naturalWidth > 0 && it.src.endsWith('/{at_s}000.jpg')")
-        pixels = np.array(Image.open(io.BytesIO(page.request.get(still.get_attribute("src")).body())))
-        assert synthetic_videos.stamp_of(pixels) == pytest.approx(at_s, abs=0.11)

@@ -37,7 +37,7 @@ def visit(browser, url, refused=(), **context):
     assert [error for error in errors if not any(mark in error for mark in expected)] == []
     # The browser's own video controls have their icons in data: URLs.
     assert urls
-    assert [other for other in urls if not other.startswith((f"{url}/", "data:"))] == []
+    assert [other for other in urls if not other.startswith((f"{url}/", "data:", f"blob:{url}/"))] == []
 
 
 def check_accessible(page):

@@ -9,6 +9,7 @@ from typing import BinaryIO, get_args, get_origin
 import pytest
 
 from keyclip.caption_corrections import Correction
+from keyclip.errors import Failure
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.video_info import Span
 from keyclip.models.registry import MODELS
@@ -29,7 +30,7 @@ each_step = pytest.mark.parametrize("step", STEPS, ids=lambda step: step.name)
 
 VIDEO_VALUES = {"video_file": OpenVideo, "source": Source}
 OWN_LISTS = {"transcript_files": list[TranscriptContent], "sentence_edits": list[SentenceEdit]}
-JOB_VALUES = {"job_name": str, "corrections": list[Correction], "timings": dict[str, float]}
+JOB_VALUES = {"job_name": str, "left_out": list[Failure], "corrections": list[Correction], "timings": dict[str, float]}
 JOB_VALUES |= {"music_file": OpenVideo} | OWN_LISTS
 
 

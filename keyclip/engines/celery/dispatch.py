@@ -20,12 +20,13 @@ from keyclip.engines.celery.celery_app import (
 from keyclip.engines.celery.job_store import JobStore, is_indexing_job
 from keyclip.engines.celery.redis_connection import connect
 from keyclip.engines.celery.worker_presence import Presence
-from keyclip.errors import CANCELED, KeyclipError
+from keyclip.errors import CANCELED, Failure, KeyclipError
 from keyclip.pipeline import state_machine
+from keyclip.pipeline.bad_videos import without_bad_video
 from keyclip.pipeline.planner import plan_next_step
 from keyclip.pipeline.shared_batches import can_join, room_in_batch
 from keyclip.pipeline.task import Outcome, Task, TaskId
-from keyclip.schemas.job import SERVICES, JobState, Service, now
+from keyclip.schemas.job import SERVICES, JobInputs, JobState, Service, now
 from keyclip.settings import Settings
 from keyclip.storage.blobs import FolderStore
 from keyclip.storage.job_storage import JobStorage
@@ -72,6 +73,8 @@ class Dispatcher:
 
     def finish(self, task_id: TaskId, outcome: Outcome) -> JobState | None:
         """Take in an outcome, and send the tasks that can follow it. None if it came too late to count."""
+        if outcome.failure and (inputs := self._inputs_to_go_on_with(task_id.job_id, outcome.failure)):
+            outcome = Outcome(other_inputs=inputs)
         if not (advanced := self.jobs.finish(task_id, outcome, self._issue)):
             return None
         job, following = advanced
@@ -123,6 +126,11 @@ class Dispatcher:
 
     def queue_depth(self, service: Service) -> int:
         return sum(self.redis.llen(name) for name in queue_lists(service))
+
+    def _inputs_to_go_on_with(self, job_id: str, failure: Failure) -> JobInputs | None:
+        """Once a job shows clips, its videos keep their numbers."""
+        job = self.jobs.get(job_id)
+        return without_bad_video(job.inputs, failure) if job and not job.summary else None
 
     def _issue(self, job: JobState) -> list[TaskId]:
         """One more than there are processes keeps them all busy, and never fills a queue with one job."""

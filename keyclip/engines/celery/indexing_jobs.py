@@ -45,6 +45,7 @@ class IndexingJobs:
 
     def _start(self, content: str) -> None:
         jobs = self._jobs.get_many(self._jobs.users_of(content))
+        jobs = [job for job in jobs if any(source.content == content for source in job.inputs.sources)]  # Not left out.
         if not (users := sorted((job for job in jobs if job.state.status == "succeeded"), key=preference)):
             return
         index = [source.content for source in users[0].inputs.sources].index(content)

@@ -6,7 +6,6 @@ A job's state, inputs, summary and tasks have a key each, so that a task reads a
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import batched
 from typing import Any
 
 from redis import Redis, WatchError
@@ -30,7 +29,7 @@ _INDEXING = "keyclip:unfinished-indexing"
 _INDEXING_ID_END = "-indexing"
 # A task that was cancelled may write for a few seconds more.
 _LAST_WRITE_S = 10
-_INPUTS_AT_ONCE = 500
+_INPUTS_AT_ONCE = 200
 
 NO_SUCH_JOB = Failure(code="not_found", detail="There is no such job. GET /v1/jobs lists yours.")
 QUEUE_FULL = Failure(code="queue_full", detail="The queue is full. Submit the job again after the time in Retry-After.")
@@ -82,7 +81,7 @@ class JobStore:
         """Each owner, with the ids of its jobs."""
         for key in self._redis.scan_iter(_list_key("*"), count=10_000):
             places = self._redis.zrange(key, 0, -1)
-            yield key.decode().removeprefix(_list_key("")), [place.decode().partition("-")[2] for place in places]
+            yield key.decode().removeprefix(_list_key("")), [_id_in(place.decode()) for place in places]
 
     def users_of(self, content: str) -> list[str]:
         """The ids of the jobs on a video."""
@@ -105,9 +104,7 @@ class JobStore:
         return Task.model_validate_json(stored) if stored else None
 
     def unfinished(self) -> list[JobState]:
-        job_ids = [job_id.decode() for job_id in self._redis.smembers(_UNFINISHED)]
-        stored = dict(zip(job_ids, self._redis.mget(map(_state_key, job_ids)) if job_ids else [], strict=True))
-        return _readable(job_ids, lambda job_id: self._parse_state(job_id, stored[job_id]))
+        return self._states([job_id.decode() for job_id in self._redis.smembers(_UNFINISHED)])
 
     def is_unfinished(self, job_id: str) -> bool:
         return bool(self._redis.sismember(_UNFINISHED, job_id))
@@ -122,29 +119,28 @@ class JobStore:
 
     def page(self, owner: str, cursor: str | None, size: int) -> tuple[list[JobRecord], str | None]:
         """An owner's jobs, the newest first, and the cursor of the next page."""
-        found = self._redis.zrevrangebylex(
-            _list_key(owner), f"({cursor}" if cursor else "+", "-", start=0, num=size + 1
-        )
-        places = [place.decode() for place in found[:size]]
-        return self.get_many([place.partition("-")[2] for place in places]), places[-1] if len(found) > size else None
+        places = self._places_after(owner, cursor, size + 1)
+        return self.get_many(list(map(_id_in, places[:size]))), places[size - 1] if len(places) > size else None
 
-    def videos_by_job(self, owner: str) -> Iterator[tuple[str, str, JobVideos]]:
-        """For each of an owner's jobs, the newest first: its place in the list, its id and its videos."""
-        listed = (place.decode() for place in self._redis.zrevrangebylex(_list_key(owner), "+", "-"))
-        for places in batched(listed, _INPUTS_AT_ONCE, strict=False):
-            job_ids = [place.partition("-")[2] for place in places]
-            for place, job_id, stored in zip(places, job_ids, self._redis.mget(map(_inputs_key, job_ids)), strict=True):
-                if stored:
-                    yield place, job_id, JobVideos.model_validate_json(stored)
-                else:  # Reading it moves an earlier format's record on.
-                    yield from ((place, job_id, _videos_of(job)) for job in self.get_many([job_id]))
+    def videos_by_job(self, owner: str, cursor: str | None) -> Iterator[tuple[str, str, JobVideos]]:
+        """For each of an owner's jobs after the cursor, the newest first: its place, its id and its videos."""
+        while places := self._places_after(owner, cursor, _INPUTS_AT_ONCE):
+            by_id = {_id_in(place): place for place in places}
+            yield from ((by_id[job_id], job_id, videos) for job_id, videos in self._videos(list(by_id)))
+            cursor = places[-1]
+
+    def cuts_of(self, videos: JobVideos) -> list[str]:
+        """The ids of the jobs on just these videos, the newest first."""
+        sharing = self._videos(self.users_of(videos.sources[0].content))
+        job_ids = [job_id for job_id, others in sharing if others == videos]
+        return [job.id for job in sorted(self._states(job_ids), key=_place, reverse=True)]
 
     def video_names(self, owner: str) -> dict[str, str]:
         """Those that the owner gave, by `JobVideos.id`."""
         return {video.decode(): name.decode() for video, name in self._redis.hgetall(_names_key(owner)).items()}
 
     def name_video(self, job: JobRecord, name: str | None) -> None:
-        key, video_id = _names_key(job.state.owner), _videos_of(job).id
+        key, video_id = _names_key(job.state.owner), JobVideos.of(job).id
         if name:
             self._redis.hset(key, video_id, name)
         else:
@@ -240,6 +236,8 @@ class JobStore:
                 transaction.hset(_tasks_key(job_id), mapping=tasks)
             if summary:
                 transaction.set(_summary_key(job_id), summary)
+            if outcome.other_inputs:
+                transaction.set(_inputs_key(job_id), outcome.other_inputs.model_dump_json())
             return issue(job)
 
         job, issued = self._update(job_id, change) or (None, None)
@@ -265,7 +263,7 @@ class JobStore:
                 prefixes += [scratch_prefix(indexing_id)] * (indexing_id.encode() in indexing)
                 transaction.delete(_content_key(job.owner, source))
             if {video.content for video in record.inputs.sources} & {source.content for source in unshared}:
-                transaction.hdel(_names_key(job.owner), _videos_of(record).id)
+                transaction.hdel(_names_key(job.owner), JobVideos.of(record).id)
             for source in sources:
                 transaction.srem(_users_key(source.content), job.id)
             SearchChanges(transaction).add(job.owner, (Change(job.id, source.content) for source in sources))
@@ -277,6 +275,21 @@ class JobStore:
             return prefixes
 
         return self._atomically(attempt, _INDEXING, *(_users_key(source.content) for source in sources))
+
+    def _places_after(self, owner: str, cursor: str | None, count: int) -> list[str]:
+        places = self._redis.zrevrangebylex(_list_key(owner), f"({cursor}" if cursor else "+", "-", start=0, num=count)
+        return [place.decode() for place in places]
+
+    def _states(self, job_ids: list[str]) -> list[JobState]:
+        stored = dict(zip(job_ids, self._redis.mget(map(_state_key, job_ids)) if job_ids else [], strict=True))
+        return _readable(job_ids, lambda job_id: self._parse_state(job_id, stored[job_id]))
+
+    def _videos(self, job_ids: list[str]) -> Iterator[tuple[str, JobVideos]]:
+        for job_id, stored in zip(job_ids, self._redis.mget(map(_inputs_key, job_ids)) if job_ids else [], strict=True):
+            if stored:
+                yield job_id, JobVideos.model_validate_json(stored)
+            else:  # Reading it moves an earlier format's record on.
+                yield from ((job_id, JobVideos.of(job)) for job in self.get_many([job_id]))
 
     def _update[T](self, job_id: str, change: Callable[[JobState, Any], T]) -> tuple[JobState, T] | None:
         def attempt(transaction: Any) -> tuple[JobState, T] | None:
@@ -343,10 +356,6 @@ def _erase(transaction: Any, job_id: str) -> None:
     transaction.srem(_UNFINISHED, job_id).srem(_INDEXING, job_id)
 
 
-def _videos_of(job: JobRecord) -> JobVideos:
-    return JobVideos.model_validate(job.inputs, from_attributes=True)
-
-
 def _readable[T](job_ids: Sequence[str], read: Callable[[str], T | None]) -> list[T]:
     jobs = []
     for job_id in job_ids:
@@ -384,6 +393,10 @@ def _names_key(owner: str) -> str:
 def _place(job: JobState) -> str:
     """Sorts by time as text, and is the listing's cursor."""
     return f"{job.created_at:%Y%m%d%H%M%S%f}-{job.id}"
+
+
+def _id_in(place: str) -> str:
+    return place.partition("-")[2]
 
 
 def _request_key(owner: str, idempotency_key: str) -> str:

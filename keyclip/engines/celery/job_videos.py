@@ -3,21 +3,25 @@
 from pydantic import BaseModel
 
 from keyclip.pipeline.recipe import digest
-from keyclip.schemas.job import combined_name
+from keyclip.schemas.job import JobRecord, combined_name
 
 
 class _Video(BaseModel):
     name: str
-    fingerprint: str
+    content: str
 
 
 class JobVideos(BaseModel):
     sources: list[_Video]
 
+    @classmethod
+    def of(cls, job: JobRecord) -> JobVideos:
+        return cls.model_validate(job.inputs, from_attributes=True)
+
     @property
     def id(self) -> str:
         """The same for all jobs on the same files under the same names."""
-        return digest([(source.fingerprint, source.name) for source in self.sources])
+        return digest([(source.content, source.name) for source in self.sources])
 
     @property
     def name(self) -> str:

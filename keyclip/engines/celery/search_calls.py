@@ -1,4 +1,4 @@
-"""Calls from a gateway to a worker that answers at once: a search, or a thumbnail.
+"""Calls from a gateway to a worker that answers at once: a search, or a preview.
 
 They go by Redis's channels, which store nothing, so a query never reaches its disk.
 """
@@ -13,11 +13,12 @@ from redis import Redis
 
 from keyclip.engines.celery.repeating_thread import BEAT_S
 from keyclip.errors import Failure, KeyclipError
+from keyclip.schemas.previews import Preview
 from keyclip.schemas.search import Search
 
 log = logging.getLogger(__name__)
 
-THUMBNAIL_TASK = "keyclip.thumbnail"
+PREVIEW_TASK = "keyclip.preview"
 
 _SEARCHERS = "keyclip:search:processes"
 _PRESENCE_S = 3 * BEAT_S
@@ -39,15 +40,15 @@ class SearchCall(Call):
     """If there are any, only their videos are searched."""
 
 
-class ThumbnailCall(Call):
+class PreviewCall(Call):
     job_id: str
     video_index: int
-    time_ms: int
+    wanted: Preview
 
 
 def answer(redis: Redis, call: Call, work: Callable[[], bytes]) -> None:
     """Unless the caller has given up."""
-    if not _is_heard(redis, call.reply_to):
+    if not is_heard(redis, call.reply_to):
         return
     try:
         reply = _ANSWER + work()
@@ -79,8 +80,8 @@ class Searchers:
 
     def ready(self) -> list[str]:
         announced = self._redis.zrangebyscore(_SEARCHERS, self._redis.time()[0], "+inf")
-        return [channel.decode() for channel in announced if _is_heard(self._redis, channel)]
+        return [channel.decode() for channel in announced if is_heard(self._redis, channel)]
 
 
-def _is_heard(redis: Any, channel: str) -> bool:
+def is_heard(redis: Any, channel: str) -> bool:
     return bool(redis.pubsub_numsub(channel)[0][1])

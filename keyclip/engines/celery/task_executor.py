@@ -15,7 +15,7 @@ from keyclip.engines.celery.job_store import is_indexing_job
 from keyclip.engines.celery.recovery import Recovery
 from keyclip.engines.celery.redis_connection import connect
 from keyclip.engines.celery.repeating_thread import repeat
-from keyclip.engines.celery.search_calls import ThumbnailCall, answer
+from keyclip.engines.celery.search_calls import PreviewCall, answer
 from keyclip.engines.celery.worker_presence import Presence
 from keyclip.errors import CANCELED, KeyclipError
 from keyclip.monitoring.logs import current_job
@@ -77,10 +77,10 @@ class TaskExecutor:
         for companion in companions:
             self.execute(companion, sent_at_s=None, may_share=False)
 
-    def send_thumbnail(self, call: ThumbnailCall) -> None:
-        from keyclip.engines.celery.thumbnails import thumbnail  # Not every service has a decoder.
+    def send_preview(self, call: PreviewCall) -> None:
+        from keyclip.engines.celery.preview_answers import make_preview  # Not every service has a decoder.
 
-        answer(self._redis, call, lambda: thumbnail(self._dispatcher, call))
+        answer(self._redis, call, lambda: make_preview(self._dispatcher, call))
 
     def retire(self) -> None:
         """So that no new job is planned for this process's models."""

@@ -16,7 +16,7 @@ from prometheus_client import start_http_server
 from pydantic import ValidationError
 
 from keyclip.engines.celery.celery_app import TASK_NAME, celery_app, queue_name
-from keyclip.engines.celery.search_calls import THUMBNAIL_TASK, ThumbnailCall
+from keyclip.engines.celery.search_calls import PREVIEW_TASK, PreviewCall
 from keyclip.engines.celery.search_supervision import search_process_running
 from keyclip.engines.celery.task_executor import TaskExecutor
 from keyclip.errors import KeyclipError
@@ -79,10 +79,10 @@ class _Loader(BaseLoader):  # type: ignore[misc]
             else:
                 executor().execute(task_id, celery_task.request.get(SENT_AT))
 
-        def send_thumbnail(**message: object) -> None:
-            executor().send_thumbnail(ThumbnailCall.model_validate(message))
+        def send_preview(**message: object) -> None:
+            executor().send_preview(PreviewCall.model_validate(message))
 
-        self.app.task(send_thumbnail, name=THUMBNAIL_TASK, typing=False, lazy=False, shared=False)
+        self.app.task(send_preview, name=PREVIEW_TASK, typing=False, lazy=False, shared=False)
         self.app.task(run_task, name=TASK_NAME, bind=True, typing=False, lazy=False, shared=False)
         stamp_sent_tasks()
         signals.setup_logging.connect(lambda **_: _set_up_logs(service, settings), weak=False)

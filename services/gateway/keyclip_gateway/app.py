@@ -29,6 +29,7 @@ from keyclip_gateway.routes import (
     model_ids,
     page,
     paper_process,
+    previews,
     search,
     session,
     tus,
@@ -68,7 +69,7 @@ def create_app(settings: Settings, metrics_dir: Path) -> FastAPI:
     app.state.metrics.register(QueueCollector(job_access.dispatcher))
     # The guard checks keys. This only tells /docs to ask for one.
     documented_key = [Depends(HTTPBearer(auto_error=False))] if settings.keys else []
-    for routes in (jobs, tus, library, search, upload_withdrawal, model_ids, paper_process):
+    for routes in (jobs, tus, library, search, previews, upload_withdrawal, model_ids, paper_process):
         app.include_router(routes.router, dependencies=documented_key)
     for router in (health.router, session.router, page.router):
         app.include_router(router)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from keyclip.caption_corrections import corrections_after, without_echoes
 from keyclip.engines.celery.dispatch import Dispatcher
 from keyclip.errors import KeyclipError
-from keyclip.options import Options, revise_options, without_video
+from keyclip.options import Options, revise_options
+from keyclip.pipeline.bad_videos import counts_on_places, without_source
 from keyclip.schemas.job import JobInputs, JobRecord, JobState
 from keyclip.schemas.source import Source, StoredFile
 from keyclip.settings import Settings
@@ -56,10 +57,9 @@ def _without(inputs: JobInputs, typed: str) -> JobInputs:
     count = len(inputs.sources)
     if count == 1 or typed not in map(str, range(count)):
         raise KeyclipError("invalid_option", "without: give the number of one of several videos, counted from 0.")
-    if inputs.options.clips or inputs.corrections:
+    if counts_on_places(inputs):
         raise KeyclipError("invalid_option", "without: your own clips and captions count on every video's place.")
-    sources = [source for index, source in enumerate(inputs.sources) if index != int(typed)]
-    return inputs.model_copy(update={"sources": sources, "options": without_video(inputs.options, int(typed))})
+    return without_source(inputs, int(typed))
 
 
 def _sources(

@@ -184,7 +184,8 @@ def store_job(job: JobRecord, dispatcher: Dispatcher) -> JobRecord:
 
 
 def _request(job: JobRecord) -> tuple[object, ...]:
-    return [source.fingerprint for source in job.inputs.files], job.inputs.options, job.state.webhook_url
+    sent = job.inputs.as_sent or job.inputs
+    return [source.fingerprint for source in sent.files], sent.options, job.state.webhook_url
 
 
 def form_description(fields: dict[str, Any]) -> dict[str, Any]:

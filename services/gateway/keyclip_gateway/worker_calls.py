@@ -4,29 +4,29 @@ import hashlib
 import time
 from collections.abc import Callable
 
+from fastapi import Request
 from kombu.exceptions import OperationalError
 from starlette.concurrency import run_in_threadpool
 
 from keyclip.engines.celery.celery_app import queue_name
 from keyclip.engines.celery.redis_connection import TIMEOUT_S
-from keyclip.engines.celery.search_calls import THUMBNAIL_TASK, Call, SearchCall, Searchers, ThumbnailCall, read_reply
-from keyclip.errors import Failure
+from keyclip.engines.celery.search_calls import PREVIEW_TASK, Call, PreviewCall, SearchCall, Searchers, read_reply
+from keyclip.errors import CANCELED, Failure, KeyclipError
 from keyclip.schemas.search import JobHits
 from keyclip_gateway.job_access import JobAccess
 
 _NO_SEARCHER = Failure(code="unavailable", detail="No speech worker is ready to search. Wait for one, or start one.")
-_NO_DECODER = Failure(code="unavailable", detail="No classifier worker is ready. Wait for one, or start one.")
 _NO_ANSWER = Failure(code="unavailable", detail="No worker answered in time. Try again in a minute.")
 
-_LOOK_EVERY_S = 0.5
+_LOOK_EVERY_S = 0.1
 # A worker's search process starts a moment after its other one, and again if it dies.
 _SEARCHER_START_S = 10
 # The first search on a host converts the models.
 _SEARCH_WAIT_S = 180
-_THUMBNAIL_WAIT_S = 30
+_PREVIEW_WAIT_S = 50
 
 
-async def search_on_worker(jobs: JobAccess, call: SearchCall) -> JobHits:
+async def search_on_worker(request: Request, jobs: JobAccess, call: SearchCall) -> JobHits:
     searchers, asked, last_ready_s = Searchers(jobs.dispatcher.redis), "", time.monotonic()
 
     def keep_sent() -> None:
@@ -42,30 +42,32 @@ async def search_on_worker(jobs: JobAccess, call: SearchCall) -> JobHits:
         ):
             raise _NO_SEARCHER.error()
 
-    return JobHits.model_validate_json(await _reply(jobs, call, keep_sent, _SEARCH_WAIT_S))
+    return JobHits.model_validate_json(await _reply(request, jobs, call, keep_sent, _SEARCH_WAIT_S))
 
 
-async def thumbnail_from_worker(jobs: JobAccess, call: ThumbnailCall) -> bytes:
-    """From the classifier, which decodes keyframes too. It goes before all of its other tasks."""
-    is_sent = False
+async def preview_from_worker(request: Request, jobs: JobAccess, call: PreviewCall) -> bytes:
+    """It goes before all of the worker's other tasks."""
+    service, is_sent = call.wanted.service, False
+    no_worker = KeyclipError("unavailable", f"No {service} worker is ready. Wait for one, or start one.")
 
     def keep_sent() -> None:
         nonlocal is_sent
-        if not jobs.dispatcher.presence.ready_processes("classifier"):
-            raise _NO_DECODER.error()
+        if not jobs.dispatcher.presence.ready_processes(service):
+            raise no_worker
         if not is_sent:
             is_sent = True
             try:
                 jobs.dispatcher.celery.send_task(
-                    THUMBNAIL_TASK, kwargs=call.model_dump(), queue=queue_name("classifier"), priority=0
+                    PREVIEW_TASK, kwargs=call.model_dump(), queue=queue_name(service), priority=0
                 )
             except OperationalError:
-                raise _NO_DECODER.error() from None
+                raise no_worker from None
 
-    return await _reply(jobs, call, keep_sent, _THUMBNAIL_WAIT_S)
+    return await _reply(request, jobs, call, keep_sent, _PREVIEW_WAIT_S)
 
 
-async def _reply(jobs: JobAccess, call: Call, keep_sent: Callable[[], None], wait_s: float) -> bytes:
+async def _reply(request: Request, jobs: JobAccess, call: Call, keep_sent: Callable[[], None], wait_s: float) -> bytes:
+    """If the client leaves, so does this, from which the worker learns that its answer is not wanted."""
     deadline_s = time.monotonic() + wait_s
     async with jobs.async_redis.pubsub() as replies:
         await replies.subscribe(call.reply_to)
@@ -74,4 +76,6 @@ async def _reply(jobs: JobAccess, call: Call, keep_sent: Callable[[], None], wai
             await run_in_threadpool(keep_sent)
             if reply := await replies.get_message(ignore_subscribe_messages=True, timeout=_LOOK_EVERY_S):
                 return read_reply(reply["data"])
+            if await request.is_disconnected():
+                raise CANCELED.error()
     raise _NO_ANSWER.error()

@@ -25,7 +25,7 @@ def pictures(file: VideoFile, video: VideoInfo, segment: Segment) -> Iterator[av
     if video.has_picture:
         moments = _moments(video, segment)
         centres = (crop_centre(segment.shots, moment.time_s) for moment in moments)
-        yield from fitted_frames(file, video, [moments], segment.canvas, centres)
+        yield from fitted_frames(FrameReader(file, video, usable_cores()), [moments], segment.canvas, centres)
         return
     blank = black(segment.canvas)
     for _ in range(*segment.frames):
@@ -34,17 +34,16 @@ def pictures(file: VideoFile, video: VideoInfo, segment: Segment) -> Iterator[av
 
 
 def fitted_frames(
-    file: VideoFile,
-    video: VideoInfo,
+    reader: FrameReader,
     runs: Sequence[Sequence[Moment]],
     canvas: Size,
     centres: Iterable[float | None] = repeat(None),
 ) -> Iterator[av.VideoFrame]:
     """One for each moment, with the centre of its crop. A frame that is held is fitted once."""
     last, shown = None, black(canvas)
-    for (frame, display), centre in zip(FrameReader(file, video, usable_cores()).frames(runs), centres, strict=False):
+    for (frame, display), centre in zip(reader.frames(runs), centres, strict=False):
         last, shown = frame, shown if frame is last else fitted(frame, display, canvas, centre)
-        file.on_packet()  # A held frame reads no packet, and is no hang.
+        reader.keep_alive()
         yield shown
 
 

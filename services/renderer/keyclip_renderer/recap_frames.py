@@ -13,11 +13,12 @@ from keyclip.arrays import Pixels
 from keyclip.cameras.time_zones import later
 from keyclip.media.demuxer import VideoFile
 from keyclip.media.display import from_planes, planes
-from keyclip.media.frame_reader import Moment
+from keyclip.media.frame_reader import FrameReader, Moment
 from keyclip.media.seek import find_seek_points
 from keyclip.media.video_info import VideoInfo
 from keyclip.schemas.segment import RecapSegment
 from keyclip.schemas.summary import CLOCK_FORMAT, clock
+from keyclip.settings import usable_cores
 from keyclip_renderer.clip_reader import fitted_frames
 from keyclip_renderer.fonts import font_path
 from keyclip_renderer.frame_fitting import black
@@ -46,7 +47,7 @@ def fitted_pictures(
         if not runs or not 0 <= time_s - runs[-1][-1].time_s < _SEEK_FROM_S:
             runs.append([])
         runs[-1].append(Moment(time_s))
-    return fitted_frames(file, video, runs, canvas)
+    return fitted_frames(FrameReader(file, video, usable_cores()), runs, canvas)
 
 
 def with_clock(picture: av.VideoFrame, at: datetime | float, label: str) -> av.VideoFrame:

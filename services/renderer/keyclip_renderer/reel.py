@@ -23,7 +23,7 @@ from keyclip_renderer.sound_filters import SOUND, as_frame
 from keyclip_renderer.subtitle_cues import Cue, without_markup
 
 AAC_BITS_PER_S = 128_000
-_AAC_PACKET_SAMPLES = 1024
+AAC_PACKET_SAMPLES = 1024
 # The most that the MP4's index needs.
 _INDEX_BASE_BYTES = 8192
 _INDEX_BYTES_PER_PACKET = 36
@@ -67,9 +67,13 @@ def write_reel(file: BinaryIO, reel: Reel) -> None:
         add_projection(file, reel.projection)
 
 
+def add_aac_stream(container: OutputContainer) -> av.AudioStream:
+    return container.add_stream("aac", SOUND.rate_hz, layout=SOUND.layout, bit_rate=AAC_BITS_PER_S)
+
+
 def _index_bytes(reel: Reel) -> int:
     """Room for the index at the front, so that no second pass has to move the whole file."""
-    sound_packets = reel.frames / reel.rate * SOUND.rate_hz / _AAC_PACKET_SAMPLES if reel.sound else 0
+    sound_packets = reel.frames / reel.rate * SOUND.rate_hz / AAC_PACKET_SAMPLES if reel.sound else 0
     packets = reel.frames + sound_packets + 2 * len(reel.cues)
     named_bytes = _INDEX_BYTES_PER_CHAPTER * len(reel.chapters) + len((reel.title or "").encode())
     return _INDEX_BASE_BYTES + round(packets * _INDEX_BYTES_PER_PACKET) + named_bytes
@@ -94,9 +98,7 @@ class _Tracks:
     def __init__(self, container: OutputContainer, picture: Iterator[Packet], reel: Reel) -> None:
         self._container, self._picture, self._rate = container, picture, reel.rate
         self._samples = self._frames = 0
-        self._sound: av.AudioStream | None = None
-        if reel.sound:
-            self._sound = container.add_stream("aac", SOUND.rate_hz, layout=SOUND.layout, bit_rate=AAC_BITS_PER_S)
+        self._sound = add_aac_stream(container) if reel.sound else None
         self._cues = self._cue_packets(reel.cues) if reel.cues else []
 
     def add(self, block: Floats) -> None:

@@ -1,14 +1,16 @@
 """Encodes a segment of the reel's picture as H.264 in NUT, which needs no seeking to write."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import av
+from av.container import OutputContainer
 from av.video.frame import PictureType
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
+from keyclip.media.demuxer import Packet
 from keyclip.media.display import Size
 from keyclip.settings import usable_cores
 from keyclip.storage.blobs import Writable
@@ -38,12 +40,24 @@ def write_segment(
     if is_enlarged and options is X264_OPTIONS:
         options = options | _X264_ENLARGED
     with av.open(_Unseekable(file), "w", format=SEGMENT_FORMAT) as container:
-        stream: Any = container.add_stream(encoder, rate, options)
-        _set_up(stream.codec_context, canvas)
-        for number, frame in enumerate(frames):
-            frame.pts, frame.time_base, frame.duration, frame.pict_type = number, 1 / rate, 1, PictureType.NONE
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode(None))
+        for packet in encoded(add_h264_stream(container, encoder, options, canvas, rate), frames):
+            container.mux(packet)
+
+
+def add_h264_stream(
+    container: OutputContainer, encoder: str, options: dict[str, str], canvas: Size, rate: Fraction
+) -> av.VideoStream:
+    stream: Any = container.add_stream(encoder, rate, dict(options))
+    _set_up(stream.codec_context, canvas)
+    return cast(av.VideoStream, stream)
+
+
+def encoded(stream: av.VideoStream, frames: Iterable[av.VideoFrame], first_number: int = 0) -> Iterator[Packet]:
+    frame_s = 1 / stream.codec_context.framerate
+    for number, frame in enumerate(frames, first_number):
+        frame.pts, frame.time_base, frame.duration, frame.pict_type = number, frame_s, 1, PictureType.NONE
+        yield from stream.encode(frame)
+    yield from stream.encode(None)
 
 
 class _Unseekable:

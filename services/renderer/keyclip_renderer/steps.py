@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from keyclip.cameras.recap_timing import RECAP_RATE
+from keyclip.errors import Failure
 from keyclip.export_registry import EXPORTS
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.hardware_decoding import video_hardware, with_hardware_decoding
@@ -72,6 +73,7 @@ def render(
 
 def publish(
     name: str,
+    left_out: list[Failure],
     sources: Mapping[int, Source],
     open_videos: Mapping[int, OpenVideo],
     videos: Mapping[int, VideoInfo],
@@ -92,6 +94,7 @@ def publish(
     transcripts, sound = _transcripts(speeches), _sound(open_videos, open_music, music, voices, options)
     assembly = ReelAssembly(summary, list(videos.values()), transcripts, segments, encoded, sound, options)
     cuts, order = assembly.cuts, assembly.order
+    summary.warnings[:0] = [f"Left out {failure.detail}" for failure in left_out]
     summary.slides = publish_slides(order, text_frames, still_pictures, results)
     if "slides" in options.export and not summary.slides and not options.wants_all_exports:
         summary.warnings.append("No slides were found, so there is no slides.pdf.")

@@ -1,7 +1,7 @@
 """Runs the command's work items as jobs, here or on a server."""
 
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from keyclip.cameras.time_zones import local_zone_name
-from keyclip.errors import KeyclipError, given
+from keyclip.errors import Failure, KeyclipError, given
 from keyclip.pipeline.recipe import Recipe
 from keyclip.schemas.job import Job
 from keyclip.schemas.summary import Summary
@@ -34,10 +34,11 @@ Ended = Iterator[tuple[WorkItem, Result | KeyclipError | OSError]]
 
 
 class _Refusal(NamedTuple):
-    """A combined job that failed for one video. The server still has the others, which need no second upload."""
+    """A combined job that met a bad video. The server still has the others, which need no second upload."""
 
     job_id: str
-    video: int
+    video: int | None
+    """None if the job went on without it by itself."""
     kept_paths: list[Path]
 
 
@@ -99,11 +100,12 @@ def remote_backend(url: str, settings: Settings) -> Iterator[Backend]:
     from keyclip.client import Client, QueueFullError
 
     refused: dict[Path, _Refusal] = {}
+    reported = Counter[str]()
     with Client(url, settings.client_key) as client:
 
         def submit(item: WorkItem, reporter: Reporter) -> str:
             if (failed := refused.pop(item.folder.path, None)) and failed.kept_paths == item.paths:
-                return client.recut(failed.job_id, without=failed.video).id
+                return failed.job_id if failed.video is None else client.recut(failed.job_id, without=failed.video).id
             reporter.uploading(item.only_path)
             # Names are read in the user's time zone, and not in the server's.
             options = item.options.model_copy(update={"time_zone": item.options.time_zone or local_zone_name()})
@@ -118,15 +120,25 @@ def remote_backend(url: str, settings: Settings) -> Iterator[Backend]:
                     time.sleep(refusal.retry_after_s)
 
         def collect(item: WorkItem, job_id: str, reporter: Reporter) -> Ended:
+            left_out: list[Failure] = []
+
+            def follow(job: Job) -> None:
+                left_out[:] = sorted(job.left_out, key=lambda failure: given(failure.video))
+                reporter.progress(job, item.only_path)
+
+            ended: Result | KeyclipError
             try:
-                job = client.wait(job_id, lambda job: reporter.progress(job, item.only_path))
+                ended = Result(given(client.wait(job_id, follow).result), partial(client.stream, job_id), job_id)
             except KeyclipError as error:
-                if error.video is not None:
-                    kept_paths = [path for index, path in enumerate(item.paths) if index != error.video]
-                    refused[item.folder.path] = _Refusal(job_id, error.video, kept_paths)
-                yield item, error
-            else:
-                yield item, Result(given(job.result), partial(client.stream, job.id), job.id)
+                ended = error
+            # Each bad video is reported in a round of its own. From the last, so that the others' numbers still hold.
+            if unreported := left_out[: len(left_out) - reported[job_id]]:
+                reported[job_id] += 1
+                ended = unreported[-1].error()
+            if isinstance(ended, KeyclipError) and ended.video is not None:
+                kept_paths = [path for index, path in enumerate(item.paths) if index != ended.video]
+                refused[item.folder.path] = _Refusal(job_id, None if unreported else ended.video, kept_paths)
+            yield item, ended
 
         def run(items: Iterable[WorkItem], reporter: Reporter) -> Ended:
             submitted = deque[tuple[WorkItem, str]]()

@@ -14,6 +14,7 @@ from keyclip.media.frame_reader import FrameReader, Moment
 from keyclip.media.samples import SAMPLES_PER_S
 from keyclip.media.video_info import Span, VideoInfo
 from keyclip.options import Options, aspect_ratio
+from keyclip.schemas.previews import CropPreview, CropSearch
 from keyclip.schemas.segment import FramedShot
 from keyclip.settings import usable_cores
 from keyclip_features.cut_detection import find_cuts
@@ -60,6 +61,12 @@ def track_subject(
         starts_s = {0: item[0]} | {cut: at_s for cut in likely if (at_s := _cut_s(reader, video, pairs.times_s[cut]))}
     shots = [range(start, end) for start, end in pairwise([*starts_s, len(rows)])]
     return [FramedShot(starts_s[shot.start], _path(tracker, shot)) for shot in shots]
+
+
+def preview_crop(open_video: OpenVideo, video: VideoInfo, wanted: CropSearch, *, detector: Detector) -> bytes:
+    span_s, options = (wanted.start_s, wanted.end_s), Options(aspect=wanted.aspect)
+    shots = track_subject(open_video, video, item=span_s, options=options, detector=detector)
+    return CropPreview.of(shots).model_dump_json().encode()
 
 
 def _path(tracker: SubjectTracker, shot: range) -> list[tuple[float, float]]:

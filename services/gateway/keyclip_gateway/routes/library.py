@@ -27,7 +27,7 @@ def list_videos(
 @router.get("/jobs/{job_id}/library-entry")
 def get_entry(job: OwnJob, jobs: AllJobs) -> LibraryVideo:
     """The job's video as the library lists it, with its other cuts."""
-    return Library(jobs.dispatcher.jobs, job.state.owner).of_job(job.state.id)
+    return Library(jobs.dispatcher.jobs, job.state.owner).of_job(job)
 
 
 @router.patch("/jobs/{job_id}/library-entry")

@@ -9,8 +9,8 @@ from fastapi.staticfiles import StaticFiles
 _BUILT = Path(__file__).parents[1] / "page"
 _ASSETS = StaticFiles(directory=_BUILT / "assets")
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self'; media-src 'self'; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self'; "
+    "media-src 'self' blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'"
 )
 _NO_SNIFFING = {"X-Content-Type-Options": "nosniff"}

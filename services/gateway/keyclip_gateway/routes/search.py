@@ -1,23 +1,22 @@
-"""/v1/search: search by words or by a picture, see a hit's thumbnail, and cut hits into a reel."""
+"""/v1/search: search by words or by a picture, and cut hits into a reel."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field, ValidationError, model_validator
 from starlette.concurrency import run_in_threadpool
 
-from keyclip.engines.celery.search_calls import SearchCall, ThumbnailCall
+from keyclip.engines.celery.search_calls import SearchCall
 from keyclip.errors import Failure, KeyclipError, describe_invalid
 from keyclip.options import MOST_CLIPS, MOST_VIDEOS, ClipEdit
-from keyclip.pipeline.job_view import readable_files, view
+from keyclip.pipeline.job_view import view
 from keyclip.retrieval.inherited_options import speech_options
 from keyclip.retrieval.reel import reel_options
-from keyclip.schemas.job import TOO_MANY_FILES, Job, JobInputs, JobRecord, JobState, results_prefix
+from keyclip.schemas.job import TOO_MANY_FILES, Job, JobInputs, JobRecord, JobState
 from keyclip.schemas.search import MOST_HITS, MOST_PICTURE_BYTES, PICTURE_TOO_LARGE, JobHits, Search, read_search
-from keyclip_gateway.file_responses import result_response
-from keyclip_gateway.job_access import AllJobs, JobAccess, OwnJob, video_of
+from keyclip_gateway.job_access import AllJobs, JobAccess, video_of
 from keyclip_gateway.submission import store_job
-from keyclip_gateway.worker_calls import search_on_worker, thumbnail_from_worker
+from keyclip_gateway.worker_calls import search_on_worker
 
 router = APIRouter(prefix="/v1", tags=["search"])
 
@@ -36,8 +35,6 @@ _SHORTEST_HIT_S = 0.001
 _MOST_REEL_BYTES = 10**7
 _TOO_MANY_HITS = Failure(code="upload_too_large", detail="The hits are too many for one reel. Send fewer.")
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
-_JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": _BINARY}}}
-_THUMBNAIL_HEADERS = {"Cache-Control": "private, max-age=3600", "X-Content-Type-Options": "nosniff"}
 
 
 class ReelClip(BaseModel):
@@ -75,7 +72,7 @@ async def search_by_words(
     of_jobs: OfJobs = "",
 ) -> JobHits:
     """Find moments in the videos of your jobs, the best first."""
-    return await _search(jobs, request.state.owner, read_search(q, None, limit, is_all), of_jobs)
+    return await _search(request, jobs, read_search(q, None, limit, is_all), of_jobs)
 
 
 @router.post("/search", openapi_extra={"requestBody": {"required": True, "content": {"image/*": _BINARY}}})
@@ -86,7 +83,7 @@ async def search_by_picture(
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise KeyclipError("invalid_picture", "Send the picture as the body, as with curl's --data-binary @FILE.")
     picture = await _body(request, MOST_PICTURE_BYTES, PICTURE_TOO_LARGE)
-    return await _search(jobs, request.state.owner, read_search(None, picture, limit, is_all), of_jobs)
+    return await _search(request, jobs, read_search(None, picture, limit, is_all), of_jobs)
 
 
 @router.post("/search/reel", status_code=202, openapi_extra=_REEL_DESCRIPTION)
@@ -105,29 +102,9 @@ async def cut_reel(request: Request, response: Response, jobs: AllJobs) -> Job:
     return view(job)
 
 
-@router.get("/jobs/{job_id}/videos/{index}/thumbnails/{time_ms}.jpg", response_class=Response, responses=_JPEG)
-async def get_thumbnail(
-    job: OwnJob, index: Annotated[int, Path(ge=0)], time_ms: Annotated[int, Path(ge=0, le=10**12)], jobs: AllJobs
-) -> Response:
-    """A small picture of a moment. If the video cannot be read just now, it is the job's nearest keyframe."""
-    video_of(job, index)
-    if not job.summary or not job.summary.videos[index].width or time_ms > 1000 * job.summary.videos[index].duration_s:
-        raise KeyclipError("not_found", "The job has no picture of its video at this time.")
-    try:
-        call = ThumbnailCall(job_id=job.state.id, video_index=index, time_ms=time_ms)
-        return Response(await thumbnail_from_worker(jobs, call), media_type="image/jpeg", headers=_THUMBNAIL_HEADERS)
-    except KeyclipError:
-        keyframes = [clip.keyframe for clip in job.summary.clips if clip.keyframe and clip.video == index]
-        nearest = min(keyframes, key=lambda keyframe: abs(keyframe.time_ms - time_ms), default=None)
-        if nearest is None or nearest.path not in readable_files(job):
-            raise
-    key = f"{results_prefix(job.state.id)}/{nearest.path}"
-    return await run_in_threadpool(result_response, jobs.dispatcher.storage.blobs, key, None)
-
-
-async def _search(jobs: JobAccess, owner: str, search: Search, of_jobs: str) -> JobHits:
-    call = SearchCall(owner=owner, search=search, job_ids=of_jobs.split(",") if of_jobs else [])
-    found = await search_on_worker(jobs, call)
+async def _search(request: Request, jobs: JobAccess, search: Search, of_jobs: str) -> JobHits:
+    call = SearchCall(owner=request.state.owner, search=search, job_ids=of_jobs.split(",") if of_jobs else [])
+    found = await search_on_worker(request, jobs, call)
     # A job may have been deleted while the worker searched.
     kept = await run_in_threadpool(jobs.dispatcher.jobs.existing, {hit.job_id for hit in found.hits})
     return found.model_copy(update={"hits": [hit for hit in found.hits if hit.job_id in kept]})

@@ -2,7 +2,19 @@
 
 import { forgetKey, slotOf, useKey } from "./key";
 import { forgetUploads, RESUMABLE_FROM_BYTES, sendResumably } from "./resumable";
-import type { Hit, Hits, Job, LibraryPage, LibraryVideo, PageOptions, Sentence, Session } from "./types";
+import type {
+  Aspect,
+  CropPreview,
+  Hit,
+  Hits,
+  Job,
+  LibraryPage,
+  LibraryVideo,
+  PageOptions,
+  Sentence,
+  Session,
+  Span,
+} from "./types";
 
 const NO_ANSWER = "The server does not answer. Check your connection, and that Keyclip is running.";
 /** By code, where the API's own words are meant for programmers. */
@@ -146,6 +158,10 @@ export const getSentences = async (id: string, path: string) =>
   (await call<{ sentences: Sentence[] }>("GET", `/jobs/${id}/files/${path}`)).sentences;
 export const getJob = (id: string, waitS: number, signal: AbortSignal) =>
   call<Job>("GET", `/jobs/${id}?wait=${waitS}`, { signal });
+export const getCrop = (id: string, { video, start_s, end_s }: Span, aspect: Aspect, signal: AbortSignal) =>
+  call<CropPreview>("GET", `/jobs/${id}/videos/${video}/crop?start_s=${start_s}&end_s=${end_s}&aspect=${aspect}`, {
+    signal,
+  });
 export const cancelJob = (id: string) => call<Job>("POST", `/jobs/${id}/cancel`);
 export const deleteJob = (id: string) => call<null>("DELETE", `/jobs/${id}`);
 export const recutJob = (id: string, body: PageOptions) =>
@@ -159,5 +175,6 @@ export const closeSession = (key: string) => call<null>("DELETE", `/session?slot
 
 export const fileUrl = (id: string, path: string) => `/v1/jobs/${id}/files/${path}`;
 export const videoUrl = (id: string, index: number) => `/v1/jobs/${id}/videos/${index}`;
-export const thumbnailUrl = (id: string, index: number, timeS: number) =>
-  `${videoUrl(id, index)}/thumbnails/${Math.floor(timeS * 1000)}.jpg`;
+export const playableUrl = (id: string, index: number) => `${videoUrl(id, index)}/playable/index.m3u8`;
+export const thumbnailUrl = (id: string, index: number, timeS: number, leewayS?: number) =>
+  `${videoUrl(id, index)}/thumbnails/${Math.floor(timeS * 1000)}.jpg${leewayS === undefined ? "" : `?leeway_s=${leewayS}`}`;

@@ -286,6 +286,66 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/jobs/{job_id}/videos/{index}/playable/index.m3u8": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Playlist
+         * @description An HLS playlist of a small copy in H.264 and AAC, for players that cannot decode the original.
+         */
+        get: operations["get_playlist_v1_jobs__job_id__videos__index__playable_index_m3u8_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/jobs/{job_id}/videos/{index}/playable/{start_s}.ts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Segment
+         * @description One of the playlist's segments. A renderer encodes it on request.
+         */
+        get: operations["get_segment_v1_jobs__job_id__videos__index__playable__start_s__ts_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/jobs/{job_id}/videos/{index}/crop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Crop
+         * @description Where a reel of this shape would crop a clip, which may be up to a minute long.
+         */
+        get: operations["get_crop_v1_jobs__job_id__videos__index__crop_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/submissions": {
         parameters: {
             query?: never;
@@ -538,6 +598,37 @@ export interface components {
              */
             own_caption: boolean;
         };
+        /** CropPoint */
+        CropPoint: {
+            /** Time S */
+            time_s: number;
+            /**
+             * Centre
+             * @description The crop's, as a share of the picture's side that is too long.
+             */
+            centre: number;
+        };
+        /**
+         * CropPreview
+         * @description Where a reel of another shape would crop a clip.
+         */
+        CropPreview: {
+            /**
+             * Shots
+             * @description From cut to cut. Empty if the whole picture is shown throughout.
+             */
+            shots: components["schemas"]["CropShot"][];
+        };
+        /** CropShot */
+        CropShot: {
+            /** Start S */
+            start_s: number;
+            /**
+             * Path
+             * @description It moves evenly between these. Empty where the whole picture is shown.
+             */
+            path: components["schemas"]["CropPoint"][];
+        };
         /**
          * Failure
          * @description Why a job failed: a stable code for programs, and a sentence for people.
@@ -586,6 +677,12 @@ export interface components {
             options: components["schemas"]["Options"];
             progress: components["schemas"]["Progress"];
             result: components["schemas"]["Summary"] | null;
+            /**
+             * Left Out
+             * @description The bad files that a combined job goes on without. `video` counts as they were sent.
+             * @default []
+             */
+            left_out: components["schemas"]["Failure"][];
         };
         /**
          * JobHit
@@ -3028,7 +3125,10 @@ export interface operations {
     };
     get_thumbnail_v1_jobs__job_id__videos__index__thumbnails__time_ms__jpg_get: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The picture may be this far from the moment, if that is quicker. */
+                leeway_s?: number | null;
+            };
             header?: never;
             path: {
                 index: number;
@@ -3046,6 +3146,218 @@ export interface operations {
                 };
                 content: {
                     "image/jpeg": string;
+                };
+            };
+            /** @description A problem document */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+            /** @description A problem document */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+        };
+    };
+    get_playlist_v1_jobs__job_id__videos__index__playable_index_m3u8_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                index: number;
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/vnd.apple.mpegurl": string;
+                };
+            };
+            /** @description A problem document */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+            /** @description A problem document */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+        };
+    };
+    get_segment_v1_jobs__job_id__videos__index__playable__start_s__ts_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                index: number;
+                start_s: number;
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "video/mp2t": string;
+                };
+            };
+            /** @description A problem document */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+            /** @description A problem document */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": {
+                        /**
+                         * Type
+                         * @default about:blank
+                         */
+                        type?: string;
+                        /** Title */
+                        title: string;
+                        /** Status */
+                        status: number;
+                        /** Detail */
+                        detail: string;
+                        /** Code */
+                        code: string;
+                    };
+                };
+            };
+        };
+    };
+    get_crop_v1_jobs__job_id__videos__index__crop_get: {
+        parameters: {
+            query: {
+                start_s: number;
+                end_s: number;
+                aspect: "9:16" | "1:1" | "4:5" | "16:9";
+            };
+            header?: never;
+            path: {
+                index: number;
+                job_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CropPreview"];
                 };
             };
             /** @description A problem document */

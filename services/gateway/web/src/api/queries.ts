@@ -8,6 +8,7 @@ import {
   cancelJob,
   closeSession,
   cutHits,
+  getCrop,
   getEntry,
   getJob,
   getSentences,
@@ -19,7 +20,7 @@ import {
   search,
 } from "./client";
 import { onKeyForgotten, useKey, validKey } from "./key";
-import { isActive, type Job, type PageOptions } from "./types";
+import { type Aspect, isActive, type Job, type PageOptions, type Span } from "./types";
 
 export const RETRY_MS = 2000;
 const RENEW_COOKIE_MS = 3600_000;
@@ -100,6 +101,13 @@ export const useTranscript = (id: string, path: string, enabled: boolean) =>
     enabled,
     staleTime: Infinity,
     refetchInterval: ({ state }) => mayPass(state.error) && RETRY_MS,
+  });
+
+export const useCrop = (id: string, span: Span, aspect: Aspect) =>
+  useQuery({
+    queryKey: ["crop", id, span, aspect],
+    queryFn: ({ signal }) => getCrop(id, span, aspect, signal),
+    staleTime: Infinity,
   });
 
 /** Asks until the server answers. Each fault has its own `sinceMs`. */

@@ -15,6 +15,8 @@ export type Summary = Schemas["Summary"];
 export type Video = Schemas["SummarisedVideo"];
 export type Clip = Schemas["Clip"];
 export type Options = Schemas["Options"];
+export type Aspect = NonNullable<Options["aspect"]>;
+export type CropPreview = Schemas["CropPreview"];
 
 /** Options as they are sent, where each can be left out. */
 export type GivenOptions = RecutRequest["content"]["application/json"];

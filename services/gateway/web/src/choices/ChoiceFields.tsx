@@ -1,3 +1,5 @@
+import type { ReactNode } from "react";
+
 import { Chips } from "../ui/Chips";
 import { CameraFields } from "./CameraFields";
 import { type Choices, LENGTHS, SPEECH, UNITS } from "./choices";
@@ -12,9 +14,10 @@ interface Props {
   onChange: (choices: Choices) => void;
   /** A picture of the video, to draw zones on. */
   frameUrl?: string;
+  cropPreview?: ReactNode;
 }
 
-export function ChoiceFields({ choices, onChange, frameUrl }: Props) {
+export function ChoiceFields({ choices, onChange, frameUrl, cropPreview }: Props) {
   const set = (change: Partial<Choices>) => onChange({ ...choices, ...change });
   return (
     <>
@@ -88,7 +91,7 @@ export function ChoiceFields({ choices, onChange, frameUrl }: Props) {
         />
         <small>For talks, meetings and sound-only files: chooses clips by what is said.</small>
       </div>
-      <ReelFields choices={choices} onChange={set} />
+      <ReelFields choices={choices} onChange={set} cropPreview={cropPreview} />
       <SoundFields choices={choices} onChange={set} />
     </>
   );

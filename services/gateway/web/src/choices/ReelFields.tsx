@@ -1,5 +1,5 @@
 import { Music, X } from "lucide-react";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 
 import { Chips } from "../ui/Chips";
 import { IconButton } from "../ui/IconButton";
@@ -8,9 +8,11 @@ import { type Choices, SHAPES, SOUNDS } from "./choices";
 interface Props {
   choices: Choices;
   onChange: (change: Partial<Choices>) => void;
+  /** Shows what the chosen shape does to the clips. */
+  cropPreview?: ReactNode;
 }
 
-export function ReelFields({ choices, onChange }: Props) {
+export function ReelFields({ choices, onChange, cropPreview }: Props) {
   const { shape, burnsSubtitles, sound, music } = choices;
   const [startsOpen] = useState(shape !== "source" || burnsSubtitles || sound !== "levelled" || music !== null);
   return (
@@ -18,6 +20,7 @@ export function ReelFields({ choices, onChange }: Props) {
       <summary>Shape, subtitles and music</summary>
       <div className="stack">
         <Chips legend="Shape" labels={SHAPES} value={shape} onChange={(chosen) => onChange({ shape: chosen })} />
+        {cropPreview}
         <label className="check">
           <input
             type="checkbox"

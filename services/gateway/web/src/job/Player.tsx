@@ -1,16 +1,13 @@
-import { VideoOff } from "lucide-react";
-import { useCallback, useEffect, useState } from "react";
+import { useCallback } from "react";
 
-import { fileUrl, thumbnailUrl, videoUrl } from "../api/client";
+import { fileUrl, playableUrl, videoUrl } from "../api/client";
 import type { JobWithResult } from "../api/types";
-import { clock, tenths } from "../format";
 import { Chips } from "../ui/Chips";
-import { Notice } from "../ui/Notice";
-import { hasFile, ofVideo, REEL, videoName } from "./files";
+import { hasFile, ofVideo, REEL } from "./files";
 import type { Playback } from "./playback";
 import { Screen } from "./Screen";
-
-const REST_MS = 60;
+import { Still } from "./Still";
+import { loadPlayer } from "./stream";
 
 export function Player({ job, playback }: { job: JobWithResult; playback: Playback }) {
   const { videos, clips } = job.result;
@@ -20,7 +17,7 @@ export function Player({ job, playback }: { job: JobWithResult; playback: Playba
   const unplayable = playback.use((state) => state.unplayable);
   const onTime = useCallback((timeS: number) => playback.reached(timeS), [playback]);
 
-  const playable = !unplayable.includes(index);
+  const needsCopy = unplayable.includes(index);
   const hasReel = hasFile(job, REEL);
   const hasPicture = (which: number) => Boolean(videos[which]?.width);
   const reelHasPicture =
@@ -30,6 +27,11 @@ export function Player({ job, playback }: { job: JobWithResult; playback: Playba
   const aspect = showing === "reel" ? job.options.aspect : null;
   const isUpright = aspect ? aspect !== "16:9" : height >= width;
   const open = (which: number) => playback.seek(which, clips.find(({ video }) => video === which)?.start_s ?? 0);
+  const fallBack = () => {
+    playback.cannotPlay(index);
+    // So that the first click need not wait for it. A failure shows once the copy is played.
+    loadPlayer().catch(() => undefined);
+  };
   const hasMachineCaptions = clips.some((clip) => clip.caption && !clip.own_caption && !clip.speech);
   const track = (label: string, path: string, isShown: boolean) =>
     hasFile(job, path) ? [{ label, src: fileUrl(job.id, path), isShown }] : [];
@@ -48,10 +50,13 @@ export function Player({ job, playback }: { job: JobWithResult; playback: Playba
             onTime={onTime}
           />
         )}
-        {playable && (
+        {/* A copy costs the server work, so it is not loaded unseen. */}
+        {(!needsCopy || showing === "source") && (
           <Screen
-            key={index}
-            src={videoUrl(job.id, index)}
+            key={`${index} ${needsCopy}`}
+            src={(needsCopy ? playableUrl : videoUrl)(job.id, index)}
+            isStream={needsCopy}
+            placeholder={needsCopy && hasPicture(index) && <Still job={job} playback={playback} />}
             label="The original"
             tracks={[
               ...track("Transcript", ofVideo(job, "transcript.vtt", index), true),
@@ -61,10 +66,9 @@ export function Player({ job, playback }: { job: JobWithResult; playback: Playba
             hasPicture={hasPicture(index)}
             cue={cue}
             onTime={onTime}
-            onUnplayable={() => playback.cannotPlay(index)}
+            onUnplayable={needsCopy ? undefined : fallBack}
           />
         )}
-        {!playable && showing === "source" && <Still job={job} playback={playback} />}
       </div>
       {videos.length > 1 && (
         <select aria-label="Video on the timeline" value={index} onChange={(event) => open(Number(event.target.value))}>
@@ -75,12 +79,8 @@ export function Player({ job, playback }: { job: JobWithResult; playback: Playba
           ))}
         </select>
       )}
-      {unplayable.length > 0 && (
-        <Notice>
-          {" "}
-          This browser cannot play {unplayable.map((which) => videoName(job, which)).join(", ")}.{" "}
-          {hasReel ? "Its clips play from the reel, and other moments show as stills." : "It shows as stills."}
-        </Notice>
+      {needsCopy && showing === "source" && (
+        <small>This browser cannot play the file itself, so this is a small copy.</small>
       )}
     </>
   );
@@ -88,8 +88,7 @@ export function Player({ job, playback }: { job: JobWithResult; playback: Playba
 
 export function ScreenChoice({ job, playback }: { job: JobWithResult; playback: Playback }) {
   const showing = playback.use((state) => state.showing);
-  const playable = playback.use((state) => !state.unplayable.includes(state.video));
-  if (!hasFile(job, REEL) || !playable) return null;
+  if (!hasFile(job, REEL)) return null;
   return (
     <Chips
       legend="Play"
@@ -99,19 +98,4 @@ export function ScreenChoice({ job, playback }: { job: JobWithResult; playback: 
       onChange={(chosen) => playback.show(chosen)}
     />
   );
-}
-
-/** The moment that the timeline is at, from a worker. It waits for a drag to rest, as each takes a decode. */
-function Still({ job, playback }: { job: JobWithResult; playback: Playback }) {
-  const { video, timeS } = playback.use();
-  const { width, duration_s: durationS = 0 } = job.result.videos[video] ?? {};
-  const wanted = width ? thumbnailUrl(job.id, video, Math.min(tenths(timeS), durationS)) : undefined;
-  const [url, setUrl] = useState(wanted);
-  useEffect(() => {
-    const resting = setTimeout(() => setUrl(wanted), REST_MS);
-    return () => clearTimeout(resting);
-  }, [wanted]);
-  // A new element, so that the last moment's picture does not stay while this one loads.
-  if (url && url === wanted) return <img key={url} src={url} alt={`The original at ${clock(timeS)}`} />;
-  return wanted ? null : <VideoOff className="backdrop" />;
 }

@@ -7,6 +7,7 @@ import type { JobWithResult } from "../api/types";
 import { ChoiceFields } from "../choices/ChoiceFields";
 import { toChoices, toOptions } from "../choices/choices";
 import { ErrorNotice } from "../ui/Notice";
+import { CropPreview } from "./CropPreview";
 
 export function Recut({ job, hasEdits }: { job: JobWithResult; hasEdits: boolean }) {
   const [choices, setChoices] = useState(() => toChoices(job.options));
@@ -26,6 +27,7 @@ export function Recut({ job, hasEdits }: { job: JobWithResult; hasEdits: boolean
         choices={choices}
         onChange={setChoices}
         frameUrl={job.result.videos[0]?.width ? thumbnailUrl(job.id, 0, 0) : undefined}
+        cropPreview={choices.shape !== "source" && <CropPreview job={job} aspect={choices.shape} />}
       />
       <ErrorNotice error={recut.error} />
       <div className="heading-row wrapping">

@@ -34,7 +34,7 @@ export function Result({ job }: { job: JobWithResult }) {
   const clips = draft?.clips ?? editor.unedited;
   const keptClips = useMemo(() => kept(clips), [clips]);
   const finished = job.status === "succeeded";
-  const { warnings, videos } = job.result;
+  const { warnings } = job.result;
   const lines = job.result.clips.flatMap(
     (clip) => (clip.own_caption ? clip.caption : clip.speech || clip.caption) || [],
   );
@@ -48,7 +48,7 @@ export function Result({ job }: { job: JobWithResult }) {
         <section className="panel stack viewer" aria-label="Player">
           <Player job={job} playback={playback} />
           <Timeline
-            videos={videos}
+            job={job}
             clips={keptClips}
             trimmed={keptClips.find((clip) => clip.id === trimmedId)}
             editor={editor}

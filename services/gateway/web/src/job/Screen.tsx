@@ -1,7 +1,8 @@
 import { AudioLines } from "lucide-react";
-import { useCallback, useEffect, useRef, useState } from "react";
+import { type ReactNode, useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
 
 import type { Cue } from "./playback";
+import { playStream } from "./stream";
 
 export interface Track {
   src: string;
@@ -12,6 +13,10 @@ export interface Track {
 
 interface Props {
   src: string;
+  /** `src` is an HLS playlist. */
+  isStream?: boolean;
+  /** Covers the picture while that is not yet of the cue's moment. */
+  placeholder?: ReactNode;
   label: string;
   tracks: Track[];
   visible: boolean;
@@ -28,14 +33,17 @@ const TAKES_SPACE = "input, textarea, select, button, summary, video, dialog";
 const FAULTS = {
   unloaded: "The video could not be loaded. Check your connection, and that Keyclip is running.",
   damaged: "The video is damaged or cut short here. Other moments may still play.",
-  unplayable: "This browser cannot play the reel. You can still download it.",
+  unplayable: "This browser cannot play this. You can still download the reel.",
 };
 
 /** One `<video>` that follows cues. A hidden one loads just enough to learn whether it can be played. */
-export function Screen({ src, label, tracks, visible, hasPicture, cue, onTime, onUnplayable }: Props) {
+export function Screen(props: Props) {
+  const { src, isStream, placeholder, label, tracks, visible, hasPicture, cue, onTime, onUnplayable } = props;
   const element = useRef<HTMLVideoElement>(null);
 
   const [loaded, setLoaded] = useState(false);
+
+  const [isWaiting, setWaiting] = useState(true);
 
   const [subtitle, setSubtitle] = useState("");
 
@@ -59,16 +67,26 @@ export function Screen({ src, label, tracks, visible, hasPicture, cue, onTime, o
     else setFault("unplayable");
   }
 
-  const reload = useCallback(() => {
+  const [tries, setTries] = useState(0);
+
+  function reload() {
     setFault(null);
     setLoaded(false);
-    element.current?.load();
-  }, []);
+    setTries(tries + 1);
+  }
+
+  const cuedS = useEffectEvent(() => cue?.atS ?? 0);
+  useEffect(() => {
+    if (isStream && element.current) return playStream(element.current, src, cuedS(), setFault);
+    if (tries > 0) element.current?.load();
+  }, [isStream, src, tries]);
 
   // A new order gets a new try.
-  useEffect(() => {
-    if (cue && visible && element.current?.error) reload();
-  }, [cue, visible, reload]);
+  const [triedCue, setTriedCue] = useState(cue);
+  if (cue !== triedCue) {
+    setTriedCue(cue);
+    if (cue && visible && fault) reload();
+  }
 
   useEffect(() => {
     if (!visible) return;
@@ -130,19 +148,23 @@ export function Screen({ src, label, tracks, visible, hasPicture, cue, onTime, o
       {/* oxlint-disable-next-line jsx-a11y/media-has-caption -- the tracks come from a list */}
       <video
         ref={element}
-        src={src}
+        src={isStream ? undefined : src}
         aria-label={label}
         hidden={!visible}
         controls
         playsInline
         preload="metadata"
         onError={({ target }) => target === element.current && void explain(element.current)}
+        onSeeking={() => setWaiting(true)}
+        onSeeked={() => setWaiting(false)}
+        onLoadedData={({ currentTarget }) => setWaiting(currentTarget.seeking || (!!cue && !loaded))}
         onLoadedMetadata={({ currentTarget }) => checkMetadata(currentTarget)}
       >
         {tracks.map(({ isShown, ...track }, index) => (
           <track key={track.src} kind="captions" ref={index === 0 && isShown ? showTrack : undefined} {...track} />
         ))}
       </video>
+      {isWaiting && placeholder}
       {visible && fault && (
         <div className="screen-fault" role="alert">
           <p>{FAULTS[fault]}</p>

@@ -17,7 +17,7 @@ interface State {
   video: number;
   timeS: number;
   cue: Cue | null;
-  /** Indexes of the source videos that this browser cannot decode. */
+  /** Indexes of the source videos that this browser cannot decode. A copy of each plays instead. */
   unplayable: number[];
 }
 
@@ -35,7 +35,7 @@ export class Playback {
   /** The reel takes the screen, unless the user has begun to watch the source. */
   addReel(clips: Clip[]) {
     this.#reelClips = clips;
-    if (this.state.timeS > 0 && this.#canPlay(this.state.video)) return;
+    if (this.state.timeS > 0) return;
     this.use.setState({ showing: "reel", cue: null });
     this.reached(0);
   }
@@ -46,12 +46,9 @@ export class Playback {
     else this.use.setState({ showing, cue: { atS: this.#inReel(video, timeS) ?? 0 } });
   }
 
-  /** Shows this moment in the source. If that cannot be played, then in the reel if it is there, or as a still. */
+  /** Shows this moment in the source. */
   seek(video: number, timeS: number) {
-    if (this.#canPlay(video))
-      return this.use.setState({ showing: "source", video, timeS, cue: { atS: timeS + PAST_CUT_S } });
-    const atS = this.#inReel(video, timeS);
-    this.use.setState({ showing: atS === null ? "source" : "reel", video, timeS, cue: atS === null ? null : { atS } });
+    this.use.setState({ showing: "source", video, timeS, cue: { atS: timeS + PAST_CUT_S } });
   }
 
   playFrom(video: number, timeS: number) {
@@ -60,18 +57,13 @@ export class Playback {
 
   /** Plays one clip. The reel has it only as it was before any trimming. */
   play({ video, start_s, end_s }: Span, trimmed: boolean, original?: Clip) {
-    const fromReel = !this.#canPlay(video) || (this.state.showing === "reel" && !trimmed);
-    if (fromReel && original && this.#reelClips.includes(original)) {
+    if (this.state.showing === "reel" && !trimmed && original && this.#reelClips.includes(original)) {
       const cue = { atS: (original.reel_start_s ?? 0) + PAST_CUT_S, playUntilS: original.reel_end_s ?? 0 };
-      this.use.setState({ showing: "reel", video, timeS: original.start_s, cue });
-    } else if (this.#canPlay(video)) {
-      this.use.setState({
-        showing: "source",
-        video,
-        timeS: start_s,
-        cue: { atS: start_s + PAST_CUT_S, playUntilS: end_s },
-      });
-    } else this.seek(video, start_s);
+      this.use.setState({ video, timeS: original.start_s, cue });
+    } else {
+      const cue = { atS: start_s + PAST_CUT_S, playUntilS: end_s };
+      this.use.setState({ showing: "source", video, timeS: start_s, cue });
+    }
   }
 
   /** The visible screen reports its own time. */
@@ -85,11 +77,6 @@ export class Playback {
 
   cannotPlay(video: number) {
     this.use.setState(({ unplayable }) => ({ unplayable: [...new Set([...unplayable, video])] }));
-    if (this.state.showing === "source") this.seek(video, this.state.timeS);
-  }
-
-  #canPlay(video: number) {
-    return !this.state.unplayable.includes(video);
   }
 
   #inReel(video: number, timeS: number): number | null {

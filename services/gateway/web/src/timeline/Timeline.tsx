@@ -1,12 +1,13 @@
 import { ZoomIn, ZoomOut } from "lucide-react";
 import { type ReactNode, useCallback, useEffect, useMemo, useState } from "react";
 
-import type { Video } from "../api/types";
+import type { JobWithResult } from "../api/types";
 import { clock } from "../format";
 import type { EditedClip } from "../job/clipEdits";
 import type { Editor } from "../job/edits";
 import type { Playback } from "../job/playback";
 import { IconButton } from "../ui/IconButton";
+import { Filmstrip } from "./Filmstrip";
 import { Track } from "./Track";
 import { around, centred, isInView, NARROWEST_S, type View, within, zoomed } from "./view";
 
@@ -14,7 +15,7 @@ const WHOLE = { startS: 0, spanS: Infinity };
 const ZOOM_STEP = 3;
 
 interface Props {
-  videos: Video[];
+  job: JobWithResult;
   clips: EditedClip[];
   /** The clip whose edges can be dragged. */
   trimmed?: EditedClip;
@@ -25,8 +26,9 @@ interface Props {
 }
 
 /** The scores and clips of the video that the player is in, with zoom. */
-export function Timeline({ videos, clips, trimmed, editor, playback, children }: Props) {
+export function Timeline({ job, clips, trimmed, editor, playback, children }: Props) {
   const index = playback.use((state) => state.video);
+  const video = job.result.videos[index];
   const durationS = editor.durationS(index);
   const [wanted, setWanted] = useState<View>(WHOLE);
   const view = useMemo(() => within(wanted, durationS), [wanted, durationS]);
@@ -83,14 +85,18 @@ export function Timeline({ videos, clips, trimmed, editor, playback, children }:
       </div>
       <Track
         video={index}
-        scores={videos[index]?.scores ?? []}
+        scores={video?.scores ?? []}
         clips={numbered}
         trimmed={trimmed?.video === index ? trimmed : undefined}
         view={view}
         changeView={changeView}
         editor={editor}
         playback={playback}
-      />
+      >
+        {video?.width ? (
+          <Filmstrip key={index} jobId={job.id} video={index} durationS={video.duration_s} view={view} />
+        ) : null}
+      </Track>
       {isZoomed && (
         <input
           type="range"

@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useRef } from "react";
+import { type ReactNode, useEffect, useLayoutEffect, useRef } from "react";
 
 import { clamp } from "../format";
 import type { EditedClip } from "../job/clipEdits";
@@ -19,10 +19,12 @@ interface Props {
   changeView: (change: (view: View) => View) => void;
   editor: Editor;
   playback: Playback;
+  /** Goes above the chart. */
+  children: ReactNode;
 }
 
 /** The chart, and over it what moves. Playing therefore never repaints the chart. */
-export function Track({ video, scores, clips, trimmed, view, changeView, editor, playback }: Props) {
+export function Track({ video, scores, clips, trimmed, view, changeView, editor, playback, children }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const track = useRef<HTMLDivElement>(null);
 
@@ -64,6 +66,7 @@ export function Track({ video, scores, clips, trimmed, view, changeView, editor,
 
   return (
     <div ref={track} className="track">
+      {children}
       <canvas ref={canvas} aria-hidden />
       <Playhead view={view} durationS={editor.durationS(video)} playback={playback} onSeek={seek} />
       {trimmed &&

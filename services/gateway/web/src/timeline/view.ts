@@ -38,6 +38,15 @@ export function ticksS({ startS, spanS }: View, most: number): number[] {
   return Array.from({ length: Math.floor((startS + spanS) / stepS) - first + 1 }, (_, n) => (first + n) * stepS);
 }
 
+/** Stretches that cover the view. Their length is a power of two, so that a pan or a slight zoom keeps most of them. */
+export function tilesOf({ startS, spanS }: View, durationS: number, most: number): View[] {
+  const stepS = 2 ** Math.ceil(Math.log2(spanS / most));
+  const first = Math.floor(startS / stepS);
+  const count = Math.ceil(Math.min(startS + spanS, durationS) / stepS) - first;
+  const startsS = Array.from({ length: count }, (_, n) => (first + n) * stepS);
+  return startsS.map((atS) => ({ startS: atS, spanS: Math.min(stepS, durationS - atS) }));
+}
+
 /** Where an arrow or paging key moves a time, or undefined for any other key. */
 export function afterKey(key: string, timeS: number, stepS: number): number | undefined {
   const steps = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10 }[key];
