@@ -21,6 +21,7 @@ from keyclip.engines.celery.job_store import JobStore, is_indexing_job
 from keyclip.engines.celery.redis_connection import connect
 from keyclip.engines.celery.worker_presence import Presence
 from keyclip.errors import CANCELED, Failure, KeyclipError
+from keyclip.monitoring.job_metrics import JobMetrics
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.bad_videos import without_bad_video
 from keyclip.pipeline.planner import plan_next_step
@@ -51,7 +52,8 @@ class Dispatcher:
     def __init__(self, settings: Settings, *, patient: bool) -> None:
         self.settings = settings
         self.redis: Any = connect(settings, patient=patient)
-        self.jobs, self.presence = JobStore(self.redis), Presence(self.redis)
+        self._metrics = JobMetrics()
+        self.jobs, self.presence = JobStore(self.redis, self._report_end), Presence(self.redis)
         self.celery = celery_app(settings)
         blobs = S3Store(settings.blob_url) if settings.blob_url else FolderStore(settings.data_dir / "blobs")
         self.storage = JobStorage(settings, blobs, cache=blobs)
@@ -131,6 +133,11 @@ class Dispatcher:
         """Once a job shows clips, its videos keep their numbers."""
         job = self.jobs.get(job_id)
         return without_bad_video(job.inputs, failure) if job and not job.summary else None
+
+    def _report_end(self, job: JobState) -> None:
+        log.info("Job %s", job.status, extra={"job_id": job.id, "error": job.error and job.error.code})
+        if not is_indexing_job(job.id):
+            self._metrics.job_ended(job)
 
     def _issue(self, job: JobState) -> list[TaskId]:
         """One more than there are processes keeps them all busy, and never fills a queue with one job."""

@@ -29,6 +29,8 @@ _INDEXING = "keyclip:unfinished-indexing"
 _INDEXING_ID_END = "-indexing"
 # A task that was cancelled may write for a few seconds more.
 _LAST_WRITE_S = 10
+# A write that was on its way when a network failed can arrive much later. No request to a store lasts this long.
+_LATE_WRITE_S = 3600
 _INPUTS_AT_ONCE = 200
 
 NO_SUCH_JOB = Failure(code="not_found", detail="There is no such job. GET /v1/jobs lists yours.")
@@ -49,7 +51,9 @@ def is_indexing_job(job_id: str) -> bool:
 
 
 class JobStore:
-    def __init__(self, redis: Redis) -> None:
+    def __init__(self, redis: Redis, on_end: Callable[[JobState], object] = lambda _job: None) -> None:
+        """Of all the processes that see a job's end, `on_end` is called only in the one whose change ended it."""
+        self._on_end = on_end
         self._redis: Any = redis  # The library types each reply as possibly awaitable.
         self.finished = Schedule(redis, "keyclip:finished")
         """Job ids, by the time at which they ended."""
@@ -209,7 +213,8 @@ class JobStore:
             if is_wanted:
                 _write(transaction, record)
                 transaction.sadd(_UNFINISHED, job_id).sadd(_INDEXING, job_id)
-                self.trash.within(transaction).remove(scratch_prefix(job_id))
+                for prefix in (scratch_prefix(job_id), _once_more(scratch_prefix(job_id))):
+                    self.trash.within(transaction).remove(prefix)
             return bool(is_wanted)
 
         return self._atomically(attempt, users_key, _INDEXING)
@@ -247,7 +252,8 @@ class JobStore:
         """Remove a job. Returns the prefixes that only it referred to, which are in the trash too."""
         job, sources = record.state, record.inputs.files
 
-        def attempt(transaction: Any) -> list[str]:
+        def attempt(transaction: Any) -> tuple[list[str], bool]:
+            was_unfinished = transaction.sismember(_UNFINISHED, job.id)
             unshared = [
                 source for source in sources if transaction.smembers(_users_key(source.content)) == {job.id.encode()}
             ]
@@ -270,11 +276,15 @@ class JobStore:
             transaction.zrem(_list_key(job.owner), _place(job))
             for schedule in (self.finished, self.webhooks):
                 schedule.within(transaction).remove(job.id)
-            self.trash.within(transaction).add(prefixes, _LAST_WRITE_S)
+            self._throw_away(transaction, prefixes)
             transaction.publish(finished_channel(job.id), "deleted")
-            return prefixes
+            return prefixes, was_unfinished
 
-        return self._atomically(attempt, _INDEXING, *(_users_key(source.content) for source in sources))
+        users_keys = [_users_key(source.content) for source in sources]
+        prefixes, was_unfinished = self._atomically(attempt, _INDEXING, _state_key(job.id), *users_keys)
+        if was_unfinished:
+            self._on_end(job.model_copy(update={"status": "canceled"}))
+        return prefixes
 
     def _places_after(self, owner: str, cursor: str | None, count: int) -> list[str]:
         places = self._redis.zrevrangebylex(_list_key(owner), f"({cursor}" if cursor else "+", "-", start=0, num=count)
@@ -292,7 +302,7 @@ class JobStore:
                 yield from ((job_id, JobVideos.of(job)) for job in self.get_many([job_id]))
 
     def _update[T](self, job_id: str, change: Callable[[JobState, Any], T]) -> tuple[JobState, T] | None:
-        def attempt(transaction: Any) -> tuple[JobState, T] | None:
+        def attempt(transaction: Any) -> tuple[JobState, T, bool] | None:
             if (job := self._parse_state(job_id, transaction.get(_state_key(job_id)))) is None:
                 return None
             transaction.multi()
@@ -301,9 +311,14 @@ class JobStore:
                 transaction.set(_state_key(job_id), job.model_dump_json())
                 if job.finished:
                     self._index_as_finished(transaction, job)
-            return job, result
+            return job, result, was_finished
 
-        return self._atomically(attempt, _state_key(job_id))
+        if (changed := self._atomically(attempt, _state_key(job_id))) is None:
+            return None
+        job, result, was_finished = changed
+        if job.finished and not was_finished:
+            self._on_end(job)
+        return job, result
 
     def _parse_state(self, job_id: str, stored: bytes | None) -> JobState | None:
         if stored and is_format_1(stored):
@@ -330,6 +345,10 @@ class JobStore:
                     transaction.execute()
                     return result
 
+    def _throw_away(self, transaction: Any, prefixes: list[str]) -> None:
+        self.trash.within(transaction).add(prefixes, _LAST_WRITE_S)
+        self.trash.within(transaction).add(map(_once_more, prefixes), _LATE_WRITE_S)
+
     def _index_as_finished(self, transaction: Any, job: JobState) -> None:
         transaction.srem(_UNFINISHED, job.id).srem(_INDEXING, job.id)
         transaction.unlink(_tasks_key(job.id))
@@ -337,10 +356,15 @@ class JobStore:
             self.finished.within(transaction).add([job.id])
         if job.status == "succeeded" or is_indexing_job(job.id):
             SearchChanges(transaction).add(job.owner, [Change(job.id)])
-        self.trash.within(transaction).add([scratch_prefix(job.id)], _LAST_WRITE_S)
+        self._throw_away(transaction, [scratch_prefix(job.id)])
         if job.webhook_url:
             self.webhooks.within(transaction).add([job.id])
         transaction.publish(finished_channel(job.id), job.status)
+
+
+def _once_more(prefix: str) -> str:
+    """The same blobs under a second name, as the trash has one time for each name."""
+    return f"{prefix}/"
 
 
 def _write(transaction: Any, record: JobRecord) -> None:

@@ -7,6 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 from redis import RedisError
 
@@ -17,6 +18,7 @@ from keyclip.engines.celery.repeating_thread import BEAT_S, repeat
 from keyclip.engines.celery.search_answers import Searcher
 from keyclip.engines.celery.search_calls import SearchCall, Searchers, answer, new_channel
 from keyclip.monitoring.logs import log_as_json
+from keyclip.monitoring.multiprocess_metrics import count_in
 from keyclip.retrieval.documents import IndexModels
 from keyclip.retrieval.search_models import SearchModels
 from keyclip.settings import Settings
@@ -64,7 +66,11 @@ class SearchProcess:
 
     def _answer(self, message: bytes) -> None:
         call = SearchCall.model_validate_json(message)
-        answer(self._dispatcher.redis, call, lambda: self._searcher.search(call).model_dump_json().encode())
+        answer(self._dispatcher.redis, call, lambda: self._search(call))
+
+    def _search(self, call: SearchCall) -> bytes:
+        with self._keeper.metrics.searching():
+            return self._searcher.search(call).model_dump_json().encode()
 
     def _is_on_duty(self) -> bool:
         """While workers with different models run, those that were there first keep the index."""
@@ -84,4 +90,5 @@ if __name__ == "__main__":
     repeat(lambda: _end_with_worker(int(sys.argv[1])), _RECONNECT_S)
     given_settings = Settings.model_validate_json(sys.stdin.readline())
     log_as_json("speech", given_settings)
+    count_in(Path(sys.argv[2]), "search")
     SearchProcess(given_settings).run()

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from keyclip.errors import given
 from keyclip.settings import Settings
@@ -17,14 +18,14 @@ _RESTART_AFTER_S = 2
 
 
 @contextmanager
-def search_process_running(settings: Settings) -> Iterator[None]:
-    process, is_stopping = _start(settings), threading.Event()
+def search_process_running(settings: Settings, metrics_dir: Path) -> Iterator[None]:
+    process, is_stopping = _start(settings, metrics_dir), threading.Event()
 
     def restart_when_stopped() -> None:
         nonlocal process
         while (status := process.wait()) is not None and not is_stopping.wait(_RESTART_AFTER_S):
             log.warning("The search process ended with status %s, and is being started again.", status)
-            process = _start(settings)
+            process = _start(settings, metrics_dir)
 
     threading.Thread(target=restart_when_stopped, daemon=True).start()
     try:
@@ -35,8 +36,8 @@ def search_process_running(settings: Settings) -> Iterator[None]:
         process.wait()
 
 
-def _start(settings: Settings) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-P", "-m", "keyclip.engines.celery.search_process", str(os.getpid())]
+def _start(settings: Settings, metrics_dir: Path) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-P", "-m", "keyclip.engines.celery.search_process", str(os.getpid()), str(metrics_dir)]
     process = subprocess.Popen(command, stdin=subprocess.PIPE)
     with suppress(BrokenPipeError), given(process.stdin) as pipe:
         pipe.write(f"{settings.model_dump_json(exclude={'webhook_secret'})}\n".encode())

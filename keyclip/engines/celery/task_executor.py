@@ -5,21 +5,20 @@ import signal
 import threading
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 
 from redis import RedisError
 
-from keyclip.engines.celery.dispatch import Dispatcher, lease_key
-from keyclip.engines.celery.job_store import is_indexing_job
+from keyclip.engines.celery.dispatch import Dispatcher
 from keyclip.engines.celery.recovery import Recovery
 from keyclip.engines.celery.redis_connection import connect
 from keyclip.engines.celery.repeating_thread import repeat
 from keyclip.engines.celery.search_calls import PreviewCall, answer
+from keyclip.engines.celery.task_lease import TaskLease
 from keyclip.engines.celery.worker_presence import Presence
-from keyclip.errors import CANCELED, KeyclipError
+from keyclip.errors import CANCELED, KeyclipError, given
 from keyclip.monitoring.logs import current_job
-from keyclip.monitoring.worker_metrics import TaskEnding, WorkerMetrics
+from keyclip.monitoring.worker_metrics import PLANNING, TaskEnding, WorkerMetrics
 from keyclip.pipeline import state_machine
 from keyclip.pipeline.recipe import PIPELINE, PIPELINE_ID
 from keyclip.pipeline.shared_batches import joined
@@ -28,11 +27,11 @@ from keyclip.pipeline.task import Outcome, Task, TaskId
 from keyclip.schemas.job import SERVICES, JobState, Service, now
 from keyclip.schemas.picture import Caption
 from keyclip.settings import Settings
+from keyclip.storage.fenced_store import FencedStore
+from keyclip.storage.job_storage import JobStorage
 
 log = logging.getLogger(__name__)
 
-_LEASE_S = 10
-_RENEW_EVERY_S = 1
 _STAND_ASIDE_S = 5
 # These say nothing of the video, so the task waits for them to pass.
 _PASSING_FAULTS = {
@@ -47,7 +46,9 @@ class TaskExecutor:
         self._service, self._dispatcher = service, Dispatcher(settings, patient=True)
         self._redis, self._jobs = self._dispatcher.redis, self._dispatcher.jobs
         self._metrics = WorkerMetrics(service)
-        self._runner = StepRunner(service, self._dispatcher.storage)
+        self._lease: TaskLease | None = None
+        blobs = FencedStore(self._dispatcher.storage.blobs, lambda: given(self._lease).confirm())
+        self._runner = StepRunner(service, JobStorage(settings, blobs, cache=blobs))
         if error := self._runner.load_error:
             log.error("The models cannot be loaded", exc_info=error)
         self._id = uuid.uuid4().hex
@@ -63,14 +64,20 @@ class TaskExecutor:
         if task and self._has_better_worker(task):
             self._hand_back(task_id)
             return
-        with self._lease(task_id) as leased:
+        self._lease = lease = self._lease_of(task_id)
+        with lease.held() as leased:
             if not leased or not (job := self._begin(task_id, task)):
                 return
             is_retry = job.tries[task_id.number] > 1
             self._metrics.task_begun(sent_at_s, is_retry=is_retry)
             # After a crash a task runs alone, as the cause may have been another job's picture.
             companions = self._run_in_shared_batch(task_id, task) if task and may_share and not is_retry else []
-            job = self._conclude(task_id, *self._work(job, task_id, task))
+            outcome, took_s = self._work(job, task_id, task)
+            if lease.is_held():
+                job = self._conclude(task_id, outcome, took_s)
+            else:
+                job = None
+                log.info("Task given up", extra={"task": task_id.number})
             # Whoever ends a step plans the next, which spares the job a wait in a queue.
             while job and state_machine.needs_plan(job):
                 job = self._conclude(state_machine.planning_task(job), self._dispatcher.plan(job), took_s=0)
@@ -106,14 +113,8 @@ class TaskExecutor:
 
     def _begin(self, task_id: TaskId, task: Task | None) -> JobState | None:
         """None if the task should not run."""
-        begun = self._jobs.update(
-            task_id.job_id, lambda job: (job.finished, state_machine.begin(job, task_id, task, now()))
-        )
-        if not begun:
-            return None
-        job, (was_finished, should_run) = begun
-        if not was_finished:
-            self._report_if_ended(job)
+        begun = self._jobs.update(task_id.job_id, lambda job: state_machine.begin(job, task_id, task, now()))
+        job, should_run = begun or (None, False)
         return job if should_run else None
 
     def _run_in_shared_batch(self, own_id: TaskId, task: Task) -> list[TaskId]:
@@ -121,7 +122,7 @@ class TaskExecutor:
         if companions := self._dispatcher.take_companions(self._service, own_id, task):
             with ExitStack() as leases:
                 for task_id in companions:
-                    leases.enter_context(self._lease(task_id))
+                    leases.enter_context(self._lease_of(task_id).held())
                 self._run_counting_captions(joined([task, *companions.values()]))
             log.info("Batch shared", extra={"step": task.step, "tasks": 1 + len(companions)})
         return list(companions)
@@ -146,9 +147,10 @@ class TaskExecutor:
         except KeyclipError as error:  # The stop signal, just outside the step.
             outcome = Outcome(failure=error.failure)
         took_s = time.monotonic() - started_s
-        facts = {"step": task.step if task else "planning", "task": task_id.number, "seconds": round(took_s, 3)}
+        step = task.step if task else PLANNING
+        facts = {"step": step, "task": task_id.number, "seconds": round(took_s, 3)}
         log.info("Task ended", extra=facts | {"error": outcome.failure and outcome.failure.code})
-        self._metrics.task_ended(_how_it_ended(outcome))
+        self._metrics.task_ended(step, _how_it_ended(outcome), took_s)
         return outcome, took_s
 
     def _conclude(self, task_id: TaskId, outcome: Outcome, took_s: float) -> JobState | None:
@@ -156,9 +158,7 @@ class TaskExecutor:
         if reason := self._reason_to_wait(outcome):
             self._jobs.update(task_id.job_id, lambda job: state_machine.postpone(job, task_id, reason, now(), took_s))
             return None
-        if job := self._dispatcher.finish(task_id, outcome):
-            self._report_if_ended(job)
-        return job
+        return self._dispatcher.finish(task_id, outcome)
 
     def _reason_to_wait(self, outcome: Outcome) -> str | None:
         if outcome.other_recipe:  # Workers of two versions would plan the job back and forth for ever.
@@ -166,33 +166,13 @@ class TaskExecutor:
             return _MIXED_VERSIONS if versions - {PIPELINE_ID} else None
         return _PASSING_FAULTS.get(outcome.failure.code) if outcome.failure else None
 
-    def _report_if_ended(self, job: JobState) -> None:
-        """Of all the processes that see a job's end, only the one whose change ended it reports that."""
-        if job.finished:
-            log.info("Job %s", job.status, extra={"error": job.error and job.error.code})
-            if not is_indexing_job(job.id):
-                self._metrics.job_ended(job)
+    def _lease_of(self, task_id: TaskId) -> TaskLease:
+        return TaskLease(self._dispatcher, task_id, on_loss=self._stop_work_on)
 
-    @contextmanager
-    def _lease(self, task_id: TaskId) -> Iterator[bool]:
-        """False if another worker is at this task. A dead worker's lease runs out by itself."""
-        key = lease_key(task_id)
-        if not self._redis.set(key, 1, nx=True, ex=_LEASE_S):
-            yield False
-            return
-
-        def renew_lease() -> None:
-            self._redis.set(key, 1, ex=_LEASE_S)
-            if self._working_on is task_id and not self._jobs.is_unfinished(task_id.job_id):
-                self._stopping = task_id
-                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR2)
-
-        stop = repeat(renew_lease, _RENEW_EVERY_S)
-        try:
-            yield True
-        finally:
-            stop.set()
-            self._redis.delete(key)
+    def _stop_work_on(self, task_id: TaskId) -> None:
+        if self._working_on is task_id:
+            self._stopping = task_id
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR2)
 
     def _on_stop_signal(self, *_: object) -> None:
         """Celery's revoke stops no running task. This does, and keeps the process and its models."""

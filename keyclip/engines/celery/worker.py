@@ -39,7 +39,7 @@ def run_worker(service: Service, settings: Settings, metrics_dir: Path) -> None:
     fetch_models(service, settings)
     warnings.simplefilter("ignore", SecurityWarning)  # About root and pickles. Messages here are JSON.
 
-    with search_process_running(settings) if service == "speech" else nullcontext():
+    with search_process_running(settings, metrics_dir) if service == "speech" else nullcontext():
         app.worker_main(
             [
                 "--quiet",
