@@ -21,6 +21,7 @@ class FaultyS3(ThreadingHTTPServer):
         """How long it takes to receive an object's bytes, or to send them."""
         self.sound_reads = 0
         """How many GETs are answered before their fault sets in."""
+        self.refuses_conditions, self.refused_conditions = False, 0
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -47,6 +48,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.sound_reads, fault = self.server.sound_reads - 1, None
         if self.command in ("GET", "PUT"):
             time.sleep(self.server.delay_s)
+        if self.server.refuses_conditions and ("If-None-Match" in self.headers or "If-Match" in self.headers):
+            self.server.refused_conditions, fault = self.server.refused_conditions + 1, (501, "NotImplemented")
         if fault == STALL:
             self.server.closing.wait()
         elif isinstance(fault, tuple):
