@@ -302,6 +302,27 @@ def faults(video: Video, jobs: int = 200, kills: int = 40, seed: int = 0) -> Non
 
 
 @app.command()
+def many_hosts(
+    jobs: int = 1000,
+    kills: int = 150,
+    partitions: int = 36,
+    minutes: Annotated[float, typer.Option(help="Begin no more jobs after this long.")] = 180,
+    seed: int = 0,
+    commit: Annotated[str, typer.Option(help="The hosts run this, and not the working tree.")] = "HEAD",
+    installs: Annotated[Path | None, typer.Option(help="Keep the environments here, for the next run.")] = None,
+    logs: Annotated[Path | None, typer.Option(help="Keep the hosts' logs in this new folder.")] = None,
+) -> None:
+    """Mixed jobs on 13 hosts in network namespaces, under kills and partitions. Needs root, nftables and espeak-ng."""
+    from benchmarks.many_hosts import fault_run
+
+    load = fault_run.Load(jobs, kills, partitions, minutes, seed)
+    with _scratch() as scratch:
+        folders = (installs or scratch / "installs").absolute(), (logs or scratch / "logs").absolute()
+        has_passed = fault_run.run(load, commit, scratch, *folders)
+    raise typer.Exit(0 if has_passed else 1)
+
+
+@app.command()
 def scale(video: Video) -> None:
     """One long video's features on one single-core worker, and on two."""
     with _scratch() as scratch:

@@ -4,7 +4,7 @@ import random
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -78,24 +78,35 @@ def _essence(job: Job) -> object:
 
 
 def _submit(client: Client, video: Path) -> str:
-    """As a careful client does: the same key until there is an answer."""
-    deadline_s = time.monotonic() + _JOB_DEADLINE_S
+    return until_answered(lambda: client.submit(video, _PICTURE_ONLY, idempotency_key=video.name), _JOB_DEADLINE_S).id
+
+
+def until_answered[T](request: Callable[[], T], timeout_s: float) -> T:
+    """As a careful client does: the same request until there is an answer."""
+    deadline_s = time.monotonic() + timeout_s
     while True:
         try:
-            return client.submit(video, _PICTURE_ONLY, idempotency_key=video.name).id
+            return request()
         except KeyclipError as error:
             if error.code not in ("unreachable", "unavailable") or time.monotonic() > deadline_s:
                 raise
             time.sleep(0.2)
 
 
-def _kill(server: Server, target: str, store: redis.Redis, rng: random.Random) -> bool:
-    """Kill a worker's main process or one of its pool. False while that could be a step's third death."""
+def could_fail_a_job(store: redis.Redis, service: str) -> bool:
+    """Whether the loss of one of this service's workers could be a task's third, which rightly fails its job."""
     for job in JobStore(store).unfinished():
         for task in state_machine.open_tasks(job):
             deaths = job.tries[task.number] - bool(store.exists(lease_key(task)))
-            if deaths >= state_machine.MAX_TRIES - 1 and target.endswith(state_machine.step_of(job, task).service):
-                return False
+            if deaths >= state_machine.MAX_TRIES - 1 and service == state_machine.step_of(job, task).service:
+                return True
+    return False
+
+
+def _kill(server: Server, target: str, store: redis.Redis, rng: random.Random) -> bool:
+    """Kill a worker's main process or one of its pool. False while that could be a step's third death."""
+    if could_fail_a_job(store, target.removeprefix("worker ")):
+        return False
     with suppress(psutil.NoSuchProcess, IndexError):
         rng.choice(server.processes(target)).kill()
         return True
