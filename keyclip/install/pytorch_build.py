@@ -10,8 +10,10 @@ What it leaves alone comes from PyPI, with the other packages.
 import ctypes
 import os
 import re
+import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
@@ -21,6 +23,8 @@ PIP = [sys.executable, "-P", "-m", "pip", "--disable-pip-version-check"]
 _OWN_INDEX = "https://download.pytorch.org/whl"
 # A firewall that drops packets makes pip wait for each of the host's addresses in turn, hence the second limit.
 _SILENCE_S, _LONGEST_LOOKUP_S = 4, 30
+# PyTorch's own C++ tests, and the headers for compiling extensions: a quarter of the CPU build.
+_UNUSED_PARTS = ("torch/test", "torch/bin/test_*", "torch/include")
 
 
 def nvidia_driver() -> ctypes.CDLL | None:
@@ -82,6 +86,17 @@ def install(packages: list[str], pins: Mapping[str, str]) -> None:
     if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
         other_way = f" To take the ordinary build, set KEYCLIP_TORCH_BUILD={PYPI_BUILD}." if "torch" in missing else ""
         sys.exit(f"The {build} build of {' and '.join(missing)} could not be installed. Try again.{other_way}")
+    if "torch" in missing:
+        _remove_unused_parts()
+
+
+def _remove_unused_parts() -> None:
+    packages = Path(sysconfig.get_path("platlib"))
+    for path in (path for pattern in _UNUSED_PARTS for path in packages.glob(pattern)):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 def _requested_build() -> str | None:

@@ -48,7 +48,7 @@ def drivers(tmp_path_factory):
 def environment(tmp_path, index, drivers):
     """That of a clone in `tmp_path`, with the real `run`, on a machine without a GPU."""
     (tmp_path / "keyclip/install").mkdir(parents=True)
-    for name in ("run", ".python-version", "keyclip/install/pytorch_build.py"):
+    for name in ("run", ".python-version", "keyclip/install/pytorch_build.py", "keyclip/install/bytecode.py"):
         shutil.copy(ROOT / name, tmp_path / name)
     (tmp_path / "pyproject.toml").write_text(PROJECT)
     (tmp_path / "backend.py").write_text(BACKEND)
@@ -71,6 +71,8 @@ def test_without_a_gpu_run_takes_the_cpu_build_once_and_shows_its_progress(tmp_p
     assert result.stdout == "ran\n", result.stderr
     assert environment.versions() == {"torch": "2.0+cpu"}
     assert "Downloading torch-2.0" in result.stderr
+    kept = [path.name for path in sorted(environment.packages.glob("torch/**/*")) if path.is_file()]
+    assert kept == ["__init__.py", "torch_shm_manager"]
     index.requests.clear()
     again = environment.run(tmp_path / "run", "--version")
     assert (again.stdout, again.stderr, index.requests) == ("ran\n", "", [])

@@ -29,6 +29,11 @@ def write_wheel(folder, name, version, requires=(), files=None):
     return path
 
 
+def _parts(name):
+    paths = ("__init__.py", "bin/torch_shm_manager", "bin/test_api", "include/ATen/ATen.h", "test/basic")
+    return {f"{name}/{path}": "" for path in paths}
+
+
 class _Handler(SimpleHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
@@ -47,7 +52,7 @@ def stand_in_index(folder):
     for name, version in {"torch": "2.0", "torchvision": "0.2"}.items():
         write_wheel(folder / "pypi" / name, name, version, ["cuda"] if name == "torch" else ["torch"])
         for build in ("cpu", "cu130"):
-            write_wheel(folder / "whl" / build / name, name, f"{version}+{build}")
+            write_wheel(folder / "whl" / build / name, name, f"{version}+{build}", files=_parts(name))
     write_wheel(folder / "pypi/cuda", "cuda", "13")
     for version in ("1.0", "1.1"):
         write_wheel(folder / "pypi/timm", "timm", version, ["torch", "torchvision"])
