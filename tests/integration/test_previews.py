@@ -255,7 +255,8 @@ def test_uploads_and_playback_work_in_firefox(firefox, secure_url, files, tmp_pa
         return firefox.execute_script(f"return ({function})(document.querySelector('video:not([hidden])'))")
 
     firefox.get(secure_url)
-    find("//input[@type='password']").send_keys(KEY + "\n")
+    find("//input[@type='password']").send_keys(KEY)
+    find("//button[contains(., 'Continue')]").click()
     find("//*[contains(@class, 'dropzone')]//input").send_keys(str(padded(shutil.copy(files[0], tmp_path / "fox.avi"))))
     find("//option[.='No captions']").click()
     find("//button[contains(., 'Summarise')]").click()
