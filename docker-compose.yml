@@ -15,6 +15,12 @@ x-settings: &settings
   # Those without a value come from your shell, or from a .env file beside this one.
   KEYCLIP_LOG_LEVEL:
   KEYCLIP_SOURCE_PREFIXES:
+  KEYCLIP_BLOB_URL:
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_REGION:
+  AWS_ENDPOINT:
+  AWS_ALLOW_HTTP:
   KEYCLIP_MODEL:
   KEYCLIP_CAPTIONER:
   KEYCLIP_DETECTOR:
@@ -136,6 +142,7 @@ services:
     build: {<<: *build, args: {EXTRA: captioner}}
     command: [captioner]
 
+  # It also answers searches, and keeps the search index in the data volume.
   speech:
     <<: *worker
     build: {<<: *build, args: {EXTRA: speech}}

@@ -65,6 +65,7 @@ tests:
       - {series: 'keyclip_jobs_total{instance="a",status="failed"}', values: 0x20 2x30}
       - {series: 'keyclip_jobs_total{instance="b",status="failed"}', values: 0x20 2x30}
       - {series: 'keyclip_jobs_total{instance="c",status="succeeded"}', values: 0x20 5x30}
+      - {series: 'keyclip_jobs_total{instance="g",status="canceled"}', values: 0x20 50x30}
       - {series: 'keyclip_step_retries_total{instance="a",service="features"}', values: 0x20 2x30}
       - {series: 'keyclip_step_retries_total{instance="b",service="features"}', values: 0x20 2x30}
     alert_rule_test:
@@ -80,6 +81,43 @@ tests:
             exp_annotations: {summary: "Steps keep losing their features worker. Check that memory is not short."}
       - {alertname: KeyclipJobsFailing, eval_time: 40m}
       - {alertname: KeyclipWorkersCrashing, eval_time: 40m}
+
+  - name: A step that few jobs need is broken, while users send bad files
+    interval: 1m
+    input_series:
+      - {series: 'keyclip_steps_total{step="transcribe",outcome="failed"}', values: 0+1x20}
+      - {series: 'keyclip_steps_total{step="transcribe",outcome="done"}', values: 9x20}
+      - {series: 'keyclip_steps_total{step="measure",outcome="failed"}', values: 0+1x20}
+      - {series: 'keyclip_steps_total{step="measure",outcome="done"}', values: 0+9x20}
+      - {series: 'keyclip_steps_total{step="probe",outcome="failed"}', values: 0+1x20}
+      - {series: 'keyclip_steps_total{step="probe",outcome="done"}', values: 0x20}
+    alert_rule_test:
+      - alertname: KeyclipStepFailing
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, step: transcribe}
+            exp_annotations: {summary: "Most tasks of the transcribe step fail. Read its worker's log."}
+
+  - name: The index is behind only once no speech worker keeps it in step, and then searches fail
+    interval: 1m
+    input_series:
+      - {series: 'keyclip_index_in_step_timestamp_seconds{instance="a"}', values: 0x40}
+      - {series: 'keyclip_index_in_step_timestamp_seconds{instance="b"}', values: 0+60x20 1200x19}
+      - {series: 'keyclip_http_requests_total{route="/v1/search",status="200"}', values: 0+9x20 180x19}
+      - {series: 'keyclip_http_requests_total{route="/v1/search",status="503"}', values: 0+1x40}
+    alert_rule_test:
+      - {alertname: KeyclipIndexBehind, eval_time: 35m}
+      - alertname: KeyclipIndexBehind
+        eval_time: 36m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "The search index has been behind the jobs for 15 minutes. Read the speech worker's log."}
+      - {alertname: KeyclipSearchesFailing, eval_time: 20m}
+      - alertname: KeyclipSearchesFailing
+        eval_time: 36m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Over a fifth of searches fail. Read the speech worker's log."}
 
   - name: Redis goes, and then the gateway
     interval: 1m

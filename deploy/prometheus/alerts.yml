@@ -38,7 +38,7 @@ groups:
       - alert: KeyclipJobsFailing
         expr: |
           sum(increase(keyclip_jobs_total{status="failed"}[15m])) > 2.5
-          and sum(rate(keyclip_jobs_total{status="failed"}[15m])) / sum(rate(keyclip_jobs_total[15m])) > 0.2
+          and sum(rate(keyclip_jobs_total{status="failed"}[15m])) / sum(rate(keyclip_jobs_total{status!="canceled"}[15m])) > 0.2
         for: 2m
         labels: {severity: warning}
         annotations: {summary: "Over a fifth of jobs fail. The health dashboard has their codes."}
@@ -47,3 +47,25 @@ groups:
         expr: sum by (service) (increase(keyclip_step_retries_total[15m])) > 2.5
         labels: {severity: warning}
         annotations: {summary: "Steps keep losing their {{ $labels.service }} worker. Check that memory is not short."}
+
+      # A broken step that few jobs need stays under the share above. Bad files fail where they are first read.
+      - alert: KeyclipStepFailing
+        expr: |
+          sum by (step) (increase(keyclip_steps_total{outcome="failed",step!~"planning|probe|read_music"}[15m])) > 2.5
+          > sum by (step) (increase(keyclip_steps_total{outcome="done"}[15m]))
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "Most tasks of the {{ $labels.step }} step fail. Read its worker's log."}
+
+      - alert: KeyclipIndexBehind
+        expr: time() - max(keyclip_index_in_step_timestamp_seconds) > 900
+        labels: {severity: warning}
+        annotations: {summary: "The search index has been behind the jobs for 15 minutes. Read the speech worker's log."}
+
+      - alert: KeyclipSearchesFailing
+        expr: |
+          sum(increase(keyclip_http_requests_total{route="/v1/search",status=~"5.."}[15m])) > 2.5
+          > 0.2 * sum(increase(keyclip_http_requests_total{route="/v1/search"}[15m]))
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "Over a fifth of searches fail. Read the speech worker's log."}

@@ -9,18 +9,19 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 import httpx
 import pytest
 import redis
 import yaml
 
+from harness.extra_installs import UV, install_extras
 from harness.servers import wait_until
 from keyclip.client import Client
 from keyclip.errors import KeyclipError
 from keyclip.monitoring.resource_metrics import read_gpus
 from keyclip.options import Options
+from keyclip.pipeline.table import STEPS
 from keyclip.schemas.job import SERVICES as WORKERS
 from keyclip.settings import ENV_PREFIX, Settings
 from tests.support.compose_as_processes import EXTRAS, SERVICES, Container, Stack
@@ -114,7 +115,8 @@ def test_the_composed_stack_completes_a_job_and_fills_every_panel(tmp_path, vide
             return next(values(panel["targets"][0]["expr"]) for panel in PANELS if panel["title"] == title)
 
         # A rise shows only in a series that has been scraped before.
-        wait_until(lambda: values("count(keyclip_video_seconds_total)") == [len(services) - 2], 600)
+        wait_until(lambda: values("count(keyclip_video_seconds_total)") == [len(services)], 600)
+        wait_until(lambda: values("count(keyclip_search_seconds_count)") == [1], 600)
         wait_until(lambda: values('max(keyclip_ready_processes{service="features"})') == [4], 600)
         wait_until(lambda: httpx.get(f"{stack.url}/readyz").is_success, 600)
         for container in services:
@@ -126,6 +128,8 @@ def test_the_composed_stack_completes_a_job_and_fills_every_panel(tmp_path, vide
 
         with Client(stack.url, stack.secrets["KEYCLIP_API_KEY"]) as client:
             assert "flower" in client.summarize(video).result.text
+            assert client.search("a flower", all=True)
+            assert client.cancel(client.submit(video, Options(transcribe=True)).id).status == "canceled"
             with pytest.raises(KeyclipError):
                 client.summarize(text)
             # The first request of a kind begins its series. Only later ones make a rate.
@@ -134,7 +138,10 @@ def test_the_composed_stack_completes_a_job_and_fills_every_panel(tmp_path, vide
         absent = [] if read_gpus() else [query for query in queries if "keyclip_gpu" in query]
         assert_becomes(lambda: [query for query in queries if not values(query)], absent)
 
-        assert_becomes(lambda: values("sum by (status) (keyclip_jobs_total)"), [1, 1])
+        assert_becomes(lambda: values("sum by (status) (keyclip_jobs_total)"), [1, 1, 1])
+        assert_becomes(lambda: panel("Searchable videos"), [1])
+        assert_becomes(lambda: panel("Time since the index was in step")[0] < 10, True)
+        assert values('count(count by (step) (keyclip_steps_total{step!="planning"}))') == [len(STEPS)]
         assert_becomes(lambda: values("sum(keyclip_video_seconds_total)"), [pytest.approx(6, abs=0.1)])
         assert_becomes(lambda: panel("Gateways"), [2])
         assert_becomes(lambda: panel("Ready processes")[-1:], [4])
@@ -149,18 +156,12 @@ def test_the_composed_stack_completes_a_job_and_fills_every_panel(tmp_path, vide
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not Path(sys.executable).with_name("uv").exists(), reason="needs uv, from the dev extra")
+@pytest.mark.skipif(not UV.exists(), reason="needs uv, from the dev extra")
 def test_each_images_extra_is_enough_for_its_service(tmp_path, video):
-    """The Dockerfile's two installs. They take PyTorch's default build, which the environments share by hard links."""
-    uv, installs = Path(sys.executable).with_name("uv"), tmp_path / "installs"
-    environments = {extra: installs / extra for extra in set(EXTRAS.values())}
+    """The installs take PyTorch's default build, which the environments share by hard links."""
+    installs = tmp_path / "installs"
     try:
-        for extra, folder in environments.items():
-            variables = os.environ | {"UV_CACHE_DIR": str(installs / "cache"), "VIRTUAL_ENV": str(folder)}
-            variables["CMAKE_ARGS"] = re.search(r"CMAKE_ARGS=(\S+)", (ROOT / "deploy/Dockerfile").read_text())[1]
-            run(uv, "venv", "--python", sys.executable, folder, env=variables)
-            run(uv, "pip", "install", "-c", "constraints.txt", "-r", "pyproject.toml", "--extra", extra, env=variables)
-            run(uv, "pip", "install", "--no-deps", ".", env=variables)
+        environments = install_extras(ROOT, set(EXTRAS.values()), installs)
         (packages,) = environments["gateway"].glob("lib/*/site-packages")
         assert not (packages / "numpy").exists()
         with Stack(tmp_path, environments) as stack:
