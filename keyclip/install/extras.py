@@ -63,15 +63,22 @@ def _installer() -> list[str] | None:
 
 
 def _install(missing: list[Requirement], installer: list[str]) -> None:
+    """What is installed stays. The rest gets the pinned versions, or where those do not fit, any that do."""
+    pins = pytorch_build.read_pins(metadata.distribution("keyclip").read_text("extra_metadata/constraints.txt") or "")
+    for arguments in _install_steps(missing):
+        command, installed = [*installer, *arguments], _installed_versions()
+        if _failure(command, pins | installed) and (cause := _failure(command, installed)):
+            raise _not_installed(missing, f"The installation failed ({cause}).")
+
+
+def _failure(command: list[str], versions: dict[str, str]) -> str | None:
+    """Runs the installer with these versions as its constraints, and gives its last line if it fails."""
     with tempfile.NamedTemporaryFile("w", suffix=".txt") as constraints:
-        constraints.writelines(f"{name}=={version}\n" for name, version in _allowed_versions().items())
+        constraints.writelines(f"{name}=={version}\n" for name, version in versions.items())
         constraints.flush()
-        for arguments in _install_steps(missing):
-            command = [*installer, "--constraint", constraints.name, *arguments]
-            result = subprocess.run(command, capture_output=True, text=True, check=False)
-            if result.returncode:
-                cause = result.stderr.strip().rpartition("\n")[2].strip().removeprefix("ERROR: ").rstrip(".")
-                raise _not_installed(missing, f"The installation failed ({cause}). Check the network.")
+        result = subprocess.run([*command, "-c", constraints.name], capture_output=True, text=True, check=False)
+    last_line = result.stderr.strip().rpartition("\n")[2].strip().removeprefix("ERROR: ").rstrip(".")
+    return (last_line or f"exit status {result.returncode}") if result.returncode else None
 
 
 def _install_steps(missing: list[Requirement]) -> list[list[str]]:
@@ -83,14 +90,10 @@ def _install_steps(missing: list[Requirement]) -> list[list[str]]:
     return steps
 
 
-def _allowed_versions() -> dict[str, str]:
-    """What is installed stays. The rest gets the pinned versions, if the environment was made with them."""
-    installed: dict[str, str] = {
-        canonicalize_name(found.name): found.version for found in reversed(list(metadata.distributions())) if found.name
-    }
-    pins = pytorch_build.read_pins(metadata.distribution("keyclip").read_text("extra_metadata/constraints.txt") or "")
-    is_pinned = all(pytorch_build.is_at_pin(name, pins) for name in pins if name in installed)
-    return pins | installed if is_pinned else installed
+def _installed_versions() -> dict[str, str]:
+    """Of two copies, the first on the path counts."""
+    found = reversed(list(metadata.distributions()))
+    return {canonicalize_name(package.name): package.version for package in found if package.name}
 
 
 def _not_installed(missing: list[Requirement], cause: str) -> KeyclipError:

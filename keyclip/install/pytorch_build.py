@@ -62,13 +62,13 @@ def read_pins(text: str) -> dict[str, str]:
     return dict(re.findall(r"(?m)^([\w.-]+)==([^\s;]+)", text))
 
 
-def is_at_pin(package: str, pins: Mapping[str, str]) -> bool:
+def _is_at_pin(package: str, pins: Mapping[str, str]) -> bool:
     """In any build."""
     return (installed_version(package) or "").partition("+")[0] == pins[package]
 
 
 def install(packages: list[str], pins: Mapping[str, str]) -> None:
-    if not (missing := [package for package in packages if package in pins and not is_at_pin(package, pins)]):
+    if not (missing := [package for package in packages if package in pins and not _is_at_pin(package, pins)]):
         return
     # A torchvision works only with the build of PyTorch that it was made for.
     settled = _requested_build() if "torch" in missing else installed_build()

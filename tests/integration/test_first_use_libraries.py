@@ -60,7 +60,7 @@ def test_workers_install_the_pinned_timm_once_with_the_torchvision_of_their_pyto
     assert environment.versions() == {"torch": "2.0+cpu", "torchvision": "0.2+cpu", "timm": "1.0"}
 
 
-def test_an_environment_with_other_versions_keeps_them_and_gets_what_fits(tmp_path, index):
+def test_an_environment_that_the_pins_do_not_fit_keeps_its_versions_and_gets_what_fits(tmp_path, index):
     environment = installation(tmp_path, index, "1.9")
     assert first_use(environment).stdout == ""
     assert environment.versions() == {"torch": "1.9", "torchvision": "0.2", "timm": "1.1"}

@@ -54,8 +54,8 @@ def stand_in_index(folder):
         for build in ("cpu", "cu130"):
             write_wheel(folder / "whl" / build / name, name, f"{version}+{build}", files=_parts(name))
     write_wheel(folder / "pypi/cuda", "cuda", "13")
-    for version in ("1.0", "1.1"):
-        write_wheel(folder / "pypi/timm", "timm", version, ["torch", "torchvision"])
+    for version, torch in {"1.0": "torch>=2", "1.1": "torch"}.items():
+        write_wheel(folder / "pypi/timm", "timm", version, [torch, "torchvision"])
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=folder)) as server:
         server.url, server.requests, server.refuses = f"http://127.0.0.1:{server.server_port}", [], lambda path: False
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
