@@ -40,7 +40,7 @@ def _memory_bytes() -> int:
 def _without_gpu(settings: Settings, version: str) -> Finding:
     detail = f"Models run on the processor, with PyTorch {version}."
     if settings.device == "auto" and pytorch_build.installed_version("triton"):
-        detail += " This build has 4 GB of CUDA libraries, and there is no NVIDIA driver to use them."
+        detail += " This build has 5 GB of CUDA libraries, and there is no NVIDIA driver to use them."
         return note("hardware", detail, f"{_REINSTALL} That only saves space.")
     return ok("hardware", detail)
 

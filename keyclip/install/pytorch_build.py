@@ -1,4 +1,4 @@
-"""Installs the build of PyTorch that suits this machine. On Linux, PyPI's brings 4 GB of CUDA libraries with it.
+"""Installs the build of PyTorch that suits this machine. On Linux, PyPI's brings 5 GB of CUDA libraries with it.
 
 `./run` and the Dockerfile call this before anything else is installed, so it imports only the standard library:
 
@@ -77,7 +77,7 @@ def install(packages: list[str], pins: Mapping[str, str]) -> None:
     if not settled and not _is_offered(f"{pins['torch']}+{build}", index_url(build)):
         _say(
             "PyTorch's index cannot be reached, or has no CPU build for this machine. "
-            "Taking the ordinary build, which works as well but needs 4 GB more."
+            "Taking the ordinary build, which works as well but needs 5 GB more."
         )
         return
     _say(f"Installing the {build} build of {' and '.join(missing)}.")
