@@ -158,20 +158,15 @@ class Client:
 
     def jobs(self) -> Iterator[Job]:
         """All your jobs, the newest first, without their results."""
-        query: dict[str, str] = {}
-        while True:
-            page = JobPage.model_validate_json(self._request("GET", "/v1/jobs", params=query).content)
-            yield from page.jobs
-            if page.next_cursor is None:
-                return
-            query = {"cursor": page.next_cursor}
+        return (job for page in self._pages(JobPage, "/v1/jobs") for job in page.jobs)
 
     def library(self, name: str = "") -> Iterator[LibraryVideo]:
         """Your videos whose names have all of these words, each with its cuts. The one with the newest job is first."""
-        query = {"name": name}
+        return (video for page in self._pages(LibraryPage, "/v1/library", name=name) for video in page.videos)
+
+    def _pages[Page: (JobPage, LibraryPage)](self, schema: type[Page], path: str, **query: str) -> Iterator[Page]:
         while True:
-            page = LibraryPage.model_validate_json(self._request("GET", "/v1/library", params=query).content)
-            yield from page.videos
+            yield (page := schema.model_validate_json(self._request("GET", path, params=query).content))
             if page.next_cursor is None:
                 return
             query["cursor"] = page.next_cursor

@@ -12,6 +12,7 @@ Span = tuple[float, float]
 
 
 SAMPLE_RATE_HZ = 16_000
+INT16_FULL_SCALE = 32_768
 STANDARD_RATES = [*(Fraction(rate * 1000, 1001) for rate in (24, 30, 60)), *map(Fraction, (24, 25, 30, 50, 60))]
 
 

@@ -5,7 +5,10 @@ import pytest
 
 from keyclip.errors import KeyclipError
 from keyclip.options import Options, parse_options, revise_options
+from keyclip.schemas.picture import Caption, Picture
+from keyclip.schemas.summary import Clip, Keyframe, Summary
 from keyclip_classifier.cameras.zone_masks import watched_cells
+from keyclip_classifier.steps import add_captions
 
 RECTANGLE, TRIANGLE = "0,0.5,0.25,1", "0,0,1,0,0,1"
 
@@ -77,3 +80,17 @@ def test_a_recut_keeps_a_recap_and_drops_what_no_longer_applies():
     assert (longer.preset, longer.only, longer.duration) == ("recap", ("car",), "300")
     assert revise_options(Options(only="car"), {"duration": 30}) == Options(duration=30)
     assert revise_options(Options(duration=30), {"only": "car"}) == Options(only="car")
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("A person is standing.", "A person is standing."),
+        ("A personal computer.", "A person: a personal computer."),
+        ("An empty yard.", "A person: an empty yard."),
+    ],
+)
+def test_an_events_caption_starts_with_its_objects_and_does_not_repeat_them(written, expected):
+    clip = Clip(start_s=0, end_s=2, score=1, reason="", keyframe=Keyframe(time_s=1, path=""), objects={"person": 1})
+    captions = {Picture(0, 1000): Caption(text=written)}
+    assert add_captions(Summary(videos=[], clips=[clip]), captions, options=Options()).clips[0].caption == expected

@@ -1,6 +1,6 @@
 """Cuts are only guessed where samples were passed over. Near the edges of clips they are then sought exactly."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from keyclip.arrays import Floats
 from keyclip.media.video_info import Span
 from keyclip.schemas.cuts import CutSearch, ExactCuts
 from keyclip.schemas.features import Features
+from keyclip.spans import joined_spans
 from keyclip_classifier.selection.clip_spans import ClipSpan
 from keyclip_classifier.selection.edge_snapping import TUNING as SNAPPING
 from keyclip_classifier.time_series import overlapping
@@ -24,7 +25,11 @@ def cut_searches(spans: Iterable[ClipSpan], videos: Sequence[Features]) -> list[
         for edge_s in span.times_s:
             near_s = overlapping(videos[span.video].unsure_s, edge_s - SNAPPING.reach_s, edge_s + SNAPPING.reach_s)
             found.setdefault(span.video, set()).update(map(tuple, near_s.tolist()))
-    return [CutSearch(video, span_s) for video, spans_s in found.items() for span_s in _joined(sorted(spans_s))]
+    return [
+        CutSearch(video, span_s)
+        for video, spans_s in found.items()
+        for span_s in joined_spans(sorted(spans_s), _JOINED_WITHIN_S)
+    ]
 
 
 def with_exact_cuts(features: Features, exact: ExactCuts) -> Features:
@@ -37,14 +42,3 @@ def _replaced(spans_s: Floats, within_s: Span, exact_s: Sequence[Span]) -> Float
     is_outside = (spans_s[:, 1] <= within_s[0]) | (spans_s[:, 0] >= within_s[1])
     joined_s = np.concatenate([spans_s[is_outside], np.reshape(exact_s, (-1, 2))])
     return joined_s[joined_s[:, 1].argsort()]
-
-
-def _joined(spans_s: Sequence[Span]) -> Iterator[Span]:
-    open_s: Span | None = None
-    for start_s, end_s in spans_s:
-        if open_s and start_s - open_s[1] > _JOINED_WITHIN_S:
-            yield open_s
-            open_s = None
-        open_s = (open_s[0] if open_s else start_s, end_s)
-    if open_s:
-        yield open_s

@@ -161,4 +161,6 @@ def _with_objects(caption: str, objects: Mapping[str, int] | None) -> str:
     if not objects:
         return caption
     seen = objects_phrase(objects).capitalize()
+    if caption.startswith((f"{seen} ", f"{seen}.")):
+        return caption
     return f"{seen}." if caption == UNCLEAR_CAPTION else f"{seen}: {caption[:1].lower()}{caption[1:]}"

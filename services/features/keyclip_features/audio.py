@@ -10,14 +10,13 @@ import numpy as np
 
 from keyclip.arrays import Arrays, Floats
 from keyclip.media.audio_to_pcm import BYTES_PER_SAMPLE
-from keyclip.media.video_info import SAMPLE_RATE_HZ, AudioStats
+from keyclip.media.video_info import INT16_FULL_SCALE, SAMPLE_RATE_HZ, AudioStats
 from keyclip.schemas import feature_columns
 
 FRAMES_PER_S = 10
 _FRAME_SAMPLES = SAMPLE_RATE_HZ // FRAMES_PER_S
 # The change of spectral flux looks two frames back.
 _LEAD_FRAMES = 2
-_FULL_SCALE = 32_768
 
 
 def _import_if_needed(name: str, *arguments: Any) -> object:
@@ -56,7 +55,7 @@ def measure_audio(pcm: BinaryIO, audio: AudioStats | None, seconds: range) -> Ar
     lead = min(_LEAD_FRAMES, first_frame)
     pcm.seek((first_frame - lead) * _FRAME_SAMPLES * BYTES_PER_SAMPLE)
     samples = np.frombuffer(pcm.read((end_frame - first_frame + lead) * _FRAME_SAMPLES * BYTES_PER_SAMPLE), np.int16)
-    frames = _frame_features((samples - audio.mean) / (audio.peak / _FULL_SCALE + 1e-10))[lead:]
+    frames = _frame_features((samples - audio.mean) / (audio.peak / INT16_FULL_SCALE + 1e-10))[lead:]
     for row, start in enumerate(range(0, len(frames), FRAMES_PER_S)):
         rows[row] = _second(frames[start : start + FRAMES_PER_S])
     energy[: len(frames)] = frames[:, feature_columns.INDEX["energy_mean"]]

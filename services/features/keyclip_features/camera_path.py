@@ -3,6 +3,7 @@
 import numpy as np
 
 from keyclip.arrays import Floats, Ints
+from keyclip.spans import joined_spans
 from keyclip_features.sample_pairs import Pairs
 
 # Of the picture's diagonal in 0.2 s. A pan this fast crosses the picture in six seconds.
@@ -25,8 +26,5 @@ class CameraPath:
     def swings_s(self) -> Floats:
         """The start and end of each. Samples that are far apart show only a piece of one."""
         is_swinging = self.speed >= _SWING_SPEED
-        spans_s: list[list[float]] = []
-        for start_s, end_s in self._times_s[is_swinging].tolist():
-            goes_on = spans_s and spans_s[-1][1] == start_s
-            spans_s.append([spans_s.pop()[0] if goes_on else start_s, end_s])
+        spans_s = joined_spans(self._times_s[is_swinging].tolist(), longest_gap_s=0)
         return np.reshape(spans_s, (-1, 2))

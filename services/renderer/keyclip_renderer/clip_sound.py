@@ -11,13 +11,13 @@ from keyclip.arrays import Floats
 from keyclip.clip_timing import Cut
 from keyclip.media.audio_reader import AudioReader
 from keyclip.media.demuxer import VideoFile
+from keyclip.media.video_info import INT16_FULL_SCALE
 from keyclip_renderer.sound_filters import SOUND
 
 OpenVideoByIndex = Callable[[int], AbstractContextManager[VideoFile]]
 
 # At each end of a take, against clicks.
 _FADE_S = 0.005
-_INT16_FULL_SCALE = 32_768
 
 
 class Take(NamedTuple):
@@ -45,7 +45,7 @@ def takes_sound(takes: Sequence[Take], open_video: OpenVideoByIndex) -> Iterator
 
 
 def read_blocks(reader: AudioReader, start_s: float, samples: int) -> Iterator[Floats]:
-    return (block.astype(np.float32) / _INT16_FULL_SCALE for block in reader.blocks(start_s, samples))
+    return (block.astype(np.float32) / INT16_FULL_SCALE for block in reader.blocks(start_s, samples))
 
 
 def _numbered_blocks(takes: Sequence[Take], open_video: OpenVideoByIndex) -> Iterator[tuple[int, Floats]]:

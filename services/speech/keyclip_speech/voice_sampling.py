@@ -8,14 +8,13 @@ import numpy as np
 
 from keyclip.arrays import Floats, Mask
 from keyclip.media.audio_reader import AudioReader
-from keyclip.media.video_info import SAMPLE_RATE_HZ, Span
+from keyclip.media.video_info import INT16_FULL_SCALE, SAMPLE_RATE_HZ, Span
 from keyclip_speech import singing
 from keyclip_speech.voice_detection import voiced_spans
 
 SLOTS_PER_S = 10
 # Quiet recordings are raised to full scale, but not so far that hiss becomes a whisper.
 _MOST_GAIN = 30
-_FULL_SCALE = 32_768
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def read_audio(reader: AudioReader, span_s: Span) -> Floats:
     """At 16 kHz, as the voice detector and Whisper take it."""
     blocks = reader.blocks(span_s[0], max(round((span_s[1] - span_s[0]) * SAMPLE_RATE_HZ), 1))
     audio: Floats = np.concatenate(list(blocks))[:, 0].astype(np.float32)
-    audio /= max(np.abs(audio).max(), _FULL_SCALE / _MOST_GAIN)
+    audio /= max(np.abs(audio).max(), INT16_FULL_SCALE / _MOST_GAIN)
     return audio
 
 

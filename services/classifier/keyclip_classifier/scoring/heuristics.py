@@ -8,10 +8,10 @@ import numpy as np
 from scipy.ndimage import binary_dilation, binary_opening, maximum_filter1d, median_filter, percentile_filter
 
 from keyclip.arrays import Floats, Mask
+from keyclip.media.video_info import INT16_FULL_SCALE
 from keyclip.schemas.features import Features
 from keyclip_classifier.time_series import ramp
 
-_FULL_SCALE = 32_768
 _MORE_LIKELY_THAN_NOT = 0.5
 
 
@@ -164,7 +164,7 @@ class Heuristics:
 
 def _sound_and_burst(features: Features) -> tuple[Floats, Floats]:
     energy = features.column("energy_mean")
-    peak = features.video.audio.peak / _FULL_SCALE if features.video.audio else 0
+    peak = features.video.audio.peak / INT16_FULL_SCALE if features.video.audio else 0
     # The features are scaled to the file's peak, which would make the hiss of a silent file loud.
     level_dbfs = 10 * np.log10(energy * peak**2 + 1e-9)
     floor_dbfs, top_dbfs = np.percentile(level_dbfs, [SOUND.floor_percentile, SOUND.top_percentile])

@@ -106,8 +106,9 @@ class SubjectTracker:
         if np.isfinite(moving).mean() < TUNING.least_moving_share:
             moving[:] = np.nan
         distinct = {index: own.distinct for index, own in inspections.items() if own.distinct}
-        for index, box in distinct.items() if len(distinct) >= TUNING.deciding_share * len(inspections) else ():
-            moving[index] = self.crop.centre_of(box) if np.isnan(moving[index]) else moving[index]
+        if len(distinct) >= TUNING.deciding_share * len(inspections):
+            for index, box in distinct.items():
+                moving[index] = self.crop.centre_of(box) if np.isnan(moving[index]) else moving[index]
         return crop_centres(moving, self.crop.share)
 
     def _moving_centres(self, shot: range) -> Floats:

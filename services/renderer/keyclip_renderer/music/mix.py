@@ -11,6 +11,7 @@ from keyclip.media.audio_reader import AudioReader
 from keyclip.media.deadline import OpenVideo
 from keyclip.media.video_info import Span
 from keyclip.schemas.music import Music
+from keyclip.spans import joined_spans
 from keyclip_renderer.clip_sound import read_blocks
 from keyclip_renderer.sound_filters import SOUND
 
@@ -57,7 +58,7 @@ class MixLevels(NamedTuple):
 def levels_of(length_s: float, voiced_s: Sequence[Span], audible_s: Sequence[Span], music_db: float) -> MixLevels:
     """`audible_s` is where the reel's own sound was levelled, and `music_db` the gain that levels the music."""
     times_s = np.linspace(0, length_s, round(length_s * _STEPS_PER_S) + 2)
-    speaks = _within(times_s, _joined(voiced_s), margin_s=TUNING.ramp_s / 2)
+    speaks = _within(times_s, joined_spans(voiced_s, TUNING.longest_pause_s), margin_s=TUNING.ramp_s / 2)
     is_audible = _within(times_s, audible_s, margin_s=0)
     own_db = np.where(speaks | ~is_audible, 0, TUNING.own_sound_db)
     lowered_db = np.where(speaks, TUNING.under_speech_db, is_audible * TUNING.beside_sound_db)
@@ -80,14 +81,6 @@ def with_music(blocks: Iterable[Floats], soundtrack: Soundtrack, levels: MixLeve
 def _repeated(reader: AudioReader, music: Music) -> Iterator[Floats]:
     while True:
         yield from read_blocks(reader, music.span_s[0], round(music.length_s * SOUND.rate_hz))
-
-
-def _joined(voiced_s: Sequence[Span]) -> list[Span]:
-    joined: list[Span] = []
-    for start_s, end_s in voiced_s:
-        goes_on = joined and start_s - joined[-1][1] <= TUNING.longest_pause_s
-        joined.append((joined.pop()[0] if goes_on else start_s, end_s))
-    return joined
 
 
 def _within(times_s: Floats, spans_s: Sequence[Span], margin_s: float) -> Mask:
