@@ -276,6 +276,15 @@ def captions(data: Path, output: Path) -> None:
 
 
 @app.command()
+def playback(video: Video) -> None:
+    """How soon the web page shows and plays a moment of a video that the browser cannot decode."""
+    from benchmarks import playback_speed
+
+    with _scratch() as scratch:
+        playback_speed.run(video, scratch)
+
+
+@app.command()
 def timeline() -> None:
     """How smoothly the web page draws the timeline of a long video."""
     from benchmarks import web_timeline_frame_rate

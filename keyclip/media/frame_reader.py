@@ -96,7 +96,8 @@ class FrameReader:
         """That of the keyframe before this time if it is within the leeway, as no other frame is then decoded."""
         (seek_point,) = find_seek_points(self._file, self._video, [time_s])
         if time_s - seek_point.keyframe_s <= leeway_s and not self._video.recovery_s:
-            with self._open_decoder(seek_point, is_measured=self._is_draft) as decoder:
+            # Threads that each take a frame would leave one frame to one of them.
+            with self._open_decoder(seek_point, is_measured=self._is_draft, threading="SLICE") as decoder:
                 keyframe = islice(decoder.packets_from(seek_point), 1)
                 for _, frame in decoder.frames(keyframe, seek_point.first_s, lambda _at_s: True):
                     return decoder.display.rgb(frame, size)
@@ -152,7 +153,15 @@ class FrameReader:
     def _seek_point_before(self, start_s: float) -> SeekPoint:
         return find_seek_points(self._file, self._video, [start_s - 1 / SAMPLES_PER_S])[0]
 
-    def _open_decoder(self, seek_point: SeekPoint, *, is_measured: bool) -> AbstractContextManager[PictureDecoder]:
+    def _open_decoder(
+        self, seek_point: SeekPoint, *, is_measured: bool, threading: str = "AUTO"
+    ) -> AbstractContextManager[PictureDecoder]:
         return open_decoder(
-            self._file, self._video, seek_point, self.damaged_s, threads=self._threads, is_measured=is_measured
+            self._file,
+            self._video,
+            seek_point,
+            self.damaged_s,
+            threads=self._threads,
+            is_measured=is_measured,
+            threading=threading,
         )

@@ -124,7 +124,14 @@ class PictureDecoder:
 
 @contextmanager
 def open_decoder(
-    file: VideoFile, video: VideoInfo, seek_point: SeekPoint, damaged_s: list[Span], *, threads: int, is_measured: bool
+    file: VideoFile,
+    video: VideoInfo,
+    seek_point: SeekPoint,
+    damaged_s: list[Span],
+    *,
+    threads: int,
+    is_measured: bool,
+    threading: str = "AUTO",
 ) -> Iterator[PictureDecoder]:
     """One that can start at this point. Frames that are only measured need not be of full quality."""
     with file.open(is_quick=is_measured) as demuxer:
@@ -134,7 +141,7 @@ def open_decoder(
         is_large = video.width * video.height >= TUNING.unfiltered_from_pixels
         if is_measured and is_large and codec.name in _CAMERA_CODECS:
             codec.options["skip_loop_filter"] = "all"
-        codec.thread_count, codec.thread_type = threads, "AUTO"
+        codec.thread_count, codec.thread_type = threads, threading
         if seek_point.keyframe_s > 0:
             decoder.read_headers()
         yield decoder

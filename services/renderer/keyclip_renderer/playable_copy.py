@@ -26,6 +26,8 @@ from keyclip_renderer.sound_filters import SOUND, as_frame
 
 _MOST_SIDES_PX = (960, 540)
 _MOST_FRAMES_PER_S = 30
+# Of the source. 4K then has 10 frames a second, and the decoder skips those of the rest that no other depends on.
+_MOST_PIXELS_PER_S = 3840 * 2160 * 10
 # It has no B-frames either, so a segment's first timestamp is its start.
 _X264_QUICK = X264_OPTIONS | {"preset": "ultrafast", "crf": "25"}
 # An AAC packet overlaps its neighbours. Those at a segment's edges are encoded with them, or each join would click.
@@ -44,9 +46,7 @@ def encode_playable_segment(open_video: OpenVideo, video: VideoInfo, wanted: Pla
 def _picture_packets(
     container: OutputContainer, file: VideoFile, video: VideoInfo, wanted: PlayableSegment
 ) -> Iterator[Packet]:
-    # A whole number of frames a second puts one on each segment's start.
-    source_rate = max(round(playable_rate(video.frame_rate)), 1)
-    rate = source_rate // math.ceil(source_rate / _MOST_FRAMES_PER_S)
+    rate = _frames_per_s(video)
     numbers = range(wanted.start_s * rate, math.ceil(wanted.end_s * rate))
     canvas = size_within((video.width, video.height), _MOST_SIDES_PX)
     stream = add_h264_stream(container, "libx264", _X264_QUICK, canvas, Fraction(rate))
@@ -54,6 +54,13 @@ def _picture_packets(
     return encoded(
         stream, fitted_frames(reader, [[Moment(number / rate) for number in numbers]], canvas), numbers.start
     )
+
+
+def _frames_per_s(video: VideoInfo) -> int:
+    """A whole number, which puts a frame on each segment's start."""
+    source_rate = max(round(playable_rate(video.frame_rate)), 1)
+    most = min(_MOST_FRAMES_PER_S, _MOST_PIXELS_PER_S / (video.width * video.height))
+    return max(source_rate // math.ceil(source_rate / most), 1)
 
 
 def _sound_packets(stream: Any, file: VideoFile, video: VideoInfo, wanted: PlayableSegment) -> list[Packet]:

@@ -57,17 +57,19 @@ export function Result({ job }: { job: JobWithResult }) {
             <ScreenChoice job={job} playback={playback} />
           </Timeline>
         </section>
-        <ClipList
-          job={job}
-          clips={clips}
-          editor={editor}
-          playback={playback}
-          trimmedId={trimmedId}
-          onTrim={setTrimmedId}
-        />
+        <div className="side">
+          {finished && <Talk job={job} editor={editor} playback={playback} />}
+          <ClipList
+            job={job}
+            clips={clips}
+            editor={editor}
+            playback={playback}
+            trimmedId={trimmedId}
+            onTrim={setTrimmedId}
+          />
+        </div>
         {finished && (
           <div className="stack extras">
-            <Talk job={job} editor={editor} playback={playback} />
             {lines.length > 0 && (
               <section className="panel stack" aria-label="In words">
                 <div className="heading-row">

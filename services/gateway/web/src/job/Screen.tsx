@@ -113,7 +113,8 @@ export function Screen(props: Props) {
     if (!visible) return video.pause();
     let stopAtS = (cue?.playUntilS ?? Infinity) - STOP_EARLY_S;
     let frame = 0;
-    if (cue) video.currentTime = cue.atS;
+    // At its very end, a stream has no frame to show.
+    if (cue) video.currentTime = Math.max(Math.min(cue.atS, video.duration - STOP_EARLY_S), 0);
     // `play` is refused when a later cue or the user interrupts it.
     if (cue?.playUntilS) video.play().catch(() => undefined);
     if (!cue) video.pause();
