@@ -92,5 +92,5 @@ def test_a_recut_keeps_a_recap_and_drops_what_no_longer_applies():
 )
 def test_an_events_caption_starts_with_its_objects_and_does_not_repeat_them(written, expected):
     clip = Clip(start_s=0, end_s=2, score=1, reason="", keyframe=Keyframe(time_s=1, path=""), objects={"person": 1})
-    captions = {Picture(0, 1000): Caption(text=written)}
+    captions = {Picture(0, 1000): Caption(text=written, beam_width=1)}
     assert add_captions(Summary(videos=[], clips=[clip]), captions, options=Options()).clips[0].caption == expected
