@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from keyclip.schemas.summary import still_time_s
 from tests.support.camera_recordings import event_rows, record
 from tests.support.synthetic_videos import photo, texture, write_video
 from tests.support.timestamped_videos import frames_of
@@ -75,6 +76,11 @@ def test_only_what_is_asked_for_and_moves_counts(tmp_path, summarize):
     (clip,) = people.clips
     assert 4 <= clip.keyframe.time_s < 8
     assert clip.caption.startswith("A person")
+    assert summarize(video, only="vehicle").warnings[-1].endswith("matches what you asked for. Other events: 2.")
+    # The one regular still of each 13 s would show a visitor, and a recap needs the yard as it was between them.
+    stills_s = [still_time_s(path) for path in summarize(video, preset="events", export="stills").files]
+    gaps = range(2), range(10, 14), range(22, 26)
+    assert [any(at_s in gap for at_s in stills_s) for gap in gaps] == [True] * 3
 
 
 def test_a_recap_needs_no_event(files, tmp_path, produce):

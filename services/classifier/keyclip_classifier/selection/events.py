@@ -1,6 +1,6 @@
 """The strategy of the `events` preset: one padded clip for each event, with no limit on length."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -33,7 +33,11 @@ TUNING = EventTuning()
 
 def choose_events(videos: Videos) -> Selection:
     spans = [span for index, video in videos.items() for span in _padded_events(index, video)]
-    return Selection(spans, [] if spans else [f"{NOTHING_HAPPENS}: no event was found, so there are no clips."])
+    if spans:
+        return Selection(spans, [])
+    if others := sum(len(runs(unpadded_events(replace(video, wanted_seconds=True)))) for video in videos.values()):
+        return Selection([], [f"{NOTHING_HAPPENS} that matches what you asked for. Other events: {others}."])
+    return Selection([], [f"{NOTHING_HAPPENS}: no event was found, so there are no clips."])
 
 
 def event_seconds(video: ScoredVideo) -> Mask:

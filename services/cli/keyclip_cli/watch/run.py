@@ -114,7 +114,7 @@ class _Watcher:
 
     def run(self) -> bool:
         self._scan()
-        self._reporter.note(f"Watching {self._watch.folder}, with {self._ledger.waiting_count()} files to do.")
+        self._reporter.note(f"Watching {self._watch.folder}, and writing to {self._watch.output}. {self._files_left()}")
         for camera in sorted(self._watch.options.named_cameras):
             if not (self._watch.folder / camera).is_dir():
                 self._reporter.warning(f"A zone names the camera {camera}, which has no folder so far.", None)
@@ -168,7 +168,10 @@ class _Watcher:
                 self._reporter.warning(f"{file.path}: {warning}", path)
         count = len(recording.clips)
         found = f"{count or 'no'} event{'s' * (count != 1)}"
-        self._reporter.note(f"{file.path}: {found}. {self._ledger.waiting_count()} files to do.")
+        self._reporter.note(f"{file.path}: {found}. {self._files_left()}")
+
+    def _files_left(self) -> str:
+        return f"Files to do: {self._ledger.waiting_count()}."
 
     def _fail(self, file: SeenFile, path: Path, error: KeyclipError | OSError) -> None:
         patient_until_s = self._ledger.unchanged_since_s(file) + TUNING.patience_s
