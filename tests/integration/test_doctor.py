@@ -100,10 +100,12 @@ def test_a_trained_captioner_is_ready():
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="asks for a GPU that a Mac has")
+@pytest.mark.slow
 def test_a_gpu_that_is_asked_for_has_to_be_there():
     assert "set KEYCLIP_DEVICE=cpu" in details(doctor(device="mps"), "hardware", "problem")
 
 
+@pytest.mark.slow
 def test_a_disk_without_room_for_the_models_is_a_problem(tmp_path, new_machine):
     (small := tmp_path / "small").mkdir()
     mount = f"mount -t tmpfs -o size=100m none {small}"

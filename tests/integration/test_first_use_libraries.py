@@ -60,6 +60,7 @@ def test_workers_install_the_pinned_timm_once_with_the_torchvision_of_their_pyto
     assert environment.versions() == {"torch": "2.0+cpu", "torchvision": "0.2+cpu", "timm": "1.0"}
 
 
+@pytest.mark.slow
 def test_an_environment_that_the_pins_do_not_fit_keeps_its_versions_and_gets_what_fits(tmp_path, index):
     environment = installation(tmp_path, index, "1.9")
     assert first_use(environment).stdout == ""
@@ -83,6 +84,7 @@ def test_pytorch_is_never_fetched_unasked(tmp_path, index):
     assert index.requests == []
 
 
+@pytest.mark.slow
 def test_the_default_models_load_without_timm_and_the_detector_computes_the_same(tmp_path):
     import torch
     import transformers
