@@ -32,7 +32,7 @@ OnProgress = Callable[[Progress, Path | None], object]
 # These say nothing of a file, and would fail every other too.
 _ENDS_THE_RUN = ("disk_full", "model_unavailable", "missing_extra", "engine_closed")
 # After any other failure, a search does not try an unchanged file again.
-_MAY_PASS = ("source_changed", "file_error", "features_missing")
+_MAY_PASS = ("source_changed", "file_error", "features_missing", "crashed")
 _TIDY_EVERY_FILES = 50
 
 
