@@ -99,7 +99,8 @@ def _check(users: Users, audit: Audit) -> list[str]:
         deadline_s, names[name] = time.monotonic() + within_s, None
         while (found := list(check())) and time.monotonic() < deadline_s:
             time.sleep(2)
-        users.problems += [(name, detail) for detail in found]
+        for detail in found:
+            users.note(name, detail)
         _say(f"{name}: {len(found)}")
 
     def expect_tidy_and_in_step() -> None:
@@ -147,8 +148,6 @@ def _report(counts: dict[str, int], checks: list[str], problems: list[tuple[str,
     print_header("What", "Count")
     for name, count in (counts | {check: sum(name == check for name, _ in problems) for check in checks}).items():
         print_row(name[0].upper() + name[1:], count)
-    for name, detail in problems:
-        _say(f"{name}: {detail}")
 
 
 @contextmanager

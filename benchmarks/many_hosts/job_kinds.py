@@ -1,4 +1,4 @@
-"""The kinds of job in the mix, and their videos. Between them they run every step of the pipeline."""
+"""The kinds of job in the mix, and their videos. The report says how many of the pipeline's steps they ran."""
 
 import subprocess
 from dataclasses import dataclass, field

@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import sys
 import time
 import uuid
 from collections import Counter
@@ -63,6 +64,11 @@ class Users(ExitStack):
         self.problems: list[tuple[str, str]] = []
         """Each with the name of its check."""
 
+    def note(self, check: str, detail: str) -> None:
+        if (check, detail) not in self.problems:
+            self.problems.append((check, detail))
+            print(f"{check}: {detail}", file=sys.stderr, flush=True)
+
     def learn_result(self, kind: str) -> None:
         """From an undisturbed job, to which all later ones of its kind are compared."""
         job = self._submit(kind, random.Random(kind), is_new=True)
@@ -77,7 +83,7 @@ class Users(ExitStack):
             self.done[f"{KINDS[kind].group} jobs"] += 1
             self._follow(job, rng)
         except KeyclipError as error:
-            self.problems.append(("refused or unanswered requests", f"{kind}: {error.code}: {error.detail}"))
+            self.note("refused or unanswered requests", f"{kind}: {error.code}: {error.detail}")
 
     def check(self, job: AcceptedJob, wait_s: float = 0) -> bool:
         """Whether it has succeeded, with the right result."""
@@ -162,6 +168,5 @@ class Users(ExitStack):
         return until_answered(lambda: call(random.choice(self._clients[job.api_key])), JOB_DEADLINE_S)
 
     def _note(self, check: str, job: AcceptedJob, detail: str) -> bool:
-        if (problem := (check, f"{job.kind} {job.id}: {detail}")) not in self.problems:
-            self.problems.append(problem)
+        self.note(check, f"{job.kind} {job.id}: {detail}")
         return False
