@@ -1,4 +1,4 @@
-"""Times the job list, the library and a search with few stored videos and with many. They are copies of one real job."""
+"""Times the job list, the library and a search with few stored videos and with many: copies of one real job."""
 
 import time
 import uuid
