@@ -20,7 +20,7 @@ _NO_ANSWER = Failure(code="unavailable", detail="No worker answered in time. Try
 
 _LOOK_EVERY_S = 0.1
 # A worker's search process starts a moment after its other one, and again if it dies.
-_SEARCHER_START_S = 10
+_SEARCHER_START_S = 30
 # The first search on a host converts the models.
 _SEARCH_WAIT_S = 180
 _PREVIEW_WAIT_S = 50
