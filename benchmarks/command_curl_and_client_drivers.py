@@ -24,6 +24,10 @@ class Caller(ABC):
     def recut(self, changes: Fields) -> None:
         """Of what was last summarised."""
 
+    @abstractmethod
+    def search(self, text: str) -> None:
+        """In what was last summarised."""
+
 
 class CommandCaller(Caller):
     def __init__(self, scratch: Path, server_url: str | None = None) -> None:
@@ -40,6 +44,9 @@ class CommandCaller(Caller):
         ]
         measurement.command_s("summarize", *self._arguments, *flags, "-o", self._scratch / os.urandom(4).hex())
 
+    def search(self, text: str) -> None:
+        measurement.command_s("search", text, self._arguments[0], "--all")
+
 
 class EngineCaller(Caller):
     def __init__(self, engine: Engine, scratch: Path) -> None:
@@ -53,6 +60,9 @@ class EngineCaller(Caller):
     def recut(self, changes: Fields) -> None:
         output = self._scratch / os.urandom(4).hex()
         self._engine.summarize(self._videos, output, on_progress=None, **(self._fields | changes))
+
+    def search(self, text: str) -> None:
+        self._engine.search(text, self._videos, all=True)
 
 
 def _videos_of_each_job(source: Path, *, combine: bool) -> list[list[Path]]:
@@ -85,6 +95,9 @@ class ClientCaller(_ServerCaller):
     def __init__(self, client: Client) -> None:
         self._client = client
 
+    def search(self, text: str) -> None:
+        self._client.search(text, job_ids=[self.last_job_id], all=True)
+
     def _submit(self, videos: list[Path], fields: Fields) -> str:
         return self._client.submit(videos, parse_options(fields)).id
 
@@ -98,7 +111,10 @@ class ClientCaller(_ServerCaller):
 
 class CurlCaller(_ServerCaller):
     def __init__(self, server_url: str) -> None:
-        self._jobs_url = f"{server_url}/v1/jobs"
+        self._jobs_url, self._search_url = f"{server_url}/v1/jobs", f"{server_url}/v1/search"
+
+    def search(self, text: str) -> None:
+        curl("-G", "--data-urlencode", f"q={text}", f"{self._search_url}?jobs={self.last_job_id}&all=true")
 
     def _submit(self, videos: list[Path], fields: Fields) -> str:
         return self._post(self._jobs_url, fields, *(f"-Ffile=@{video}" for video in videos))

@@ -30,6 +30,8 @@ _RECUTS: dict[str, Fields] = {
     "All its exports": {"export": "all"},
     "A re-cut": {"duration": "8%", "captions": False},
     "Its events": {"preset": "events", "captions": False},
+    "A vertical reel": {"reel": True, "aspect": "9:16"},
+    "A recap of 10 s": {"preset": "recap", "duration": "10", "captions": False, "reel": True},
     "A first query": {"query": "a bird"},
     "A second query": {"query": "a bird outdoors"},
 }
@@ -90,11 +92,13 @@ def _timed(caller: Caller, inputs: Inputs, only: set[str], scratch: Path) -> Ite
             )
             for title, changes in _RECUTS.items():
                 yield title, measurement.wall_s(partial(caller.recut, changes))
+            for title, text in ("A first search", "a dog"), ("A second search", "people running"):
+                yield title, measurement.wall_s(partial(caller.search, text))
     if "talk" in only:
         with measurement.uncached(inputs.talk, scratch) as talk:
             yield (
-                "A talk, transcribed",
-                measurement.wall_s(partial(caller.summarize, talk, _BARE | {"transcribe": True})),
+                "A talk's notes",
+                measurement.wall_s(partial(caller.summarize, talk, _BARE | {"transcribe": True, "export": "notes"})),
             )
     for kind, title in ("folder", "A folder"), ("combine", "The same, combined"):
         if kind in only:
