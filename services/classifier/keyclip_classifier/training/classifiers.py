@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
-from xgboost import XGBClassifier
+from xgboost.sklearn import XGBClassifier
 
 from keyclip.arrays import Arrays
 from keyclip_classifier.scoring.predictors import Predictor

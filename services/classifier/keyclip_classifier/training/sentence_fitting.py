@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
-from xgboost import XGBRegressor
+from xgboost.sklearn import XGBRegressor
 
 from keyclip.arrays import Arrays, Floats
 from keyclip_classifier.recording import Recording
