@@ -21,6 +21,7 @@ from keyclip.options import Options
 from keyclip.pipeline.artifact_keys import ArtifactKeys
 from keyclip.pipeline.step import Part
 from keyclip.schemas.job import JobRecord, now, results_prefix
+from keyclip.schemas.search import JobHits
 
 _FEW_JOBS, _ROUNDS = 10, 5
 _QUERY = "people on a street"
@@ -43,7 +44,7 @@ def run(video: Path, many: int, scratch: Path) -> None:
         for stored, wanted in (1, _FEW_JOBS), (_FEW_JOBS, many):
             for _ in range(stored, wanted):
                 _store_copy(records, job, server.data_dir / "blobs")
-            wait_until(lambda: _is_indexed(client), _INDEXING_S)
+            wait_until(lambda: _is_indexed(server.url), _INDEXING_S)
             times_s = [median(measurement.wall_s(action) for _ in range(_ROUNDS)) for action in actions.values()]
             measurement.print_row(wanted, *times_s, server.memory_mb("redis-server"))
 
@@ -68,9 +69,9 @@ def _blob_keys(job: JobRecord) -> list[str]:
     return [job.inputs.sources[0].key, *artifacts, *keyframes]
 
 
-def _is_indexed(client: Client) -> bool:
+def _is_indexed(url: str) -> bool:
     time.sleep(5)  # A search takes cores from the indexing.
-    return not client.search(_QUERY).waiting_videos
+    return not JobHits.model_validate_json(curl(f"{url}/v1/search?q=anything")).waiting_videos
 
 
 def _open(browser: Browser, url: str, awaited: str) -> None:
