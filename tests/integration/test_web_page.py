@@ -416,7 +416,8 @@ def test_a_cameras_zones_are_drawn_on_a_frame_and_its_events_have_clock_times(br
         page.goto(f"/#/jobs/{client.summarize(video, Options(captions=False, preset='events')).id}")
         expect(page.locator(".clip time")).to_have_text([re.compile(f"2026-03-14 15:30:{tens}") for tens in "01"])
         frame = page.locator(".zones")
-        wait_for(frame.locator("img"), "it.scrollIntoView() || it.naturalWidth > 0")
+        frame.scroll_into_view_if_needed()
+        wait_for(frame.locator("img"), "it.complete && it.naturalWidth > 0")
         width, height = (frame.bounding_box()[side] for side in ("width", "height"))
         corners = {"x": 0.98 * width, "y": 0.9 * height}, {"x": 0.5 * width, "y": 0.1 * height}
         frame.drag_to(frame, source_position=corners[0], target_position=corners[1])
