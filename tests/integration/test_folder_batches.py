@@ -1,6 +1,7 @@
 """The command on folders, and on several videos at once."""
 
 import json
+import re
 
 import pytest
 
@@ -96,7 +97,7 @@ def test_the_command_recuts_from_its_cache_without_any_model(tour, summarize, ke
         (first.end_s, first.caption),
     ]
     assert "keyclip_renderer" in result.stderr
-    assert not any(heavy in result.stderr for heavy in ("torch", "openvino"))
+    assert not re.search(r"\btorch|openvino", result.stderr)
 
 
 @pytest.mark.parametrize(

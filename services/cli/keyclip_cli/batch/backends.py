@@ -128,7 +128,9 @@ def remote_backend(url: str, settings: Settings) -> Iterator[Backend]:
 
             ended: Result | KeyclipError
             try:
-                ended = Result(given(client.wait(job_id, follow).result), partial(client.stream, job_id), job_id)
+                summary = given(client.wait(job_id, follow).result)
+                del summary.warnings[: len(left_out)]  # These name the bad videos, which are reported as errors.
+                ended = Result(summary, partial(client.stream, job_id), job_id)
             except KeyclipError as error:
                 ended = error
             # Each bad video is reported in a round of its own. From the last, so that the others' numbers still hold.
