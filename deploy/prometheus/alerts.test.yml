@@ -85,12 +85,12 @@ tests:
   - name: A step that few jobs need is broken, while users send bad files
     interval: 1m
     input_series:
-      - {series: 'keyclip_steps_total{step="transcribe",outcome="failed"}', values: 0+1x20}
-      - {series: 'keyclip_steps_total{step="transcribe",outcome="done"}', values: 9x20}
-      - {series: 'keyclip_steps_total{step="measure",outcome="failed"}', values: 0+1x20}
-      - {series: 'keyclip_steps_total{step="measure",outcome="done"}', values: 0+9x20}
-      - {series: 'keyclip_steps_total{step="probe",outcome="failed"}', values: 0+1x20}
-      - {series: 'keyclip_steps_total{step="probe",outcome="done"}', values: 0x20}
+      - {series: 'keyclip_step_tasks_total{step="transcribe",outcome="failed"}', values: 0+1x20}
+      - {series: 'keyclip_step_tasks_total{step="transcribe",outcome="done"}', values: 9x20}
+      - {series: 'keyclip_step_tasks_total{step="measure",outcome="failed"}', values: 0+1x20}
+      - {series: 'keyclip_step_tasks_total{step="measure",outcome="done"}', values: 0+9x20}
+      - {series: 'keyclip_step_tasks_total{step="probe",outcome="failed"}', values: 0+1x20}
+      - {series: 'keyclip_step_tasks_total{step="probe",outcome="done"}', values: 0x20}
     alert_rule_test:
       - alertname: KeyclipStepFailing
         eval_time: 10m

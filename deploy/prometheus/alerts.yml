@@ -51,8 +51,8 @@ groups:
       # A broken step that few jobs need stays under the share above. Bad files fail where they are first read.
       - alert: KeyclipStepFailing
         expr: |
-          sum by (step) (increase(keyclip_steps_total{outcome="failed",step!~"planning|probe|read_music"}[15m])) > 2.5
-          > sum by (step) (increase(keyclip_steps_total{outcome="done"}[15m]))
+          sum by (step) (increase(keyclip_step_tasks_total{outcome="failed",step!~"planning|probe|read_music"}[15m])) > 2.5
+          > sum by (step) (increase(keyclip_step_tasks_total{outcome="done"}[15m]))
         for: 2m
         labels: {severity: warning}
         annotations: {summary: "Most tasks of the {{ $labels.step }} step fail. Read its worker's log."}

@@ -32,7 +32,8 @@ class WorkerMetrics:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._waits = histogram("queue_wait_seconds", "A step's time in its queue.", SECONDS, "service")
-        self._steps = counter("steps", "Steps that ended, by their outcome.", "service", "step", "outcome")
+        self._steps = counter("steps", "Steps that ended, by their outcome.", "service", "outcome")
+        self._step_tasks = counter("step_tasks", "Tasks that ended, by their step.", "service", "step", "outcome")
         self._step_times = counter("step_seconds", "Time spent in tasks, by their step.", "service", "step")
         self._retries = counter("step_retries", "Steps begun again after their worker was lost.", "service")
         self._caption_times = histogram("caption_seconds", "Time for one caption.", _CAPTION_SECONDS, "beam_width")
@@ -44,7 +45,8 @@ class WorkerMetrics:
         for step in [PLANNING, *(step.name for step in STEPS if step.service == service)]:
             self._step_times.labels(service, step)
             for outcome in get_args(TaskEnding):
-                self._steps.labels(service, step, outcome)
+                self._steps.labels(service, outcome)
+                self._step_tasks.labels(service, step, outcome)
         for width in _BEAM_WIDTHS if service == "captioner" else ():
             self._caption_times.labels(width)
             self._caption_words.labels(width)
@@ -56,7 +58,8 @@ class WorkerMetrics:
             self._retries.labels(self._service).inc()
 
     def task_ended(self, step: str, how: TaskEnding, took_s: float) -> None:
-        self._steps.labels(self._service, step, how).inc()
+        self._steps.labels(self._service, how).inc()
+        self._step_tasks.labels(self._service, step, how).inc()
         self._step_times.labels(self._service, step).inc(took_s)
 
     def captions_written(self, captions: Sequence[Caption], took_s: float) -> None:

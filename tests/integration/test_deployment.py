@@ -140,7 +140,7 @@ def test_the_composed_stack_completes_a_job_and_fills_every_panel(tmp_path, vide
         assert_becomes(lambda: values("sum by (status) (keyclip_jobs_total)"), [1, 1, 1])
         assert_becomes(lambda: panel("Searchable videos"), [1])
         assert_becomes(lambda: panel("Time since the index was in step")[0] < 10, True)
-        assert values('count(count by (step) (keyclip_steps_total{step!="planning"}))') == [len(STEPS)]
+        assert values('count(count by (step) (keyclip_step_tasks_total{step!="planning"}))') == [len(STEPS)]
         assert_becomes(lambda: values("sum(keyclip_video_seconds_total)"), [pytest.approx(6, abs=0.1)])
         assert_becomes(lambda: panel("Gateways"), [2])
         assert_becomes(lambda: panel("Ready processes")[-1:], [4])
