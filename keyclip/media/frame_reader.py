@@ -137,7 +137,10 @@ class FrameReader:
 
         waiting = deque(moments)
         shown_s, shown = -math.inf, None
-        for at_s, frame in decoder.frames(decoder.packets_from(seek_point), seek_point.first_s, may_be_shown):
+        packets = decoder.packets_from(seek_point)
+        if self._is_draft:
+            packets = decoder.before_keyframe_after(packets, moments[-1].time_s)
+        for at_s, frame in decoder.frames(packets, seek_point.first_s, may_be_shown):
             while waiting and at_s > waiting[0].time_s + TIME_TOLERANCE_S:
                 from_s = waiting.popleft().not_before_s
                 gives_way = shown_s < from_s - TIME_TOLERANCE_S and at_s <= from_s + _LOOK_AHEAD_S

@@ -71,6 +71,14 @@ class PictureDecoder:
         )
         return dropwhile(lambda packet: not packet.is_keyframe or self.time_s(packet) < seek_point.first_s, packets)
 
+    def before_keyframe_after(self, packets: Iterator[Packet], last_s: float) -> Iterator[Packet]:
+        """Decoder threads read ahead, and would spend long on a keyframe that no frame up to `last_s` needs."""
+        for number, packet in enumerate(packets):
+            decoded_s = (packet.dts or 0) * float(packet.time_base) - self._video.origin_s
+            if number and packet.is_keyframe and min(decoded_s, self.time_s(packet)) > last_s + TIME_TOLERANCE_S:
+                return
+            yield packet
+
     def skim(self, packets: Iterable[Packet]) -> bool:
         """Has the decoder read only their headers. False if that shows damage."""
         self.codec.skip_frame, is_intact = "ALL", False

@@ -2,6 +2,9 @@
 
 // Each segment costs the server a decode, so few are asked for ahead.
 const AHEAD_S = 8;
+// After a jump, the moment's still has the server's cores first. A drag along the timeline asks for no segment at all.
+const STILL_FIRST_MS = 200;
+const ONE_RETRY = { maxNumRetry: 1, retryDelayMs: 1000, maxRetryDelayMs: 1000 };
 
 /** Returns what stops it. */
 export function playStream(
@@ -18,7 +21,7 @@ export function playStream(
     // iPhones before iOS 17.1 lack Media Source Extensions, and play HLS by themselves.
     if (!Hls.isSupported()) return void (video.src = url);
     const hls = new Hls({
-      startPosition: startS,
+      autoStartLoad: false,
       maxBufferLength: AHEAD_S,
       maxMaxBufferLength: AHEAD_S,
       // The page's Content-Security-Policy allows no worker.
@@ -28,7 +31,20 @@ export function playStream(
         default: { ...Hls.DefaultConfig.fragLoadPolicy.default, maxTimeToFirstByteMs: 60_000, errorRetry: ONE_RETRY },
       },
     });
-    stopping.signal.addEventListener("abort", () => hls.destroy());
+    let waiting: number | undefined;
+    function loadSoon(timeS: number) {
+      hls.stopLoad();
+      clearTimeout(waiting);
+      waiting = setTimeout(() => hls.startLoad(timeS), STILL_FIRST_MS);
+    }
+    hls.once(Events.MANIFEST_PARSED, () => loadSoon(startS));
+    video.addEventListener("seeking", () => isBuffered(video) || loadSoon(video.currentTime), {
+      signal: stopping.signal,
+    });
+    stopping.signal.addEventListener("abort", () => {
+      clearTimeout(waiting);
+      hls.destroy();
+    });
     hls.on(Events.ERROR, (_event, { fatal, type }) => {
       if (fatal) onFault(type === ErrorTypes.NETWORK_ERROR ? "unloaded" : "unplayable");
     });
@@ -40,7 +56,11 @@ export function playStream(
   return () => stopping.abort();
 }
 
-const ONE_RETRY = { maxNumRetry: 1, retryDelayMs: 1000, maxRetryDelayMs: 1000 };
+const isBuffered = ({ buffered, currentTime }: HTMLVideoElement) =>
+  Array.from(
+    { length: buffered.length },
+    (_, range) => buffered.start(range) <= currentTime && currentTime < buffered.end(range),
+  ).includes(true);
 
 /** The library is as large as the rest of the page, and most videos never need it. */
 export const loadPlayer = () => import("hls.js/light");
