@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from random import Random
 
 import av
 import pytest
@@ -105,6 +106,10 @@ def test_every_file_can_be_downloaded(page, made, tmp_path):
     offered = {link.get_attribute("href").partition("/files/")[2] for link in links.all()}
     offered |= {link.get_attribute("href").partition("/files/")[2] for link in page.locator(".clip a").all()}
     assert offered - {""} == set(made["result"]["files"]) >= {"report.html", "timeline.otio", "reel.srt"}
+    for words, path in ("for the reel", "reel-chapters.txt"), ("for the original", "chapters.txt"):
+        expect(page.get_by_role("link", name=f"Chapter list {words}")).to_have_attribute(
+            "href", re.compile(f"/{path}$")
+        )
     reel = download(page, page.get_by_role("link", name="Download reel"), tmp_path)
     assert reel.name.endswith("tour & co-reel.mp4")
     assert length_s(reel) == pytest.approx(sum(end - start for start, end in spans(made)), abs=0.3)
@@ -190,6 +195,24 @@ def test_a_corrected_caption_lasts_until_it_is_taken_back(page, made):
     assert own_captions(recut(page, "Choose clips again")) == ["Our temple.", None, *[None] * len(others)]
     page.get_by_label("Caption of clip 1").fill("")
     assert recut(page, "Re-cut")["result"]["clips"][0]["caption"] == first["caption"]
+
+
+def test_a_long_chain_of_edits_and_recuts_gives_the_clips_that_were_shown(page, made):
+    random, clips = Random(0), [(start_s, start_s + 1) for start_s in range(0, 36, 6)]
+    cut_by_hand(page, made, *clips)
+    for _ in range(3):
+        button(page, "Drop clip 2").click()
+        del clips[1]
+        for number in 1, *(random.randrange(1, len(clips)) for _ in range(3)):  # The first passes the dropped one.
+            button(page, f"Move clip {number} later").click()
+            clips.insert(number, clips.pop(number - 1))
+        button(page, "Drop clip 1").click()
+        button(page, "Undo").click()
+        button(page, "Trim clip 2").click()
+        clips[1] = clips[1][0], clips[1][1] + 0.5
+        type_time(page, "End", str(clips[1][1]))
+        assert spans(recut(page, "Re-cut")) == clips
+    check_accessible(page)
 
 
 def test_a_download_after_edits_has_them_in_it(page, made, tmp_path):
