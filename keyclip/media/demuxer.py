@@ -58,6 +58,11 @@ def time_s(packet: Packet) -> float:
     return (packet.pts or 0) * float(packet.time_base)
 
 
+def decode_time_s(packet: Packet) -> float:
+    """When it is decoded, on the same clock."""
+    return (packet.dts or 0) * float(packet.time_base)
+
+
 class Demuxer:
     def __init__(self, container: InputContainer, on_packet: Callable[[], object]) -> None:
         self.container = container

@@ -12,7 +12,7 @@ from typing import cast
 import av
 
 from keyclip.media.container import with_padding
-from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, Packet, VideoFile, time_s
+from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, Packet, VideoFile, decode_time_s, time_s
 from keyclip.media.display import Display
 from keyclip.media.seek import SeekPoint, picture_packets
 from keyclip.media.video_info import Span, VideoInfo
@@ -74,7 +74,7 @@ class PictureDecoder:
     def before_keyframe_after(self, packets: Iterator[Packet], last_s: float) -> Iterator[Packet]:
         """Decoder threads read ahead, and would spend long on a keyframe that no frame up to `last_s` needs."""
         for number, packet in enumerate(packets):
-            decoded_s = (packet.dts or 0) * float(packet.time_base) - self._video.origin_s
+            decoded_s = decode_time_s(packet) - self._video.origin_s
             if number and packet.is_keyframe and min(decoded_s, self.time_s(packet)) > last_s + TIME_TOLERANCE_S:
                 return
             yield packet

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import cache
 from typing import NamedTuple
 
-from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, Packet, VideoFile, seek_times_s, time_s
+from keyclip.media.demuxer import TIME_TOLERANCE_S, Demuxer, Packet, VideoFile, decode_time_s, seek_times_s, time_s
 from keyclip.media.video_info import VideoInfo
 
 
@@ -50,7 +50,7 @@ def _seek_point(file: VideoFile, video: VideoInfo, target_s: float, seeker: Call
 def _last_keyframe_s(demuxer: Demuxer, video: VideoInfo, seek_s: float | None, target_s: float) -> float | None:
     found_s = None
     for packet in picture_packets(demuxer, video, seek_s):
-        if (packet.dts or 0) * float(packet.time_base) - video.origin_s > target_s + TIME_TOLERANCE_S:
+        if decode_time_s(packet) - video.origin_s > target_s + TIME_TOLERANCE_S:
             break
         if packet.is_keyframe and (at_s := time_s(packet) - video.origin_s) <= target_s + TIME_TOLERANCE_S:
             found_s = at_s

@@ -13,15 +13,20 @@ _SHORTEST_S, _LONGEST_S = 1, 4
 _SHORTEST_LAST_S = 0.5
 
 
-def segments_s(video: SummarisedVideo) -> dict[int, float]:
-    """Each one's end, by its start."""
+def _starts_s(video: SummarisedVideo) -> range:
     length_s = min(max(round(_PIXEL_SECONDS / max(video.width * video.height, 1)), _SHORTEST_S), _LONGEST_S)
-    starts_s = range(0, max(math.ceil(video.duration_s - _SHORTEST_LAST_S), 1), length_s)
-    return {int(start_s): end_s for start_s, end_s in pairwise([*starts_s, video.duration_s])}
+    return range(0, max(math.ceil(video.duration_s - _SHORTEST_LAST_S), 1), length_s)
+
+
+def segment_end_s(video: SummarisedVideo, start_s: int) -> float | None:
+    """None if no segment starts then."""
+    if start_s not in (starts_s := _starts_s(video)):
+        return None
+    return video.duration_s if start_s == starts_s[-1] else start_s + starts_s.step
 
 
 def playlist(video: SummarisedVideo) -> str:
-    lengths_s = {start_s: end_s - start_s for start_s, end_s in segments_s(video).items()}
+    lengths_s = {start_s: end_s - start_s for start_s, end_s in pairwise([*_starts_s(video), video.duration_s])}
     lines = [
         "#EXTM3U",
         "#EXT-X-VERSION:3",

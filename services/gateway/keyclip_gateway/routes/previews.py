@@ -15,7 +15,7 @@ from keyclip.schemas.previews import CropPreview, CropSearch, PlayableSegment, P
 from keyclip.schemas.summary import SummarisedVideo
 from keyclip_gateway.file_responses import result_response
 from keyclip_gateway.job_access import AllJobs, JobAccess, OwnJob, video_of
-from keyclip_gateway.playlist import playlist, segments_s
+from keyclip_gateway.playlist import playlist, segment_end_s
 from keyclip_gateway.worker_calls import preview_from_worker
 
 router = APIRouter(prefix="/v1/jobs/{job_id}/videos/{index}", tags=["previews"])
@@ -67,7 +67,7 @@ def get_playlist(job: OwnJob, index: Index) -> Response:
 @router.get("/playable/{start_s}.ts", **_answers(_SEGMENT))
 async def get_segment(job: OwnJob, index: Index, start_s: int, request: Request, jobs: AllJobs) -> Response:
     """One of the playlist's segments. A renderer encodes it on request."""
-    if (end_s := segments_s(_video(job, index)).get(start_s)) is None:
+    if (end_s := segment_end_s(_video(job, index), start_s)) is None:
         raise KeyclipError("not_found", "The playlist has no such segment.")
     segment = await _preview(request, jobs, job, index, PlayableSegment(start_s=start_s, end_s=end_s))
     return Response(segment, media_type=_SEGMENT, headers=_HEADERS)
